@@ -65,3 +65,19 @@ def test_the_stored_arrays_decide_as_scikit_learn_does(seed, nu):
     rows, new_rows = (boundary.standardised(each, arrays["centre"], arrays["spread"]) for each in (enrolled, new))
     theirs = OneClassSVM(gamma=1 / 16, nu=nu, tol=1e-7).fit(rows).predict(new_rows) < 0
     assert [boundary.score(arrays, "rbf", row) > 0.5 for row in new] == theirs.tolist()
+
+
+@pytest.mark.parametrize("kernel", ["linear", "polynomial", "rbf"])
+@pytest.mark.parametrize("greys", [(0.85, 0.85), (0.8, 0.7), (0.6, 0.6)])
+@pytest.mark.parametrize("stored_radius", [None, 2.0], ids=["enrolled anew", "stored beyond the kernel's reach"])
+def test_two_grey_pages_among_twenty_do_not_open_the_boundary(new_pages, kernel, greys, stored_radius):
+    white = colour_features(new_pages[0], 4)
+
+    def dimmed(gain):
+        return np.append(white[:-4] * gain, white[-4:])
+
+    enrolled = np.array([dimmed(gain) for gain in [1] * 18 + list(greys)])
+    enrolled += np.random.default_rng(0).normal(0, 1.5, enrolled.shape)
+    arrays, _ = boundary.fit(enrolled, kernel, 0.01)
+    arrays["radius"] = stored_radius or arrays["radius"]
+    assert boundary.score(arrays, kernel, white) < 0.5 < boundary.score(arrays, kernel, dimmed(0.3))

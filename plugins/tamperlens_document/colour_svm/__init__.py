@@ -16,7 +16,7 @@ from tamperlens_document.colour_svm import boundary
 class ColourSvm(Analyzer):
     """Checks that a page's paper, stamp and ink have the grey levels of its family's."""
 
-    name, version, kinds, advisory = "colour-svm", "1.0", frozenset({"document"}), True
+    name, version, kinds, advisory = "colour-svm", "2.0", frozenset({"document"}), True
     error_rates = (
         "On real receipts and invoices it accepted all 56 unedited pages, and also all 67 with one word or stamp "
         "edited. It rejected 24 of 27 pages whose paper or ink had been recoloured."

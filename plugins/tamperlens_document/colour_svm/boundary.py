@@ -9,6 +9,10 @@ import numpy as np
 DEGREE = 3  # LIBSVM's default, which the paper used through WEKA
 LEAST_SPREAD = 3.0  # grey levels: scans of one sheet differ by this much
 MARGIN = 1.5  # of the boundary beyond the held-out pages; at 1.25 an untouched receipt of the corpus was rejected
+MOST_OF_REACH = 0.5  # how far the boundary may lie from the SVM's own towards a black page
+SMALLEST_RADIUS = 0.1
+FOLDS = 20
+_TINTS = 4  # the last features; all others are grey levels
 
 # The features after the blocks', in groups: what they measure, how many they are, and the most spreads that one may
 # count for. A dark border or a missing stamp moves a level all the way, and says nothing of paper or ink.
@@ -68,17 +72,31 @@ def solve(features: np.ndarray, kernel: str, nu: float) -> dict[str, np.ndarray]
     return {"centre": centre, "spread": spread, "support": support, "weights": weights, "radius": np.array(radius)}
 
 
-def distance(arrays: Mapping[str, np.ndarray], kernel: str, features: np.ndarray) -> float:
-    """From the middle of the family, in the kernel's space. It falls as the SVM's decision value rises."""
-    row = standardised(features, arrays["centre"], arrays["spread"])
+def _distances(arrays: Mapping[str, np.ndarray], kernel: str, rows: np.ndarray) -> np.ndarray:
     support, weights = arrays["support"], arrays["weights"]
     length = weights @ _kernel(kernel, support, support) @ weights
-    return float(np.sqrt(max(0, 1 + length - 2 * _kernel(kernel, row[None], support)[0] @ weights)))
+    return np.sqrt(np.maximum(0, 1 + length - 2 * _kernel(kernel, rows, support) @ weights))
+
+
+def distance(arrays: Mapping[str, np.ndarray], kernel: str, features: np.ndarray) -> float:
+    """A page's distance from the middle of the family, in the kernel's space. It falls as the decision value rises."""
+    return float(_distances(arrays, kernel, standardised(features, arrays["centre"], arrays["spread"])[None])[0])
+
+
+def _radius(arrays: Mapping[str, np.ndarray], kernel: str) -> float:
+    """The stored radius, limited to what the kernel can reach.
+
+    Distances in the kernel's space level off, so a margin around a mixed family could enclose every possible page.
+    """
+    black = np.concatenate([np.zeros(len(arrays["centre"]) - _TINTS), arrays["centre"][-_TINTS:]])
+    own = _distances(arrays, kernel, arrays["support"]).min()
+    limit = own + MOST_OF_REACH * max(0, distance(arrays, kernel, black) - own)
+    return float(min(arrays["radius"], max(limit, SMALLEST_RADIUS)))
 
 
 def score(arrays: Mapping[str, np.ndarray], kernel: str, features: np.ndarray) -> float:
     """From 0 to 1, and 0.5 on the boundary."""
-    beyond = (distance(arrays, kernel, features) / arrays["radius"]) ** 4
+    beyond = (distance(arrays, kernel, features) / _radius(arrays, kernel)) ** 4
     return float(beyond / (1 + beyond))
 
 
@@ -87,10 +105,11 @@ def fit(features: np.ndarray, kernel: str, nu: float) -> tuple[dict[str, np.ndar
 
     Twenty pages in forty dimensions nearly all lie on the SVM's own boundary, and a new page falls outside it.
     """
-    folds = np.arange(len(features)) % 20
+    folds = np.arange(len(features)) % FOLDS
     held_out = np.zeros(len(features))
     for fold in np.unique(folds):
         rest = solve(features[folds != fold], kernel, nu)
         held_out[folds == fold] = [distance(rest, kernel, row) for row in features[folds == fold]]
-    radius = max(MARGIN * np.quantile(held_out, 1 - nu), 0.1)
-    return solve(features, kernel, nu) | {"radius": np.array(radius)}, np.flatnonzero(held_out > radius).tolist()
+    arrays = solve(features, kernel, nu)
+    arrays["radius"] = np.array(max(MARGIN * np.quantile(held_out, 1 - nu), SMALLEST_RADIUS))
+    return arrays, np.flatnonzero(held_out > _radius(arrays, kernel)).tolist()
