@@ -16,7 +16,7 @@ from benchmarks.document_figures import UNEDITED, Outcome, kind_of_edit, pages_i
 from tamperlens import Page, read
 from tamperlens_document import Document
 from tamperlens_document.regions import regions_of, within
-from tamperlens_document.synthetic import Family
+from training.document.synthetic import Family
 
 FAMILIES_TO_ROUTE = 5
 

@@ -18,10 +18,10 @@ import numpy as np
 from benchmarks.document_figures import Outcome, pages_in, report
 from tamperlens import Page
 from tamperlens_document import Document
-from tamperlens_document.learned.examples import with_its_words
-from tamperlens_document.synthetic import EDITS, Family, Typeface
-from tamperlens_document.synthetic.artwork import pick, typefaces_in
-from tamperlens_document.synthetic.edits import WORD_EDITS, Forger
+from training.document.scans.examples import with_its_words
+from training.document.synthetic import EDITS, Family, Typeface
+from training.document.synthetic.artwork import pick, typefaces_in
+from training.document.synthetic.edits import WORD_EDITS, Forger
 
 
 def _resized(rgb: np.ndarray, by: float) -> np.ndarray:

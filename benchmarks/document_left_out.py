@@ -18,7 +18,7 @@ from tamperlens_document.annotations import apart_from_annotations
 from tamperlens_document.cues.odd_words import odd_words
 from tamperlens_document.cues.suspect import Suspect
 from tamperlens_document.enrolment import HEADROOM
-from tamperlens_document.weighing import against_itself, places_of, score_of
+from tamperlens_document.scoring import against_itself, places_of, score_of
 
 WEIGHTS = (1, 0.7, 1.4, 0.5, 2)  # tried for each cue; of equally good ones, the first is kept
 

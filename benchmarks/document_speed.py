@@ -12,8 +12,8 @@ import numpy as np
 from benchmarks.yardstick import yardstick
 from tamperlens import Page
 from tamperlens_document import ColourSvm, Document
-from tamperlens_document.synthetic import Family
-from tamperlens_document.synthetic.scanning import scanned
+from training.document.synthetic import Family
+from training.document.synthetic.scanning import scanned
 
 DRAWN_AT = 150  # dpi
 

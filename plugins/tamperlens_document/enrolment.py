@@ -15,8 +15,8 @@ from tamperlens_document.cues.odd_words import deviations_of, odd_words, spread_
 from tamperlens_document.cues.suspect import Suspect
 from tamperlens_document.family import Family, Originals
 from tamperlens_document.landmarks import Landmarks, landmarks_of
+from tamperlens_document.scoring import THRESHOLD, against_itself, born_digital, places_of
 from tamperlens_document.template import CHANCE, Fit, learn_template
-from tamperlens_document.weighing import THRESHOLD, against_itself, born_digital, places_of
 
 MOST_ORIGINALS = 50  # pages whose pixels are kept, the last given; screening time grows with them
 BELONGS_FROM = 0.15  # of the landmarks that a typical page shares; badly faded receipts have 0.25

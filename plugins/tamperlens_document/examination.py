@@ -8,7 +8,7 @@ from tamperlens_document.cues.odd_words import odd_words
 from tamperlens_document.cues.suspect import Suspect
 from tamperlens_document.family import Family
 from tamperlens_document.regions import grown, regions_of
-from tamperlens_document.weighing import THRESHOLD, against_itself, born_digital, painted, places_of, score_of
+from tamperlens_document.scoring import THRESHOLD, against_itself, born_digital, painted, places_of, score_of
 
 MOST_PLACES = 10
 SUPPORTING = 0.3  # strength from which a cue that agrees with a stronger one is worth a finding of its own

@@ -2,7 +2,7 @@ import pytest
 
 from tamperlens import Page
 from tamperlens_document import Document
-from tamperlens_document.synthetic import Family
+from training.document.synthetic import Family
 
 
 @pytest.fixture(scope="session")

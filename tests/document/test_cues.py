@@ -16,8 +16,8 @@ from tamperlens_document.cues.network import learned_edits
 from tamperlens_document.cues.odd_words import odd_words
 from tamperlens_document.cues.portraits import pasted_portraits
 from tamperlens_document.regions import overlap, within
-from tamperlens_document.synthetic.edits import Forger
-from tamperlens_document.synthetic.scanning import scanned
+from training.document.synthetic.edits import Forger
+from training.document.synthetic.scanning import scanned
 
 
 @pytest.fixture(scope="module")

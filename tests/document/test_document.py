@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from tamperlens import Model, Page, WrongCall
 from tamperlens_document import Document
-from tamperlens_document.learned.network import WEIGHTS
+from tamperlens_document.network import WEIGHTS
 from tamperlens_document.regions import overlap, within
-from tamperlens_document.synthetic import Family
+from training.document.synthetic import Family
 
 alone = Document().using()
 

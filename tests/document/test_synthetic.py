@@ -5,8 +5,8 @@ import pytest
 from PIL import Image, ImageFont
 from skimage import data
 
-from tamperlens_document.learned.examples import SIDE, examples
-from tamperlens_document.synthetic import EDITS, Family
+from training.document.scans.examples import SIDE, examples
+from training.document.synthetic import EDITS, Family
 
 
 def test_equal_arguments_give_equal_pixels_and_other_pages_differ():

@@ -8,8 +8,8 @@ import numpy as np
 from tamperlens import Box, Page
 from tamperlens_document.cues.suspect import Suspect, blobs
 from tamperlens_document.ink import square
-from tamperlens_document.learned.network import edit_odds
-from tamperlens_document.learned.planes import STRIDE
+from tamperlens_document.network import edit_odds
+from tamperlens_document.planes import STRIDE
 from tamperlens_document.regions import Regions, grown, regions_of, within
 
 CHARACTER_CELLS = 8  # only so many count, or a wide stretch of slight doubt would add up to an alarm

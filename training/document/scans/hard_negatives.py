@@ -9,12 +9,12 @@ import numpy as np
 from numpy.random import Generator
 from PIL import Image
 
-from tamperlens_document.synthetic.artwork import BLACK, Canvas, Sheet, Typeface, ink_colour, invented_amount, pick
+from training.document.synthetic.artwork import BLACK, Canvas, Sheet, Typeface, ink_colour, invented_amount, pick
 
 SIDE, LETTER = 1400, 40  # pixels
 
 
-def medley(rng: Generator, faces: Sequence[Typeface], photos: Sequence[np.ndarray]) -> Sheet:
+def hard_negatives(rng: Generator, faces: Sequence[Typeface], photos: Sequence[np.ndarray]) -> Sheet:
     canvas = Canvas(SIDE, SIDE, pick(rng, faces))
     if rng.random() < 0.12:  # the pale picture under a card or a ticket
         faded = 255 - (255 - cv2.resize(pick(rng, photos), (SIDE, SIDE))) * rng.uniform(0.1, 0.4)

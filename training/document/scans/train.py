@@ -1,4 +1,4 @@
-"""Trains the network: `python -m tamperlens_document.learned.train MATERIAL OUTPUT.onnx`. Needs the `train` extra."""
+"""Trains the network: `python -m training.document.scans.train MATERIAL OUTPUT.onnx`. Needs the `train` extra."""
 
 from __future__ import annotations
 
@@ -18,8 +18,8 @@ from torch import nn
 from torch.nn import functional
 from torch.utils.data import DataLoader, IterableDataset
 
-from tamperlens_document.learned.examples import SIDE, examples
-from tamperlens_document.learned.planes import PLANES, SCALES, STRIDE, planes_of
+from tamperlens_document.planes import PLANES, SCALES, STRIDE, planes_of
+from training.document.scans.examples import SIDE, examples
 
 # Making a piece costs more than learning from it, so each is replayed, mirrored and turned, about this often.
 REPLAYS = 8

@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw
 
 from tamperlens import Box
 from tamperlens_document.regions import grown, within
-from tamperlens_document.synthetic.artwork import Sheet, Typeface, invented_amount, invented_word, pick
+from training.document.synthetic.artwork import Sheet, Typeface, invented_amount, invented_word, pick
 
 WORD_EDITS = ("retype", "imitate", "copy", "splice", "erase", "retouch", "relight")
 PASTED_PARTS = ("stamp", "signature", "portrait")

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tamperlens_document.synthetic.artwork import Sheet, Typeface
-from tamperlens_document.synthetic.edits import EDITS, Forger
-from tamperlens_document.synthetic.layouts import LAYOUTS
-from tamperlens_document.synthetic.scanning import Equipment, scanned
+from training.document.synthetic.artwork import Sheet, Typeface
+from training.document.synthetic.edits import EDITS, Forger
+from training.document.synthetic.layouts import LAYOUTS
+from training.document.synthetic.scanning import Equipment, scanned
 
 __all__ = ["EDITS", "LAYOUTS", "Family", "Typeface"]
 

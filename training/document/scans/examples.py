@@ -12,12 +12,12 @@ import numpy as np
 from numpy.random import Generator
 
 from tamperlens import Page
-from tamperlens_document.learned.clean_ups import cleaned_up, underlined
-from tamperlens_document.learned.medley import medley
 from tamperlens_document.regions import regions_of
-from tamperlens_document.synthetic.artwork import Sheet, Typeface, pick, typefaces_in
-from tamperlens_document.synthetic.edits import PASTED_PARTS, Forger
-from tamperlens_document.synthetic.scanning import Equipment, saved_as_jpeg, scanned
+from training.document.scans.clean_ups import cleaned_up, underlined
+from training.document.scans.hard_negatives import hard_negatives
+from training.document.synthetic.artwork import Sheet, Typeface, pick, typefaces_in
+from training.document.synthetic.edits import PASTED_PARTS, Forger
+from training.document.synthetic.scanning import Equipment, saved_as_jpeg, scanned
 
 SIDE = 256
 _SCAN = SIDE + 16, SIDE + 16
@@ -36,7 +36,7 @@ def examples(rng: Generator, material: Path) -> Iterator[tuple[np.ndarray, np.nd
     drawn: deque[Sheet] = deque(maxlen=_SHEETS_KEPT)
     real: deque[Sheet] = deque(maxlen=_SHEETS_KEPT)
     while True:
-        drawn.append(medley(rng, faces, photos))
+        drawn.append(hard_negatives(rng, faces, photos))
         real.append(with_its_words(Page(_pixels(pick(rng, scans))), pick(rng, faces)))
         for _ in range(min(_PAIRS_PER_SHEET, 10 * len(drawn))):
             height, way = np.exp(rng.uniform(*_WORD_HEIGHTS)), rng.random()

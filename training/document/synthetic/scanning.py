@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from tamperlens_document.synthetic.artwork import Sheet, pick
+from training.document.synthetic.artwork import Sheet, pick
 
 
 @dataclass(frozen=True)

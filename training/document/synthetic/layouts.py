@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from numpy.random import Generator
 
-from tamperlens_document.synthetic.artwork import (
+from training.document.synthetic.artwork import (
     BLACK,
     Canvas,
     Sheet,

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from tamperlens_document.synthetic.artwork import BLACK, ink_colour, pick
+from training.document.synthetic.artwork import BLACK, ink_colour, pick
 
 
 def cleaned_up(rgb: np.ndarray, rng: Generator) -> np.ndarray:

@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 import onnxruntime
 
-from tamperlens_document.learned.planes import MULTIPLE, SCALES, STRIDE, planes_of
+from tamperlens_document.planes import MULTIPLE, SCALES, STRIDE, planes_of
 
-WEIGHTS = Path(__file__).with_name("edits.onnx")
+WEIGHTS = Path(__file__).parent / "weights" / "edits.onnx"
 _BAND, _MARGIN = 640, 64  # rows seen at once, which bounds memory, and the rows of context on each side
 
 

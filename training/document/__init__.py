@@ -1,0 +1,1 @@
+"""Data generation and training for the models of the `document` analyzer."""

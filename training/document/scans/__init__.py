@@ -1,0 +1,1 @@
+"""Training data and training for `edits.onnx`, the network that finds edits on scans."""
