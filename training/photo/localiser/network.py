@@ -14,7 +14,7 @@ MEAN, DEVIATION = 114.5, 57.6
 LUMA_AND_CHROMA = ((0.299, 0.587, 0.114), (-0.337, -0.663, 1.0), (1.0, -0.837, -0.163))
 
 
-def _unit(inputs: int, outputs: int, size: int = 3, stride: int = 1, dilation: int = 1) -> nn.Sequential:
+def convolution_unit(inputs: int, outputs: int, size: int = 3, stride: int = 1, dilation: int = 1) -> nn.Sequential:
     padding = dilation * ((size - 1) // 2)
     convolution = nn.Conv2d(inputs, outputs, size, stride, padding, dilation, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
@@ -47,9 +47,9 @@ class Block(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
         stride = outputs // inputs
-        self.conv1, self.bn1, _ = _unit(inputs, outputs, stride=stride)
-        self.conv2, self.bn2, _ = _unit(outputs, outputs)
-        self.downsample = _unit(inputs, outputs, 1, stride)[:2] if stride > 1 else nn.Identity()
+        self.conv1, self.bn1, _ = convolution_unit(inputs, outputs, stride=stride)
+        self.conv2, self.bn2, _ = convolution_unit(outputs, outputs)
+        self.downsample = convolution_unit(inputs, outputs, 1, stride)[:2] if stride > 1 else nn.Identity()
 
     def forward(self, features: Tensor) -> Tensor:
         change = self.bn2(self.conv2(self.bn1(self.conv1(features)).relu_()))
@@ -61,7 +61,7 @@ class Backbone(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.conv1, self.bn1, _ = _unit(3, 64, 7, 2)
+        self.conv1, self.bn1, _ = convolution_unit(3, 64, 7, 2)
         self.layer1 = nn.Sequential(Block(64, 64), Block(64, 64))
         self.layer2 = nn.Sequential(Block(64, 128), Block(128, 128))
         self.layer3 = nn.Sequential(Block(128, 256), Block(256, 256))
@@ -81,12 +81,14 @@ class Localiser(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.planes, self.backbone = Planes(), Backbone()
-        self.residual = nn.Sequential(_unit(3, 32, 4, 2), _unit(32, 32), _unit(32, 64, 3, 2)[:2])
-        self.to_32 = _unit(512, 128, 1)
-        self.context = nn.ModuleList([_unit(128, 128), _unit(128, 128, dilation=2)])
-        self.from_16, self.mix_16 = _unit(256, 128, 1), _unit(128, 64)
-        self.from_8, self.mix_8 = _unit(128, 64, 1), _unit(64, 32)
-        self.from_4, self.mix_4 = _unit(64, 32, 1), _unit(32, 32)
+        self.residual = nn.Sequential(
+            convolution_unit(3, 32, 4, 2), convolution_unit(32, 32), convolution_unit(32, 64, 3, 2)[:2]
+        )
+        self.to_32 = convolution_unit(512, 128, 1)
+        self.context = nn.ModuleList([convolution_unit(128, 128), convolution_unit(128, 128, dilation=2)])
+        self.from_16, self.mix_16 = convolution_unit(256, 128, 1), convolution_unit(128, 64)
+        self.from_8, self.mix_8 = convolution_unit(128, 64, 1), convolution_unit(64, 32)
+        self.from_4, self.mix_4 = convolution_unit(64, 32, 1), convolution_unit(32, 32)
         self.head = nn.Conv2d(32, 2, 1)
 
     def forward(self, rgb: Tensor) -> Tensor:

@@ -1,15 +1,13 @@
-import itertools
-from types import SimpleNamespace
-
 import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tamperlens_photo.training import edits, selections
-from tamperlens_photo.training.sources import Sources
 from tests.photo.scenes import photo
+from training.photo import selections
+from training.photo.localiser import edits
+from training.photo.sources import Sources
 
 
 @pytest.fixture(scope="module")
@@ -55,25 +53,22 @@ def test_a_folder_without_photographs_is_refused(tmp_path):
         Sources(tmp_path)
 
 
-def test_training_resumes_and_its_export_answers_as_it_does(folder, tmp_path, monkeypatch, capsys):
+def test_the_localiser_trains_and_its_export_answers_as_it_does(folder, tmp_path, monkeypatch):
     torch = pytest.importorskip("torch")
     import onnxruntime
 
-    from tamperlens_photo.training import fitting, supply
-    from tamperlens_photo.training.export import export
-    from tamperlens_photo.training.network import Localiser
+    from training.export import export
+    from training.loop import train
+    from training.photo.localiser import fitting, supply
+    from training.photo.localiser.network import Localiser
 
     monkeypatch.setattr(supply, "LOTS", ((64, 3),))
-    monkeypatch.setattr(fitting, "time", SimpleNamespace(monotonic=itertools.count().__next__))  # a second a step
     torch.manual_seed(0)
-    cpu, networks = torch.device("cpu"), []
-    for seconds in (1, 2):
-        learner = fitting.Learner(Localiser(), cpu)
-        fitting.fit(learner, supply.batches(Sources(folder), cpu, 0), seconds, tmp_path / "checkpoint")
-        networks.append(learner.result())
-    assert [line.split(",")[0] for line in capsys.readouterr().out.splitlines()] == ["step 1", "step 2"]
-    first, network = networks
-    assert 0 < (first.backbone.conv1.weight - network.backbone.conv1.weight).abs().max() < 0.001
+    start = Localiser().to(memory_format=torch.channels_last)
+    before = start.backbone.conv1.weight.clone()
+    batches = supply.batches(Sources(folder), torch.device("cpu"), 0)
+    network = train(start, batches, fitting.losses, steps=1, optimizers=fitting.optimizers(start))
+    assert 0 < (before - network.backbone.conv1.weight).abs().max() < 0.001
 
     rgb = torch.from_numpy(photo()[None, :96, :128].copy())
     export(network, [rgb], tmp_path / "localiser.onnx")

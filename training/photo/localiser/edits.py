@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from tamperlens_photo.training.handling import capture, log_uniform, publish, resize
-from tamperlens_photo.training.selections import select, soften, trace
-from tamperlens_photo.training.sources import Sources
+from training.photo.handling import capture, log_uniform, publish, resize
+from training.photo.selections import select, soften, trace
+from training.photo.sources import Sources
 
 # Room around the canvas from which a clone is taken; a multiple of 16, which keeps the JPEG grid in place.
 MARGIN = 32

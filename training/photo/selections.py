@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from tamperlens_photo.training.handling import log_uniform
-from tamperlens_photo.training.sources import Sources
+from training.photo.handling import log_uniform
+from training.photo.sources import Sources
 
 MIN_RIM = 120
 _NEIGHBOURS = np.ones((3, 3), np.uint8)

@@ -11,7 +11,7 @@ import torch
 from torch.nn import functional
 from transformers import Sam2Config, Sam2Model
 
-from tamperlens_photo.training.sources import read
+from training.photo.sources import read
 
 SEGMENTER = "facebook/sam2.1-hiera-tiny"
 IMAGENET_MEAN, IMAGENET_DEVIATION = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)

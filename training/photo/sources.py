@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from tamperlens_photo.training.handling import log_uniform, resize
+from training.photo.handling import log_uniform, resize
 
 # A photograph is drawn in proportion to its side, but a large one at most this many pixels' worth: scenes matter more.
 MAX_WEIGHT_SIDE = 900

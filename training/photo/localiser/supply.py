@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, IterableDataset
 
-from tamperlens_photo.training.edits import example
-from tamperlens_photo.training.sources import Sources
+from training.photo.localiser.edits import example
+from training.photo.sources import Sources
 
 # The side of a lot of examples, and their number: small ones teach seams cheaply, and large ones filling a region.
 LOTS = ((160, 66), (224, 39), (224, 39), (352, 15))

@@ -10,19 +10,20 @@ import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 
-from tamperlens_photo.training.export import export
-from tamperlens_photo.training.fitting import Learner, fit
-from tamperlens_photo.training.network import PRETRAINED, Localiser
-from tamperlens_photo.training.outlines import outline
-from tamperlens_photo.training.sources import Sources, photographs
-from tamperlens_photo.training.supply import Lots, batches
+from training.export import export
+from training.loop import train
+from training.photo.localiser.fitting import losses, optimizers
+from training.photo.localiser.network import PRETRAINED, Localiser
+from training.photo.localiser.outlines import outline
+from training.photo.localiser.supply import Lots, batches
+from training.photo.sources import Sources, photographs
 
 CALIBRATION_LOTS = 6
 
 
 def main() -> None:
     """Outlines objects where that is not done, trains, resuming if the checkpoint exists, and writes the ONNX file."""
-    parser = argparse.ArgumentParser(prog="python -m tamperlens_photo.training", description=main.__doc__)
+    parser = argparse.ArgumentParser(prog="python -m training.photo.localiser", description=main.__doc__)
     parser.add_argument("sources", type=Path, help="a folder with photos/, and perhaps objects/")
     parser.add_argument("output", type=Path, help="the ONNX file to write; the checkpoint goes beside it")
     parser.add_argument("--minutes", type=float, required=True, help="how long to train")
@@ -36,11 +37,19 @@ def main() -> None:
     gpu = torch.cuda.is_available()
     torch.backends.cudnn.benchmark = True
     device = torch.device("cuda" if gpu else "cpu")
-    learner = Learner(network, device)
+    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     supply = batches(sources, device, max(1, (os.cpu_count() or 1) - 2) if gpu else 1)
-    fit(learner, supply, 60 * arguments.minutes, arguments.output.with_suffix(".checkpoint"))
+    trained = train(
+        network,
+        supply,
+        losses,
+        seconds=60 * arguments.minutes,
+        checkpoint=arguments.output.with_suffix(".checkpoint"),
+        optimizers=optimizers(network),
+        average=0.995,
+    )
     pictures = (rgb for rgb, _ in islice(Lots(sources), CALIBRATION_LOTS))
-    export(learner.result(), pictures, arguments.output)
+    export(trained.cpu(), pictures, arguments.output)
 
 
 if __name__ == "__main__":

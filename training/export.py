@@ -1,4 +1,4 @@
-"""Writes a trained localiser as ONNX with 8-bit weights, which is smaller and runs faster than floats."""
+"""Writes a trained network as ONNX with 8-bit weights, which is smaller and runs faster than floats."""
 
 from __future__ import annotations
 
@@ -21,7 +21,10 @@ class _Examples(CalibrationDataReader):
 
 
 def export(network: torch.nn.Module, batches: Iterable[torch.Tensor], output: Path) -> None:
-    """Writes the network, with each layer's 8-bit range taken from `batches` of pictures."""
+    """Writes a network from N×H×W×3 `uint8` pictures to maps of logits.
+
+    Each layer's 8-bit range is taken from `batches` of pictures. Modules named `planes` and `head` stay in floats.
+    """
     with tempfile.TemporaryDirectory() as folder:
         floats = Path(folder) / "floats.onnx"
         sides = {0: "n", 1: "height", 2: "width"}

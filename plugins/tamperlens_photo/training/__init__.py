@@ -1,1 +1,0 @@
-"""Trains the learned localiser on edits generated from unedited photographs: `python -m tamperlens_photo.training`."""

@@ -1,0 +1,1 @@
+"""Code that trains the shipped weights. It is not installed with the product."""

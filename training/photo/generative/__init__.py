@@ -1,0 +1,1 @@
+"""Trains the network that finds pixels made by an image generator."""

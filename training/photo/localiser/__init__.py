@@ -1,0 +1,1 @@
+"""Trains the learned localiser on edits generated from unedited photographs: `python -m training.photo.localiser`."""
