@@ -5,7 +5,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 .PHONY: demo test lint servers
 
 demo: .venv/demo.installed
-	$(BIN)/python docs/samples.py demo/samples
+	$(BIN)/python -m docs.samples demo/samples
 	TAMPERLENS_HOME=demo/home $(BIN)/tamperlens enrol corner-shop demo/samples/known-good
 	TAMPERLENS_HOME=demo/home $(BIN)/tamperlens scan demo/samples/incoming --case demo --maps demo/maps
 	TAMPERLENS_HOME=demo/home $(BIN)/tamperlens report demo --output demo/report.pdf

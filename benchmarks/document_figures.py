@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from tamperlens import Page, Result, read
-from tamperlens.evaluation.figures import auc, pixel_f1
+from tamperlens.services.evaluation.figures import auc, pixel_f1
 
 UNEDITED = "unedited"
 

@@ -14,8 +14,7 @@ from itertools import islice
 from sqlalchemy import text
 
 from benchmarks.rig import rig
-from tamperlens.jobs import leases
-from tamperlens.store import reading
+from tamperlens.store import leases, reading
 from tests.pictures import COMMAND, counts, drain, picture, submit
 
 LANES = ("routing", "red", "moody", "shade")
@@ -25,8 +24,8 @@ ROUNDS = 200
 GROW = """
 INSERT INTO exhibits SELECT n, md5(n::text), 1, n || '.png', md5(n::text) || md5('s' || n), 1, md5(n::text), 0
 FROM generate_series(2, :count) n;
-INSERT INTO jobs (id, exhibit_id, case_id, plan_id, latest, state, priority, lane, ready_at, singly, verdict, score,
-                  rank, created_at, finished_at)
+INSERT INTO jobs (id, exhibit_id, case_id, plan_id, is_current, state, priority, next_step, ready_at, isolated,
+                  verdict, score, rank, created_at, finished_at)
 SELECT n, n, 1, plan_id, true, CASE WHEN ended THEN 'done' ELSE 'queued' END, 1, CASE WHEN NOT ended THEN 'routing' END,
        0, false, CASE WHEN ended THEN verdict END, CASE WHEN ended THEN drawn END,
        CASE WHEN ended THEN drawn ELSE -1 END, 0, CASE WHEN ended THEN n END

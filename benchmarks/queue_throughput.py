@@ -21,8 +21,8 @@ from sqlalchemy import select
 
 import tamperlens
 from benchmarks.rig import rig
-from tamperlens import kinds
-from tamperlens.registry import installed
+from tamperlens.config.registry import installed
+from tamperlens.routing import kinds
 from tamperlens.store.schema import cases, jobs
 from tests.pictures import counts, pictures, run, running
 

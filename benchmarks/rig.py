@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
 
-from tamperlens import settings
-from tamperlens.registry import installed
+from tamperlens.config import settings
+from tamperlens.config.registry import installed
 from tamperlens.store.database import Store
 from tests.pictures import BUILT_INS_OFF, TRIAL_PLUGIN
 from tests.servers import Postgres, Redis

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from tamperlens import read
-from tamperlens.kinds import kind_of
+from tamperlens.routing.kinds import kind_of
 
 
 def main() -> None:

@@ -21,7 +21,7 @@ import httpx
 from sqlalchemy import Table
 
 from benchmarks.rig import rig
-from tamperlens.store import accounts, office, schema
+from tamperlens.store import accounts, review_schema, schema
 from tamperlens.store.database import Store
 from tests.pictures import picture
 from tests.server.serving import serving
@@ -58,7 +58,7 @@ def rows_of(number: int, score: float) -> Iterator[tuple[Table, dict[str, Any]]]
         yield schema.steps, step | {"state": "done", "result_key": result["key"]}
     if score >= 0.6:
         review = {"standing": True, "reviewer": "reviewer", "decision": "confirmed", "note": "", "salt": ""}
-        yield office.reviews, review | {"job_id": number}
+        yield review_schema.reviews, review | {"job_id": number}
 
 
 def seed(store: Store, count: int) -> None:

@@ -15,7 +15,7 @@ import numpy as np
 
 from benchmarks.splicing_sets import HANDLING, pages
 from tamperlens import Page
-from tamperlens.evaluation import figures, headers
+from tamperlens.services.evaluation import figures, headers
 from tamperlens_photo.splicing.analyzer import DEFAULT_THRESHOLD
 from tamperlens_photo.splicing.fusion import CUES, fuse, gather, odds_of
 

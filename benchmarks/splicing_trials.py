@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from benchmarks.splicing_sets import pages
-from tamperlens.evaluation.figures import auc
+from tamperlens.services.evaluation.figures import auc
 from tamperlens_photo.splicing.blocks import blocks, magnitudes
 
 FILES = 100

@@ -6,10 +6,10 @@ from functools import cache
 from celery import Celery
 from sqlalchemy import select
 
-from tamperlens import settings
-from tamperlens.jobs import plans
-from tamperlens.jobs.examine import examine_all
-from tamperlens.jobs.orders import Bench, Order, Request
+from tamperlens.config import plans, settings
+from tamperlens.config.plans import Request
+from tamperlens.queue.orders import Bench, Order
+from tamperlens.queue.steps import examine_all
 from tamperlens.store.database import Store
 from tamperlens.store.schema import cases, exhibits, jobs, now, results, steps
 

@@ -3,8 +3,8 @@ import os
 import pytest
 from hypothesis import settings as hypothesis_settings
 
-from tamperlens import settings
-from tamperlens.registry import installed
+from tamperlens.config import settings
+from tamperlens.config.registry import installed
 from tamperlens.store.database import Store
 from tests.pictures import BUILT_INS_OFF, TRIAL_PLUGIN
 from tests.servers import Postgres, Redis

@@ -10,12 +10,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from tamperlens.ingest.submission import Submission
-from tamperlens.jobs import status
-from tamperlens.jobs.orders import Request
-from tamperlens.jobs.worker import Worker
-from tamperlens.scanning import warm_sandboxes
-from tamperlens.store import reading
+from tamperlens.config.plans import Request
+from tamperlens.queue.worker import Worker
+from tamperlens.services.ingest.submission import Submission
+from tamperlens.services.scan import warm_sandboxes
+from tamperlens.store import queue_status, reading
 
 COMMAND = str(Path(sys.executable).with_name("tamperlens"))
 TRIAL_PLUGIN = Path(__file__).parent / "trial_plugin"
@@ -62,7 +61,7 @@ def drain(store, queues=()):
 
 def counts(store):
     with store.read() as connection:
-        return {state: count for state, count in status.counts(connection).items() if count}
+        return {state: count for state, count in queue_status.counts(connection).items() if count}
 
 
 def outcomes(store, **how):

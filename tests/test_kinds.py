@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from skimage import data
 
 from tamperlens import Page
-from tamperlens.kinds import kind_of
+from tamperlens.routing.kinds import kind_of
 from tests.formats.pdfs import scan
 from tests.formats.pictures import photo
 

@@ -8,9 +8,9 @@ from PIL import Image, ImageDraw, ImageFont
 from skimage import data
 
 import tamperlens
-from tamperlens_document.synthetic import Family
 from tests.formats.pdfs import FULL_PAGE, Pdf, scanned, text
 from tests.formats.pictures import encoded, oriented, photo
+from training.document.synthetic import Family
 
 COPIED = (40, 300, 128, 128)
 

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks.router import examples
 from benchmarks.router.backbone import network
 from tamperlens import read
-from tamperlens.kinds import NETWORK
+from tamperlens.routing.kinds import NETWORK
 
 EXAMPLES = 4000  # of each kind
 GENERATED_PAGES = 200

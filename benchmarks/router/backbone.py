@@ -6,7 +6,7 @@ from huggingface_hub import hf_hub_download
 from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 
-from tamperlens.kinds import SIDE
+from tamperlens.routing.kinds import SIDE
 
 WEIGHTS = "timm/mobilenetv3_small_100.lamb_in1k"
 STAGES = ((1, 2), (2, 2), (3, 2), (2, 1), (3, 2))  # blocks, and the stride of the first

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 from numpy.random import Generator
-
-from tamperlens.kinds import miniature
 from tamperlens_document.synthetic import LAYOUTS, Family
+
+from tamperlens.routing.kinds import miniature
 
 SIDE = 512  # sources are kept this small, which is still more than the network sees
 

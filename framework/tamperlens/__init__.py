@@ -1,49 +1,61 @@
-"""Screens photographs and scanned documents for tampering. The names here are the whole public API."""
+"""Screens photographs and scanned documents for tampering. These names, `toolkit` and `testing` are public."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tamperlens.analyzer import API_VERSION as API_VERSION
-    from tamperlens.analyzer import Analyzer as Analyzer
-    from tamperlens.analyzer import AnalyzerSettings as AnalyzerSettings
-    from tamperlens.errors import TamperlensError as TamperlensError
-    from tamperlens.errors import Unreadable as Unreadable
-    from tamperlens.errors import WrongCall as WrongCall
-    from tamperlens.exports import features as features
+    from tamperlens.api.analyzer import API_VERSION as API_VERSION
+    from tamperlens.api.analyzer import Analyzer as Analyzer
+    from tamperlens.api.analyzer import AnalyzerSettings as AnalyzerSettings
+    from tamperlens.api.comparison import Candidate as Candidate
+    from tamperlens.api.comparison import Fingerprint as Fingerprint
+    from tamperlens.api.comparison import Link as Link
+    from tamperlens.api.errors import TamperlensError as TamperlensError
+    from tamperlens.api.errors import Unreadable as Unreadable
+    from tamperlens.api.errors import WrongCall as WrongCall
+    from tamperlens.api.extractor import Extractor as Extractor
+    from tamperlens.api.hooks import Attachment as Attachment
+    from tamperlens.api.hooks import Dispatcher as Dispatcher
+    from tamperlens.api.hooks import Format as Format
+    from tamperlens.api.hooks import Kind as Kind
+    from tamperlens.api.hooks import Workplace as Workplace
+    from tamperlens.api.hooks import hookimpl as hookimpl
+    from tamperlens.api.jpeg import Jpeg as Jpeg
+    from tamperlens.api.limits import Limits as Limits
+    from tamperlens.api.model import Model as Model
+    from tamperlens.api.page import Exhibit as Exhibit
+    from tamperlens.api.page import Page as Page
+    from tamperlens.api.page import PageSummary as PageSummary
+    from tamperlens.api.page import Placement as Placement
+    from tamperlens.api.records import CaseRecord as CaseRecord
+    from tamperlens.api.records import ExhibitRecord as ExhibitRecord
+    from tamperlens.api.result import Box as Box
+    from tamperlens.api.result import Finding as Finding
+    from tamperlens.api.result import Result as Result
     from tamperlens.formats import read as read
-    from tamperlens.hooks import Dispatcher as Dispatcher
-    from tamperlens.hooks import Format as Format
-    from tamperlens.hooks import Kind as Kind
-    from tamperlens.hooks import Workplace as Workplace
-    from tamperlens.hooks import hookimpl as hookimpl
-    from tamperlens.jpeg import Jpeg as Jpeg
-    from tamperlens.limits import Limits as Limits
-    from tamperlens.model import Model as Model
-    from tamperlens.page import Exhibit as Exhibit
-    from tamperlens.page import Page as Page
-    from tamperlens.page import Placement as Placement
-    from tamperlens.records import CaseRecord as CaseRecord
-    from tamperlens.records import ExhibitRecord as ExhibitRecord
-    from tamperlens.result import Box as Box
-    from tamperlens.result import Finding as Finding
-    from tamperlens.result import Result as Result
-    from tamperlens.scanning import scan as scan
+    from tamperlens.services.exports import features as features
+    from tamperlens.services.scan import scan as scan
+
+# ONNX Runtime reports to Microsoft unless this is set before it is imported, by us or by a plugin.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 # Each name is imported on first use, so that `tamperlens --help` loads neither NumPy nor SQLAlchemy.
 _MODULES = {
-    "analyzer": ["API_VERSION", "Analyzer", "AnalyzerSettings"],
-    "errors": ["TamperlensError", "Unreadable", "WrongCall"],
-    "exports": ["features"],
+    "api.analyzer": ["API_VERSION", "Analyzer", "AnalyzerSettings"],
+    "api.comparison": ["Candidate", "Fingerprint", "Link"],
+    "api.extractor": ["Extractor"],
+    "api.errors": ["TamperlensError", "Unreadable", "WrongCall"],
+    "services.exports": ["features"],
     "formats": ["read"],
-    "hooks": ["Dispatcher", "Format", "Kind", "Workplace", "hookimpl"],
-    "jpeg": ["Jpeg"],
-    "limits": ["Limits"],
-    "model": ["Model"],
-    "page": ["Exhibit", "Page", "Placement"],
-    "records": ["CaseRecord", "ExhibitRecord"],
-    "result": ["Box", "Finding", "Result"],
-    "scanning": ["scan"],
+    "api.hooks": ["Attachment", "Dispatcher", "Format", "Kind", "Workplace", "hookimpl"],
+    "api.jpeg": ["Jpeg"],
+    "api.limits": ["Limits"],
+    "api.model": ["Model"],
+    "api.page": ["Exhibit", "Page", "PageSummary", "Placement"],
+    "api.records": ["CaseRecord", "ExhibitRecord"],
+    "api.result": ["Box", "Finding", "Result"],
+    "services.scan": ["scan"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOMES)

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from alembic.config import Config
     from sqlalchemy import Connection
 
-HEAD = "0001"
+HEAD = "0005"
 """The newest revision. Knowing it spares every command the import of Alembic; a test keeps it true."""
 
 

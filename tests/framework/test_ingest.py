@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tamperlens import Limits, WrongCall
-from tamperlens.files import Files, StorageFault
-from tamperlens.ingest import manifest, sources, submission
-from tamperlens.ingest.drop_folder import DropFolder
+from tamperlens.services.ingest import manifest, sources, submission
+from tamperlens.services.ingest.drop_folder import DropFolder
+from tamperlens.store.files import Files, StorageFault
 from tests.pictures import counts, drain, outcomes, picture, pictures, submit
 
 

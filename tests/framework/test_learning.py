@@ -12,17 +12,18 @@ from PIL import Image
 from sklearn.metrics import roc_auc_score
 
 import tamperlens
-from tamperlens import Limits, Model, WrongCall, examples, learning
-from tamperlens.evaluation import figures
-from tamperlens.evaluation.dataset import evaluate
-from tamperlens.jobs import control
-from tamperlens.jobs.orders import Request
-from tamperlens.store import versions
+from tamperlens import Limits, Model, WrongCall
+from tamperlens.config.plans import Request
+from tamperlens.queue import control
+from tamperlens.services import examples, models
+from tamperlens.services.evaluation import figures
+from tamperlens.services.evaluation.dataset import evaluate
+from tamperlens.store import model_versions
 from tests.pictures import RED_BOX, counts, drain, outcomes, picture, pictures, submit
 
 
 def enrol(store, family, folder, **how):
-    return learning.enrol_paths(store, family, [folder], "tester", **how)
+    return models.enrol_paths(store, family, [folder], "tester", **how)
 
 
 def shade(record):
@@ -50,7 +51,7 @@ def test_more_pages_make_a_new_version_and_the_old_results_and_version_remain(st
     (tmp_path / "more" / "notes.txt").write_text("not a page")
 
     learnt = enrol(store, "forms", pictures(tmp_path / "more", 3, level=170))
-    control.screen_again(store, "tester")
+    control.rescreen(store, "tester")
     drain(store)
 
     assert (learnt.pages, [Path(name).name for name in learnt.refused]) == (5, ["notes.txt"])
@@ -59,9 +60,9 @@ def test_more_pages_make_a_new_version_and_the_old_results_and_version_remain(st
     assert history == [("suspicious", old), ("no_traces", learnt.models[0].hash)]
     assert counts(store) == {"done": 1}
 
-    versions.switch(store, old[:8], "tester", on=True)
+    model_versions.switch(store, old[:8], "tester", on=True)
     with store.read() as connection:
-        assert versions.active(connection)["shade", "forms"].hash == old
+        assert model_versions.active(connection)["shade", "forms"].hash == old
     assert enrol(store, "forms", pictures(tmp_path / "last", 1), replace=True).pages == 1
 
 
@@ -70,7 +71,7 @@ def test_an_exported_model_holds_no_pixels_and_imports_under_the_same_hash(sqlit
     exported = sqlite_store.models.read(model.hash)
     assert "corner" in model.personal
     assert zipfile.ZipFile(io.BytesIO(exported)).namelist() == ["card.json", "level.npy"]
-    assert learning.import_model(sqlite_store, exported, "tester").hash == model.hash
+    assert models.import_model(sqlite_store, exported, "tester").hash == model.hash
 
 
 @given(st.dictionaries(st.from_regex("[a-z]{1,5}", fullmatch=True), arrays("float32", array_shapes(min_dims=0))))
@@ -94,7 +95,7 @@ def test_training_shows_when_headers_alone_give_the_labels_away(sqlite_store, tm
     for seed in range(10):
         picture(tmp_path / "authentic" / f"{seed}.jpg", seed, quality=95)
         picture(tmp_path / "forged" / f"{seed}.jpg", seed, quality=70)
-    (model,) = learning.train(sqlite_store, "shade", [tmp_path / "authentic"], [tmp_path / "forged"], "tester").models
+    (model,) = models.train(sqlite_store, "shade", [tmp_path / "authentic"], [tmp_path / "forged"], "tester").models
     held = model.card["held_out"]
     assert (held["pages"], held["as_given"]["accuracy"], held["headers_alone"]["accuracy"]) == (6, 0.5, 1.0)
 
@@ -124,7 +125,7 @@ def test_evaluation_measures_a_labelled_folder_and_leaves_the_store_alone(sqlite
     assert (found.overall.auc.value, found.header_auc.value, found.enrolled_pages) == (0.7, 0.5, 2)
     assert {edit: detection.caught.value for edit, detection in found.by_edit.items()} == {"hidden": 0, "paint": 1}
     with sqlite_store.read() as connection:
-        assert (counts(sqlite_store), versions.listing(connection)) == ({}, [])
+        assert (counts(sqlite_store), model_versions.listing(connection)) == ({}, [])
 
 
 @given(*[st.lists(st.sampled_from([0, 0.2, 0.5, 0.9]), min_size=1, max_size=12)] * 2)

@@ -10,14 +10,16 @@ from sqlalchemy import select
 
 import tamperlens
 from tamperlens import Analyzer, Finding, Model, Result, testing
-from tamperlens.registry import installed
+from tamperlens.config.registry import installed
 from tamperlens.store.schema import maps
 from tests.pictures import counts, json_lines, outcomes, picture, run, running
 from tests.servers import until
 
 ROOT = Path(__file__).parents[2]
 PLAIN = """
-from tamperlens import Analyzer, Result, hookimpl
+from tamperlens import Analyzer
+from tamperlens import Result
+from tamperlens import hookimpl
 class Plain(Analyzer):
     name, version, api_version = {name!r}, "1", {api}
     def analyze(self, page):

@@ -4,12 +4,13 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tamperlens import Page, Placement, heatmaps
-from tamperlens.jobs.cases import case_verdict
-from tamperlens.jobs.orders import Done, Failed, Offer, Request
-from tamperlens.jobs.plans import Plan
-from tamperlens.jobs.progress import Job
-from tamperlens.jobs.tally import on_sheet
+from tamperlens import Page, Placement
+from tamperlens.config.plans import AnalyzerSpec, Plan, Request
+from tamperlens.queue.collector import on_sheet
+from tamperlens.store import heatmaps
+from tamperlens.store.case_state import case_verdict
+from tamperlens.store.job_state import Job
+from tamperlens.store.outcomes import Done, Failed
 
 PAGES = 2
 scores = st.lists(st.none() | st.floats(0, 1), min_size=PAGES, max_size=PAGES)
@@ -18,19 +19,19 @@ analyzers = st.lists(st.tuples(st.booleans(), st.booleans(), st.none() | scores)
 
 @given(analyzers, st.integers(1, 4))
 def test_a_job_always_ends_and_is_cleared_only_if_every_page_was_judged_and_nothing_failed(drawn, attempts):
-    offers = [Offer(str(n), [], deciding, pixels) for n, (deciding, pixels, _) in enumerate(drawn)]
-    job = Job(1, 1, "local", "hash", Plan(Request(), offers, [], True), "lease", "routing", singly=True)
+    offers = [AnalyzerSpec(str(n), [], deciding, pixels) for n, (deciding, pixels, _) in enumerate(drawn)]
+    job = Job(1, 1, "local", "hash", Plan(Request(), offers, [], True), "lease", "routing", isolated=True)
     routes = [{"page": n + 1, "part": 0, "kind": "photo", "family": None} for n in range(PAGES)]
     job.advance({"routing": Done("routes", routes)}, attempts)
     for _ in range(attempts * len(drawn)):
-        if job.lane is not None:
-            said = drawn[int(job.lane)][2]
+        if job.next_step is not None:
+            said = drawn[int(job.next_step)][2]
             pages = [{"page": n + 1, "part": 0, "score": score} for n, score in enumerate(said or ())]
-            job.advance({job.lane: Done(job.lane, pages) if said else Failed("No.")}, attempts)
+            job.advance({job.next_step: Done(job.next_step, pages) if said else Failed("No.")}, attempts)
 
     standing, deciding = job.standing(), [(pixels, said) for decides, pixels, said in drawn if decides]
     given_scores = [score for _, said in deciding for score in said or () if score is not None]
-    assert job.lane is None
+    assert job.next_step is None
     assert standing["score"] == max(given_scores, default=None)
     assert (standing["verdict"] == "suspicious") == any(score >= 0.5 for score in given_scores)
     if standing["verdict"] == "no_traces":

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 from sqlalchemy import func, select
 
-from tamperlens.jobs import control, leases, reaper, roster, status
-from tamperlens.jobs.orders import Failed, Offer
-from tamperlens.jobs.plans import BULK
-from tamperlens.store import reading
+from tamperlens.config.plans import BULK, AnalyzerSpec
+from tamperlens.queue import control, reaper
+from tamperlens.store import leases, queue_status, reading, worker_registry
+from tamperlens.store.outcomes import Failed
 from tamperlens.store.schema import jobs, results, steps
 from tests.pictures import counts, drain, outcomes, picture, pictures, submit, tune, worker
 from tests.servers import until
@@ -55,9 +55,9 @@ def test_a_failure_is_not_reused_and_hides_no_suspicion(store, tmp_path):
     submit(store, picture(tmp_path / "a.png", mood=RAISE, red=True), picture(tmp_path / "b.png"))
     drain(store)
     assert outcomes(store)[0].verdict == "suspicious"
-    assert status.status(store).failures == [("moody raised ValueError: in a mood", 1)]
+    assert queue_status.status(store).failures == [("moody raised ValueError: in a mood", 1)]
 
-    assert control.screen_again(store, "tester", control.FAILED) == 1
+    assert control.retry(store, "tester") == 1
     drain(store)
     assert attempts(store, outcomes(store)[0].job)["moody"] == 3
 
@@ -130,7 +130,7 @@ def test_cancelling_a_running_job_discards_its_work_and_retry_brings_it_back(sto
     with store.read() as connection:
         assert connection.scalar(select(func.count()).select_from(results)) == 0
 
-    control.screen_again(store, "tester", control.FAILED)
+    control.retry(store, "tester")
     assert case(store).verdict is None
     drain(store)
     assert (counts(store), case(store).verdict) == ({"done": 2}, "no_traces")
@@ -142,7 +142,7 @@ def test_an_analyzer_with_its_own_queue_waits_for_a_worker_that_serves_it(store,
     drain(store, ["gpu"])
     drain(store, ["default"])
     assert counts(store) == {"queued": 1}
-    assert status.status(store).unserved == ["red"]
+    assert queue_status.status(store).unserved == ["red"]
 
     drain(store, ["gpu"])
     assert case(store).verdict == "suspicious"
@@ -163,11 +163,11 @@ def test_an_analyzer_that_no_worker_has_fails_by_name_and_is_never_skipped(store
 
 def test_an_analyzer_that_only_another_worker_has_is_owed_too(store, tmp_path):
     with store.write() as connection:
-        roster.sign_in(connection, "far", 1, [Offer("rare", [], True, True)], ["rare"], stopped=True)
+        worker_registry.sign_in(connection, "far", 1, [AnalyzerSpec("rare", [], True, True)], ["rare"], stopped=True)
     submit(store, picture(tmp_path / "a.png"))
     drain(store)
     with store.read() as connection:
-        assert connection.execute(select(jobs.c.state, jobs.c.lane)).all() == [("queued", "rare")]
+        assert connection.execute(select(jobs.c.state, jobs.c.next_step)).all() == [("queued", "rare")]
 
 
 def test_a_stored_file_that_changed_is_never_judged(sqlite_store, tmp_path):

@@ -10,10 +10,11 @@ from sqlalchemy import CheckConstraint, inspect, text
 from sqlalchemy.exc import DBAPIError
 
 import tamperlens_migrations
-from tamperlens import TamperlensError, WrongCall, settings
-from tamperlens.files import Files
+from tamperlens import TamperlensError, WrongCall
+from tamperlens.config import settings
 from tamperlens.store.database import Store
-from tamperlens.store.office import metadata
+from tamperlens.store.files import Files
+from tamperlens.store.review_schema import metadata
 from tamperlens.store.schema import audit, jobs
 from tests.pictures import COMMAND, json_lines, picture, run, submit
 from tests.servers import free_port
@@ -56,7 +57,7 @@ def test_a_database_from_a_newer_release_is_left_alone(store):
     "change",
     [
         jobs.update().values(state="running"),
-        jobs.update().values(state="done", lane=None),
+        jobs.update().values(state="done", next_step=None),
         audit.update().values(actor="somebody else"),
         audit.delete(),
     ],

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from markupsafe import escape
 from PIL import Image
 
-from tamperlens.registry import installed
-from tamperlens.reports import contents, wording
+from tamperlens.config.registry import installed
+from tamperlens.services.reports import contents, wording
 from tests.pictures import RED_BOX, drain
 
 MARKUP = '#panic("x") $ ] *b* <b>&amp; \\u{41} {{ 7 * 7 }}'

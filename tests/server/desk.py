@@ -7,7 +7,7 @@ import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import func, select
 
-from tamperlens.jobs.sandbox import Sandbox
+from tamperlens.sandbox import Sandbox
 from tamperlens.server.app import create_app
 from tamperlens.store import accounts
 from tests.pictures import drain, picture
@@ -80,8 +80,8 @@ def warm_sandbox():
 
 @pytest.fixture
 def warm_darkrooms(warm_sandbox, monkeypatch):
-    """Every darkroom uses one child, which stays warm from test to test."""
-    monkeypatch.setattr("tamperlens.previews.darkroom.Sandbox", lambda *_: warm_sandbox)
+    """Every renderer uses one child, which stays warm from test to test."""
+    monkeypatch.setattr("tamperlens.services.previews.renderer.Sandbox", lambda *_: warm_sandbox)
 
 
 @pytest.fixture

@@ -3,9 +3,9 @@ import re
 import pytest
 from fastapi.testclient import TestClient
 
-from tamperlens.errors import WrongCall
+from tamperlens.api.errors import WrongCall
 from tamperlens.server.app import create_app
-from tamperlens.store import accounts, office
+from tamperlens.store import accounts, review_schema
 from tests.pictures import tune
 from tests.server.desk import PASSWORD, csrf, sign_in
 
@@ -85,7 +85,7 @@ def test_tokens_are_stored_hashed_and_can_be_replaced_and_revoked(desk):
     id = desk.opened({"a.png": b"a"})
     issued = desk.admin.post("/api/v1/tokens", json={"name": "clerk", "role": "submitter"}).json()
     with desk.store.read() as connection:
-        assert issued["secret"][12:] not in str(connection.execute(office.tokens.select()).all())
+        assert issued["secret"][12:] not in str(connection.execute(review_schema.tokens.select()).all())
     renewed, browser = TestClient(desk.app, headers={"Authorization": f"Bearer {issued['secret']}"}), desk.browser()
     assert sign_in(browser, "", issued["secret"]).status_code == 303
     assert desk.case(id, renewed)["id"] == desk.case(id, browser)["id"] == id
@@ -137,7 +137,9 @@ def test_sign_in_attempts_are_limited_by_name_and_by_address(desk):
     assert [sign_in(browser, "user", secret).status_code for secret in (PASSWORD, "wrong", PASSWORD)] == [303, 401, 429]
     assert [sign_in(browser, f"nobody{n}").status_code for n in range(5)] == [401, 401, 401, 401, 429]
     with desk.store.write() as connection:
-        connection.execute(office.sign_ins.update().values(created_at=office.sign_ins.c.created_at - 15 * 60))
+        connection.execute(
+            review_schema.sign_ins.update().values(created_at=review_schema.sign_ins.c.created_at - 15 * 60)
+        )
     assert sign_in(browser, "user").status_code == 303
 
 

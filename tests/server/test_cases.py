@@ -8,8 +8,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from tamperlens.files import StorageFault
 from tamperlens.store import schema
+from tamperlens.store.files import StorageFault
 from tests.pictures import RED_BOX, drain, tune
 
 
@@ -168,7 +168,7 @@ def test_an_upload_that_fails_part_way_leaves_no_file(sqlite_desk, monkeypatch):
     def full(*_):
         raise StorageFault("The disk is full.")
 
-    monkeypatch.setattr("tamperlens.ingest.intake.admit", full)
+    monkeypatch.setattr("tamperlens.store.intake.admit", full)
     answer = sqlite_desk.post({"a.png": b"a"})
     assert (answer.status_code, sqlite_desk.rows(schema.cases), sqlite_desk.stored_files()) == (503, 0, set())
 

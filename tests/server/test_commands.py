@@ -4,8 +4,8 @@ import pytest
 from fastapi.testclient import TestClient
 from typer.testing import CliRunner
 
+from tamperlens.api.errors import TamperlensError, WrongCall
 from tamperlens.cli import app
-from tamperlens.errors import TamperlensError, WrongCall
 from tamperlens.store import schema
 from tests.pictures import run
 from tests.server.desk import PASSWORD, sign_in

@@ -3,9 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
 
-from tamperlens import hookimpl, outbox
-from tamperlens.registry import installed
-from tamperlens.store import office, webhooks
+from tamperlens import hookimpl
+from tamperlens.config.registry import installed
+from tamperlens.queue import outbox
+from tamperlens.store import review_schema, webhooks
 from tests.server.receiver import receiving
 
 
@@ -28,7 +29,7 @@ def finish(desk, client=None, **fields):
 
 def later(desk):
     with desk.store.write() as connection:
-        connection.execute(office.outbox.update().values(due_at=office.outbox.c.due_at - 3601))
+        connection.execute(review_schema.outbox.update().values(due_at=review_schema.outbox.c.due_at - 3601))
     outbox.deliver_due(desk.store)
 
 
@@ -55,9 +56,9 @@ def test_nothing_is_written_with_nobody_to_tell(desk, receiver):
     finish(desk)
     hook(desk, receiver, submitter="rival")
     finish(desk)
-    assert desk.rows(office.outbox) == 0
+    assert desk.rows(review_schema.outbox) == 0
     finish(desk, desk.rival)
-    assert desk.rows(office.outbox) == 1
+    assert desk.rows(review_schema.outbox) == 1
 
 
 @pytest.mark.parametrize("status", [500, 307])
@@ -86,7 +87,7 @@ def test_a_receiver_that_does_not_answer_holds_up_no_other(desk, receiver):
         for _ in range(5):
             finish(desk)
         outbox.deliver_due(desk.store)
-        assert (len(silent.messages), len(receiver.messages), desk.rows(office.outbox)) == (1, 5, 5)
+        assert (len(silent.messages), len(receiver.messages), desk.rows(review_schema.outbox)) == (1, 5, 5)
 
 
 def test_workers_that_deliver_at_once_send_each_message_once(desk, receiver):
@@ -119,7 +120,7 @@ def test_erased_and_reopened_cases_and_removed_webhooks_send_nothing(desk, recei
     finish(desk)
     desk.admin.delete(f"/api/v1/webhooks/{id}")
     later(desk)
-    assert (receiver.messages, desk.rows(office.outbox)) == ([], 0)
+    assert (receiver.messages, desk.rows(review_schema.outbox)) == ([], 0)
 
 
 @pytest.mark.parametrize("url", ["file:///hook", "hook", "http://", "http://a:b", "http://127.0.0.1:99999"])

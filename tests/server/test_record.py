@@ -7,12 +7,20 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sqlalchemy import text, true
 
-from tamperlens.jobs.worker import Worker
-from tamperlens.store import erasure, office, schema
+from tamperlens.queue.worker import Worker
+from tamperlens.store import erasure, review_schema, schema
 from tamperlens.store.verification import Verification
 from tests.pictures import drain
 
-DERIVED = (schema.exhibits, schema.jobs, schema.results, schema.maps, schema.features, office.reviews, office.previews)
+DERIVED = (
+    schema.exhibits,
+    schema.jobs,
+    schema.results,
+    schema.maps,
+    schema.features,
+    review_schema.reviews,
+    review_schema.previews,
+)
 
 
 def faults(desk, anchor=None):
@@ -156,6 +164,6 @@ def test_a_familys_pages_are_erased_and_its_model_goes_on(desk):
     assert len(desk.stored_files()) == 5  # three pages, the model and its personal file
     desk.reviewer.get("/api/v1/families/shop/pages/2")
     assert desk.admin.delete("/api/v1/families/shop/pages").json() == {"count": 3}
-    assert (desk.stored_files(), desk.rows(office.previews), faults(desk)) == ({model, shared["sha256"]}, 0, [])
+    assert (desk.stored_files(), desk.rows(review_schema.previews), faults(desk)) == ({model, shared["sha256"]}, 0, [])
     assert desk.screened({"new.png": desk.png(9)})["exhibits"][0]["family"] == "shop"
     assert desk.admin.delete("/api/v1/families/other/pages").status_code == 404

@@ -34,7 +34,7 @@ def test_a_crowd_that_waits_for_reports_holds_up_no_other_request(sqlite_desk, m
             released.set()
             return [(await report).status_code for report in reports]
 
-    monkeypatch.setattr("tamperlens.reports.render", render)
+    monkeypatch.setattr("tamperlens.services.reports.render", render)
     assert asyncio.run(asyncio.wait_for(crowd(), SECONDS)) == [200] * 50
 
 
@@ -48,7 +48,7 @@ def test_an_upload_that_falls_silent_is_given_up(sqlite_desk, monkeypatch):
             headers = {"Content-Type": "multipart/form-data; boundary=x"}
             return await client.post("/api/v1/cases", content=body(), headers=headers)
 
-    monkeypatch.setattr("tamperlens.server.gate.SILENCE_SECONDS", 0.01)
+    monkeypatch.setattr("tamperlens.server.middleware.SILENCE_SECONDS", 0.01)
     assert asyncio.run(upload()).status_code == 408
 
 

@@ -7,8 +7,8 @@ import pytest
 from sqlalchemy import func, select
 
 import tamperlens
-from tamperlens.jobs import sandbox
-from tamperlens.jobs.worker import Worker
+from tamperlens import sandbox
+from tamperlens.queue.worker import Worker
 from tamperlens.store.schema import steps
 from tamperlens_workers.doorbell import SHARED_QUEUE, CeleryDoorbell
 from tests.pictures import counts, json_lines, outcomes, picture, pictures, run, running, submit, tune

@@ -9,14 +9,14 @@ from typing import Annotated
 
 import typer
 
-from tamperlens.cli import learning, models, office, plugins, queue, screening
+from tamperlens.api.errors import TamperlensError, WrongCall
+from tamperlens.cli import admin, learning, models, plugins, queue, screening, storage, submit
 from tamperlens.cli.terminal import say
-from tamperlens.errors import TamperlensError, WrongCall
 
 _TIDYING_SECONDS = 5
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for commands in (screening, learning, models, queue, office, plugins):
+for commands in (screening, learning, models, submit, queue, admin, storage, plugins):
     app.add_typer(commands.app)
 
 

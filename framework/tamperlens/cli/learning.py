@@ -13,9 +13,9 @@ from tamperlens.cli import terminal
 from tamperlens.cli.terminal import Analyzers, Jobs, Json, Kind, Paths, count, plain, say, show, table
 
 if TYPE_CHECKING:
-    from tamperlens.evaluation.dataset import Evaluation
-    from tamperlens.evaluation.figures import Figure
-    from tamperlens.lessons import Learnt
+    from tamperlens.services.evaluation.dataset import Evaluation
+    from tamperlens.services.evaluation.figures import Figure
+    from tamperlens.services.training import Learnt
 
 app = typer.Typer()
 
@@ -33,23 +33,23 @@ def enrol(
     as_json: Json = False,
 ) -> None:
     """Learn a family from known-good pages."""
-    from tamperlens import learning
+    from tamperlens.services import models
     from tamperlens.store.audit import operator
 
     terminal.must_exist(paths)
     with terminal.open_store() as store, terminal.progress("Enrolling"):
-        learnt = learning.enrol_paths(store, family, paths, operator(), replace)
+        learnt = models.enrol_paths(store, family, paths, operator(), replace)
     _report(learnt, as_json, f"Enrolled {family} from {count(learnt.pages, 'page')}.")
 
 
 @app.command()
 def train(analyzer: str, authentic: Folders, forged: Folders, as_json: Json = False) -> None:
     """Train an analyzer on labelled files."""
-    from tamperlens import learning
+    from tamperlens.services import models
     from tamperlens.store.audit import operator
 
     with terminal.open_store() as store, terminal.progress("Training"):
-        learnt = learning.train(store, analyzer, authentic, forged, operator())
+        learnt = models.train(store, analyzer, authentic, forged, operator())
     _report(learnt, as_json, f"Trained {analyzer} on {count(learnt.pages, 'page')}.")
 
 
@@ -61,12 +61,12 @@ def calibrate(
     as_json: Json = False,
 ) -> None:
     """Set a threshold from your own honest files."""
-    from tamperlens import learning
+    from tamperlens.services import models
     from tamperlens.store.audit import operator
 
     terminal.must_exist(paths)
     with terminal.open_store() as store, terminal.progress("Calibrating"):
-        learnt = learning.calibrate(store, analyzer, paths, false_alarms, operator())
+        learnt = models.calibrate(store, analyzer, paths, false_alarms, operator())
     _report(learnt, as_json, f"Calibrated {analyzer} on {count(learnt.pages, 'page')}.")
 
 
@@ -82,9 +82,9 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Measure accuracy on a labelled folder."""
-    from tamperlens.evaluation import curve
-    from tamperlens.evaluation.dataset import evaluate
-    from tamperlens.jobs.orders import Request
+    from tamperlens.config.plans import Request
+    from tamperlens.services.evaluation import curve
+    from tamperlens.services.evaluation.dataset import evaluate
 
     with terminal.open_store() as store, terminal.progress("Evaluating") as update:
         found = evaluate(

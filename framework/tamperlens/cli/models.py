@@ -29,10 +29,10 @@ def by_default(context: typer.Context, as_json: Json = False) -> None:
 @models.command("list")
 def list_models(as_json: Json = False) -> None:
     """List every version; --json gives each one's card."""
-    from tamperlens.store import versions
+    from tamperlens.store import model_versions
 
     with open_store() as store, store.read() as connection:
-        found = versions.listing(connection)
+        found = model_versions.listing(connection)
     if as_json:
         for version in found:
             print(json.dumps(asdict(version)))
@@ -64,27 +64,27 @@ def export(
     model: Hash, output: Annotated[Path, typer.Option(metavar="FILE", help="Where to write it, as a ZIP.")]
 ) -> None:
     """Write a version to a file, without pixels of enrolled pages."""
-    from tamperlens.store import versions
+    from tamperlens.store import model_versions
 
     with open_store() as store, store.read() as connection:
-        output.write_bytes(store.models.read(versions.find(connection, model).hash))
+        output.write_bytes(store.models.read(model_versions.find(connection, model).hash))
     say(f"Wrote {output}.")
 
 
 @models.command("import")
 def import_model(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
     """Read an exported version, and make it active."""
-    from tamperlens import learning
+    from tamperlens.services.models import import_model as import_bytes
     from tamperlens.store.audit import operator
 
     with open_store() as store:
-        model = learning.import_model(store, file.read_bytes(), operator())
+        model = import_bytes(store, file.read_bytes(), operator())
     say(f"{model.card['analyzer']}: model {model.hash[:12]} is active.")
 
 
 def _switch(model: str, on: bool) -> None:
-    from tamperlens.store import audit, versions
+    from tamperlens.store import audit, model_versions
 
     with open_store() as store:
-        for version in versions.switch(store, model, audit.operator(), on=on):
+        for version in model_versions.switch(store, model, audit.operator(), on=on):
             say(f"{version.analyzer}: model {version.hash[:12]} is {'active' if on else 'not active'}.")

@@ -19,9 +19,9 @@ app.add_typer(plugins, name="plugins")
 @plugins.command("list")
 def list_plugins(as_json: Json = False) -> None:
     """List the analyzers, and the plugins that cannot be used."""
-    from tamperlens import settings as configuration
-    from tamperlens.jobs import plans
-    from tamperlens.registry import installed
+    from tamperlens.config import plans
+    from tamperlens.config import settings as configuration
+    from tamperlens.config.registry import installed
 
     settings, registry = configuration.load(), installed()
     rows = [
@@ -54,7 +54,7 @@ def list_plugins(as_json: Json = False) -> None:
 @plugins.command()
 def new(name: str) -> None:
     """Write an installable plugin, with a working analyzer and a test, in ./NAME."""
-    from tamperlens import scaffold
+    from tamperlens.services import scaffold
 
     module = scaffold.write(name, Path())
     say(f"Wrote {module}. Next: pip install -e ./{name} && tamperlens plugins check {name}")
@@ -64,7 +64,7 @@ def new(name: str) -> None:
 def check(name: str) -> None:
     """Test that an installed analyzer keeps the contract."""
     from tamperlens import testing
-    from tamperlens.registry import installed
+    from tamperlens.config.registry import installed
 
     failed = False
     for title, fault in testing.outcomes(installed().analyzer(name)):
@@ -76,7 +76,7 @@ def check(name: str) -> None:
 @app.command()
 def doctor() -> None:
     """Say what is wrong with this set-up, and how to mend it."""
-    from tamperlens.doctor import examine
+    from tamperlens.cli.doctor import examine
 
     failed = False
     for diagnosis in examine():

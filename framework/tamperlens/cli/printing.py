@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 
 import typer
 
+from tamperlens.api.errors import WrongCall
+from tamperlens.api.records import ExhibitRecord
 from tamperlens.cli.terminal import count, plain, say
-from tamperlens.errors import WrongCall
-from tamperlens.records import ExhibitRecord
 
 _COLOURS = {"suspicious": "red", "no_traces": "green", "inconclusive": "yellow"}
 _REASONS_SHOWN = 3
@@ -31,7 +31,7 @@ def print_records(records: Iterable[ExhibitRecord], as_json: bool, as_csv: bool)
             yield record
 
     if as_csv:
-        from tamperlens.exports import write_csv
+        from tamperlens.services.exports import write_csv
 
         sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
         write_csv(counted(), sys.stdout)

@@ -1,93 +1,28 @@
-"""The operator's commands: fill the queue, work it, watch it and steer it."""
+"""The operator's commands: work the queue, watch it and steer it."""
 
 from __future__ import annotations
 
 import json
 import sys
 import time
-from collections import Counter
-from collections.abc import Iterable
 from datetime import timedelta
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from tamperlens.api.errors import WrongCall
 from tamperlens.cli import terminal
-from tamperlens.cli.terminal import Analyzers, Case, Family, Jobs, Json, Kind, Paths, count, open_store, say, table
-from tamperlens.errors import WrongCall
+from tamperlens.cli.terminal import Case, Family, Jobs, Json, Kind, count, open_store, say, table
 
 if TYPE_CHECKING:
-    from tamperlens.ingest.intake import Admitted
-    from tamperlens.ingest.submission import Submission
-    from tamperlens.jobs.status import Status
     from tamperlens.store.database import Store
+    from tamperlens.store.queue_status import Status
 
 app = typer.Typer()
 
-Bulk = Annotated[bool, typer.Option("--bulk", help="Let other work overtake these files.")]
 Every = Annotated[bool, typer.Option("--all", help="Every case.")]
 _WATCH_SECONDS = 1.0
 _CAUSES_SHOWN = 10
-
-
-@app.command()
-def submit(
-    paths: Paths,
-    case: Case = None,
-    bulk: Bulk = False,
-    analyzer: Analyzers = None,
-    family: Family = None,
-    kind: Kind = None,
-) -> None:
-    """Queue files and return. Repeat it to resume."""
-    from tamperlens.ingest.sources import is_manifest
-
-    terminal.must_exist(paths)
-    with open_store() as store:
-        submission = _submission(store, paths, case, bulk, analyzer, family, kind)
-        try:
-            tally = _take(store, submission.take_paths(paths))
-        except KeyboardInterrupt:
-            say("Interrupted. Repeat the command to go on from here.")
-            raise
-    if not tally.total():
-        raise WrongCall(f"There is no file to submit in {paths[0]}.")
-    others = "".join(f" {tally[name]:,} {name}." for name in ("already submitted", "refused") if tally[name])
-    where = "" if any(map(is_manifest, paths)) else f" in case {submission.reference}"
-    say(f"Queued {count(tally['queued'], 'file')}{where}.{others}")
-    raise typer.Exit(1 if tally["refused"] else 0)
-
-
-@app.command()
-def watch(
-    folder: Annotated[Path, typer.Argument(exists=True, file_okay=False)],
-    case: Annotated[str | None, typer.Option(metavar="REF", help="By default, each subfolder is a case.")] = None,
-    settle: Annotated[float, typer.Option(min=0, help="Seconds for which a file must be unchanged.")] = 5,
-    bulk: Bulk = False,
-    analyzer: Analyzers = None,
-    family: Family = None,
-    kind: Kind = None,
-) -> None:
-    """Queue the files of a drop folder once they are fully written."""
-    from sqlalchemy.exc import OperationalError
-
-    from tamperlens.files import StorageFault
-    from tamperlens.ingest.drop_folder import DropFolder
-
-    with open_store() as store:
-        submission = _submission(store, [folder], case, bulk, analyzer, family, kind)
-        drop = DropFolder(folder, store.settings.limits, settle, case is None, store.settings.home)
-        say(f"Watching {folder}.")
-        while True:
-            try:
-                if ready := drop.ready():
-                    tally = _take(store, submission.take(drop.sources(ready)))
-                    drop.mark_taken(ready)
-                    say(f"Queued {count(tally['queued'], 'file')}.")
-            except (OperationalError, StorageFault) as error:
-                say(f"Will try again: {getattr(error, 'orig', error)}")
-            time.sleep(_WATCH_SECONDS)
 
 
 @app.command()
@@ -98,15 +33,18 @@ def worker(
     """Work the queue until told to stop."""
     import logging
 
-    from tamperlens import logs, scanning
-    from tamperlens.jobs import dispatch
-    from tamperlens.jobs.worker import Worker
+    from tamperlens.config import logs
+    from tamperlens.queue import dispatch
+    from tamperlens.queue.worker import Worker
+    from tamperlens.services import scan
 
     logs.to_standard_error()
     terminal.warn_of_broken_plugins()
     with open_store() as store:
-        working = Worker(store, concurrency or scanning.cores(), queue or ())
-        logging.getLogger("tamperlens").info("worker started", extra={"worker": working.id, "steps": working.lanes})
+        working = Worker(store, concurrency or scan.cores(), queue or ())
+        logging.getLogger("tamperlens").info(
+            "worker started", extra={"worker": working.id, "steps": working.step_names}
+        )
         dispatch.serve(working)
 
 
@@ -117,7 +55,7 @@ def status(
     watch: Annotated[bool, typer.Option("--watch", help="Keep showing it, until Ctrl-C.")] = False,
 ) -> None:
     """Count jobs, and show rate, workers and failures."""
-    from tamperlens.jobs import status as queue
+    from tamperlens.store import queue_status as queue
     from tamperlens.store import reading
 
     with open_store() as store:
@@ -143,7 +81,7 @@ def status(
 @app.command()
 def cancel(case: Case = None, every: Every = False) -> None:
     """Cancel the jobs that have not ended."""
-    from tamperlens.jobs import control
+    from tamperlens.queue import control
     from tamperlens.store.audit import operator
 
     with open_store() as store:
@@ -153,25 +91,25 @@ def cancel(case: Case = None, every: Every = False) -> None:
 @app.command()
 def retry(case: Case = None) -> None:
     """Queue failed and cancelled jobs again."""
-    from tamperlens.jobs import control
+    from tamperlens.queue import control
     from tamperlens.store import audit, reading
 
     with open_store() as store:
-        queued = control.screen_again(store, audit.operator(), control.FAILED, *reading.in_case(store, case))
+        queued = control.retry(store, audit.operator(), *reading.in_case(store, case))
     say(f"Queued {count(queued, 'file')} again.")
 
 
 @app.command()
 def rescreen(case: Case = None, every: Every = False, family: Family = None, kind: Kind = None) -> None:
     """Queue a case again for today's models, keeping the old results."""
-    from tamperlens.ingest import intake
-    from tamperlens.jobs import control
+    from tamperlens.queue import control
+    from tamperlens.store import intake
     from tamperlens.store.audit import operator
 
     with open_store() as store:
         with store.read() as connection:
             intake.check_family(connection, family)
-        queued = control.screen_again(store, operator(), *_chosen(store, case, every), kind=kind, family=family)
+        queued = control.rescreen(store, operator(), *_chosen(store, case, every), kind=kind, family=family)
     say(f"Queued {count(queued, 'file')} again.")
 
 
@@ -181,44 +119,6 @@ def _chosen(store: Store, case: str | None, every: bool) -> list[Any]:
     if (case is None) != every:
         raise WrongCall("Give either --case REF or --all.")
     return reading.in_case(store, case)
-
-
-def _submission(
-    store: Store,
-    paths: list[Path],
-    case: str | None,
-    bulk: bool,
-    analyzers: list[str] | None,
-    family: str | None,
-    kind: str | None,
-) -> Submission:
-    from tamperlens.ingest.submission import Submission, default_reference
-    from tamperlens.jobs import dispatch, plans
-    from tamperlens.jobs.orders import Request
-
-    terminal.warn_of_broken_plugins()
-    if store.settings.broker_url:
-        dispatch.dispatcher(store.settings.broker_url)  # A mistaken URL is refused before any file is taken.
-    request, priority = Request(analyzers or (), family, kind), plans.BULK if bulk else plans.INTERACTIVE
-    return Submission(store, default_reference(paths) if case is None else case, request, priority)
-
-
-def _take(store: Store, batches: Iterable[list[Admitted]]) -> Counter[str]:
-    from tamperlens.jobs import dispatch
-
-    tally: Counter[str] = Counter()
-    answered = True
-    with terminal.progress("Submitting") as update:
-        for batch in batches:
-            for admitted in batch:
-                tally["refused" if admitted.error else "queued" if admitted.new else "already submitted"] += 1
-                if admitted.error:
-                    say(f"Refused {admitted.name}: {admitted.error}")
-            answered = answered and dispatch.ring(store.settings)
-            update(completed=tally.total())
-    if not answered:
-        say("The broker did not answer. The files are safely queued, and work starts when it is back.")
-    return tally
 
 
 def _picture(found: Status) -> Any:
@@ -232,10 +132,12 @@ def _picture(found: Status) -> Any:
         seconds = found.seconds_left
         pace = f", {found.rate * 60:,.0f} a minute, {timedelta(seconds=round(seconds))} left" if seconds else ""
         parts += [Text(f"{(total - left) / total:.1%} ended{pace}"), ProgressBar(total, total - left, 60), Text()]
-    for lane in found.unserved:
-        parts.append(Text(f"Jobs wait for {lane}, which no live worker offers: start `tamperlens worker`.", "yellow"))
+    for next_step in found.unserved:
+        parts.append(
+            Text(f"Jobs wait for {next_step}, which no live worker offers: start `tamperlens worker`.", "yellow")
+        )
     if found.workers:
-        rows = [(w.id, w.concurrency, ", ".join(w.lanes), f"{w.silent_seconds:.0f} s ago") for w in found.workers]
+        rows = [(w.id, w.concurrency, ", ".join(w.step_names), f"{w.silent_seconds:.0f} s ago") for w in found.workers]
         parts += [Text(), table(["Worker", "Slots", "Steps", "Seen"], rows)]
     if found.failures:
         parts += [Text(), table(["Failures", "Cause"], [(n, cause) for cause, n in found.failures[:_CAUSES_SHOWN]])]

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tamperlens.api.errors import WrongCall
 from tamperlens.cli import terminal
 from tamperlens.cli.terminal import Analyzers, Case, Family, Jobs, Json, Kind, Paths, count, say
-from tamperlens.errors import WrongCall
 
 if TYPE_CHECKING:
-    from tamperlens.records import ExhibitRecord
+    from tamperlens.api.records import ExhibitRecord
 
 app = typer.Typer()
 
@@ -35,12 +35,12 @@ def scan(
     as_csv: Csv = False,
 ) -> None:
     """Screen files now, store the results and print them."""
-    from tamperlens import scanning
     from tamperlens.cli import printing
+    from tamperlens.services import scan
 
     terminal.must_exist(paths)
     with terminal.progress("Screening") as update:
-        records = scanning.scan(
+        records = scan.scan(
             paths,
             analyzer=analyzer or (),
             family=family,
@@ -79,21 +79,20 @@ def results(
 ) -> None:
     """Print stored results, the most suspicious first."""
     from tamperlens.cli import printing
-    from tamperlens.jobs import status
-    from tamperlens.store import reading
+    from tamperlens.store import queue_status, reading
 
     with terminal.open_store() as store:
         where = reading.in_case(store, case)
         records = reading.ranked(store, *where, history=history)
         if maps:
-            from tamperlens.scanning import write_maps
+            from tamperlens.services.scan import write_maps
 
             records = (write_maps(store, record, maps) for record in records)
         printing.summarise(printing.print_records(records, as_json, as_csv))
         with store.read() as connection:
-            for cause, times in status.failures(connection, *where):
+            for cause, times in queue_status.failures(connection, *where):
                 say(f"{times:>7,} failed: {cause}")
-            counts = status.counts(connection, *where)
+            counts = queue_status.counts(connection, *where)
         if waiting := counts["queued"] + counts["running"]:
             say(f"Not listed, since still queued or running: {count(waiting, 'file')}.")
 
@@ -105,7 +104,7 @@ def features(
     case: Case = None,
 ) -> None:
     """Export an analyzer's stored features."""
-    from tamperlens import exports
+    from tamperlens.services import exports
 
     found = exports.features(analyzer, case=case)
     if not len(found.values):

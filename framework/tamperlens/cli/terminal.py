@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from tamperlens.errors import WrongCall
+from tamperlens.api.errors import WrongCall
 
 if TYPE_CHECKING:
     from tamperlens.store.database import Store
@@ -41,10 +41,18 @@ def count(number: int, noun: str) -> str:
 
 
 def open_store() -> Store:
-    from tamperlens import settings
+    from tamperlens.config import settings
     from tamperlens.store.database import Store
 
     return Store(settings.load())
+
+
+def one_case(store: Store, reference: str) -> Any:
+    """The row of the only case with this reference or id."""
+    from tamperlens.store import reading
+
+    with store.read() as connection:
+        return reading.one_case(connection, reference)
 
 
 def must_exist(paths: Sequence[Path]) -> None:
@@ -54,7 +62,7 @@ def must_exist(paths: Sequence[Path]) -> None:
 
 
 def warn_of_broken_plugins() -> None:
-    from tamperlens.registry import installed
+    from tamperlens.config.registry import installed
 
     for problem in installed().problems:
         say(f"Warning: the plugin {problem.plugin} is left out. {problem.error}")

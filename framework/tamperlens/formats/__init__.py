@@ -11,18 +11,22 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from tamperlens.errors import Unreadable
+from tamperlens.api.errors import Unreadable
+from tamperlens.api.hooks import Attachment, Format
+from tamperlens.api.limits import Limits
 from tamperlens.formats import signatures
-from tamperlens.hooks import Format
-from tamperlens.limits import Limits
 
 if TYPE_CHECKING:
     import numpy as np
 
-    from tamperlens.page import Exhibit, Page
+    from tamperlens.api.page import Exhibit, Page
 
 _REVISION = "1"  # raise it whenever the pages of some file change
 _LIBRARIES = ("imagecodecs", "pillow", "tifffile", "pi-heif", "pypdfium2")
+
+
+class NoPages(Unreadable):
+    """The file has no pages of its own, which is no fault if it has attachments."""
 
 
 def _reader(name: str) -> ModuleType:
@@ -54,12 +58,19 @@ def read(path: str | Path, limits: Limits | None = None, formats: Sequence[Forma
         pages = iter(chosen.read(exhibit, _in_force(limits)))
         page = next(pages, None)
     if page is None:
-        raise Unreadable("The file has no pages.")
+        raise NoPages("The file has no pages.")
     while page is not None:
         yield page
         del page  # or it would stay in memory while the next is decoded
         with _refusing(exhibit):
             page = next(pages, None)
+
+
+def unpack(path: str | Path, limits: Limits | None = None, formats: Sequence[Format] = ()) -> Iterator[Attachment]:
+    """Yields the files inside a container, such as an e-mail. Most files have none."""
+    exhibit, chosen = _identify(Path(path), formats)
+    with _refusing(exhibit):
+        yield from chosen.unpack(exhibit, _in_force(limits))
 
 
 def sheet(path: str | Path, number: int, limits: Limits | None = None, formats: Sequence[Format] = ()) -> np.ndarray:
@@ -85,7 +96,7 @@ def _in_force(limits: Limits | None) -> Limits:
 
 
 def _identify(path: Path, formats: Sequence[Format]) -> tuple[Exhibit, Format]:
-    from tamperlens.page import Exhibit
+    from tamperlens.api.page import Exhibit
 
     try:
         with path.open("rb") as file:

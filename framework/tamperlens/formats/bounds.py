@@ -1,7 +1,7 @@
 """Refusals that are made from a header, before anything large is decoded."""
 
-from tamperlens.errors import Unreadable
-from tamperlens.limits import Limits
+from tamperlens.api.errors import Unreadable
+from tamperlens.api.limits import Limits
 
 
 def check_pixels(width: int, height: int, limits: Limits) -> None:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pi_heif
 
+from tamperlens.api.limits import Limits
+from tamperlens.api.page import Exhibit, Page
 from tamperlens.formats.bounds import check_number, check_pages, check_pixels
 from tamperlens.formats.pixels import is_transparent, rgb_of
-from tamperlens.limits import Limits
-from tamperlens.page import Exhibit, Page
 
 pi_heif.options.DECODE_THREADS = 1
 

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 import numpy as np
 from imagecodecs import jpeg8_decode
 
-from tamperlens.errors import Unreadable
+from tamperlens.api.errors import Unreadable
+from tamperlens.api.jpeg import BASELINE, END, EXTENDED, FRAMES, SCAN, Jpeg
+from tamperlens.api.limits import Limits
+from tamperlens.api.orientation import upright
+from tamperlens.api.page import Exhibit, Page
 from tamperlens.formats.bounds import check_pixels
 from tamperlens.formats.pixels import dpi_of, eight_bits, orientation_of, rgb_of_samples
-from tamperlens.jpeg import BASELINE, END, EXTENDED, FRAMES, SCAN, Jpeg
-from tamperlens.limits import Limits
-from tamperlens.orientation import upright
-from tamperlens.page import Exhibit, Page
 
 MAX_SCANS = 500  # each costs a pass over the picture; encoders write about ten, and libjpeg-turbo's fuzzers stop here
 _JFIF, _EXIF = 0xE0, 0xE1

@@ -6,7 +6,7 @@ Colour profiles are not applied: a conversion would blur the traces that analyze
 import numpy as np
 from PIL import Image
 
-from tamperlens.orientation import TURNS
+from tamperlens.api.orientation import TURNS
 
 TRANSPARENT_SHARE = 0.01  # more than a screenshot's rounded corners, or a pixel cleared to put analyzers off
 _ORIENTATION_TAG = 0x0112

@@ -8,12 +8,12 @@ from importlib import import_module
 import numpy as np
 from PIL import Image
 
-from tamperlens.errors import Unreadable
+from tamperlens.api.errors import Unreadable
+from tamperlens.api.limits import Limits
+from tamperlens.api.orientation import upright
+from tamperlens.api.page import Exhibit, Page
 from tamperlens.formats.bounds import check_pixels
 from tamperlens.formats.pixels import dpi_of, is_transparent, orientation_of, rgb_of
-from tamperlens.limits import Limits
-from tamperlens.orientation import upright
-from tamperlens.page import Exhibit, Page
 
 # Pillow's own classes say what is wrong with a file, where `Image.open` says only that it cannot identify it.
 _PLUGINS = {"png": "Png", "webp": "WebP", "gif": "Gif", "bmp": "Bmp", "avif": "Avif", "jpeg2000": "Jpeg2K"}

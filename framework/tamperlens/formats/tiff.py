@@ -9,13 +9,13 @@ import tifffile
 from PIL import Image, TiffImagePlugin
 from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
-from tamperlens.errors import Unreadable
+from tamperlens.api.errors import Unreadable
+from tamperlens.api.limits import Limits
+from tamperlens.api.orientation import TURNS, upright
+from tamperlens.api.page import Exhibit, Page
 from tamperlens.formats.bounds import check_number, check_pages, check_pixels
 from tamperlens.formats.pixels import dpi_of, eight_bits, is_transparent, rgb_of, rgb_of_samples
 from tamperlens.formats.signatures import RAW
-from tamperlens.limits import Limits
-from tamperlens.orientation import TURNS, upright
-from tamperlens.page import Exhibit, Page
 
 _MODES = {
     PHOTOMETRIC.MINISWHITE: "L",

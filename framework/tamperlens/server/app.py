@@ -16,14 +16,14 @@ from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from starlette.concurrency import run_in_threadpool
 
-from tamperlens.errors import TamperlensError
-from tamperlens.jobs import dispatch
-from tamperlens.jobs.worker import Worker
-from tamperlens.previews.darkroom import Darkroom
+from tamperlens.api.errors import TamperlensError
+from tamperlens.queue import dispatch
+from tamperlens.queue.worker import Worker
 from tamperlens.server import monitoring, pages, refusals, sign_in
 from tamperlens.server.api import administration, cases, exhibits, families
 from tamperlens.server.context import Office
-from tamperlens.server.gate import Gate
+from tamperlens.server.middleware import Gate
+from tamperlens.services.previews.renderer import PreviewRenderer
 from tamperlens.store.database import Store
 
 # With two, thumbnails still come while a report is typeset.
@@ -33,13 +33,13 @@ _SHUTDOWN_SECONDS = 30
 
 def create_app(store: Store, jobs: int = 0) -> FastAPI:
     """The ASGI application. While it runs, it also screens so many `jobs` at once."""
-    office = Office(store, Darkroom(store, _PREVIEW_SANDBOXES), partial(dispatch.ring, store.settings))
+    office = Office(store, PreviewRenderer(store, _PREVIEW_SANDBOXES), partial(dispatch.ring, store.settings))
     worker = Worker(store, jobs) if jobs else None
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         with ExitStack() as stack:
-            stack.enter_context(office.darkroom)
+            stack.enter_context(office.renderer)
             if worker:
                 office.wake = stack.enter_context(dispatch.embedded(worker))
             yield

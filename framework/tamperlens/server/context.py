@@ -9,7 +9,7 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
-from tamperlens.previews.darkroom import Darkroom
+from tamperlens.services.previews.renderer import PreviewRenderer
 from tamperlens.store.accounts import Account, Role
 from tamperlens.store.database import Store
 
@@ -23,7 +23,7 @@ class Office:
     """`wake` tells a worker that there is work."""
 
     store: Store
-    darkroom: Darkroom
+    renderer: PreviewRenderer
     wake: Callable[[], object]
     drawing: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(DRAWING_AT_ONCE))
 

@@ -9,9 +9,8 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Histogram,
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from tamperlens.jobs import status
 from tamperlens.server.context import Here, require
-from tamperlens.store import webhooks
+from tamperlens.store import queue_status, webhooks
 from tamperlens.store.database import Store
 
 log = logging.getLogger(__name__)
@@ -34,7 +33,7 @@ class _Queue(Collector):
     store: Store
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        queue = status.status(self.store)
+        queue = queue_status.status(self.store)
         with self.store.read() as connection:
             backlogs = webhooks.backlogs(connection)
         jobs = GaugeMetricFamily("tamperlens_jobs", "Jobs by state.", labels=["state"])

@@ -8,13 +8,12 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import RedirectResponse
 from pydantic import ValidationError
 
-from tamperlens.jobs import status
-from tamperlens.registry import installed
-from tamperlens.reports import contents
+from tamperlens.config.registry import installed
 from tamperlens.server.api.exhibits import NOTE_LENGTH, page_of, visible_exhibit
 from tamperlens.server.context import Admin, Anyone, Here, Reviewer
 from tamperlens.server.rendering import page
-from tamperlens.store import accounts, trail, versions, webhooks, worklist
+from tamperlens.services.reports import contents
+from tamperlens.store import accounts, audit_log, model_versions, queue_status, webhooks, worklist
 from tamperlens.store.worklist import Filters
 
 router = APIRouter(include_in_schema=False)
@@ -47,7 +46,7 @@ def _kinds() -> list[str]:
 def _listing(office: Here, account: Anyone, filters: Filters, cursor: str | None) -> dict[str, Any]:
     with office.store.read() as connection:
         rows, following = worklist.page(connection, filters, account.confined_to, cursor, ROWS)
-        families = sorted(versions.families(connection))
+        families = sorted(model_versions.families(connection))
     shown = {"rows": rows, "cursor": cursor, "following": following, "families": families}
     return shown | {"filters": filters, "query": _query(filters), "kinds": _kinds()}
 
@@ -63,10 +62,10 @@ def worklist_page(office: Here, account: Anyone, request: Request, filters: Chos
 def case_page(office: Here, account: Anyone, request: Request, id: str, cursor: Cursor = None) -> Response:
     with office.store.read() as connection:
         case = worklist.find_case(connection, id, account.confined_to)
-    trail.note_visit(office.store, account.name, "case.viewed", id)
+    audit_log.note_visit(office.store, account.name, "case.viewed", id)
     with office.store.read() as connection:
         tally = worklist.tally(connection, case.id)
-        entries = trail.entries(connection, id, None, ROWS) if account.may("reviewer") else []
+        entries = audit_log.entries(connection, id, None, ROWS) if account.may("reviewer") else []
     listing = _listing(office, account, Filters.model_validate({"case": id}), cursor)
     return page(request, "case.html", case=case, tally=tally, entries=entries, **listing)
 
@@ -88,8 +87,8 @@ def exhibit_page(
             sheet = page_of(listed, number or first)
             layers = worklist.layers(connection, record, sheet.page)
             if sheet.family and account.may("reviewer"):
-                known_good = len(versions.enrolled_pages(connection, sheet.family))
-        earlier, families = worklist.history(connection, id)[1:], sorted(versions.families(connection))
+                known_good = len(model_versions.enrolled_pages(connection, sheet.family))
+        earlier, families = worklist.history(connection, id)[1:], sorted(model_versions.families(connection))
     findings = contents.numbered(record)
     return page(
         request,
@@ -126,9 +125,9 @@ def neighbour(
 @router.get("/families")
 def families_page(office: Here, account: Reviewer, request: Request) -> Response:
     with office.store.read() as connection:
-        models = versions.listing(connection)
+        models = model_versions.listing(connection)
         names = sorted({model.family for model in models if model.family})
-        families = {name: len(versions.enrolled_pages(connection, name)) for name in names}
+        families = {name: len(model_versions.enrolled_pages(connection, name)) for name in names}
     return page(request, "families.html", models=models, families=families)
 
 
@@ -136,14 +135,14 @@ def families_page(office: Here, account: Reviewer, request: Request) -> Response
 def queue_page(office: Here, account: Reviewer, request: Request) -> Response:
     with office.store.read() as connection:
         backlogs = webhooks.backlogs(connection)
-    return page(request, "queue.html", queue=status.status(office.store), backlogs=backlogs)
+    return page(request, "queue.html", queue=queue_status.status(office.store), backlogs=backlogs)
 
 
 @router.get("/admin")
 def admin_page(office: Here, account: Admin, request: Request) -> Response:
     with office.store.read() as connection:
         users, tokens = accounts.list_users(connection), accounts.list_tokens(connection)
-        hooks, entries = webhooks.listing(connection), trail.entries(connection, None, None, 20)
+        hooks, entries = webhooks.listing(connection), audit_log.entries(connection, None, None, 20)
     return page(request, "admin.html", users=users, tokens=tokens, hooks=hooks, entries=entries, roles=accounts.ROLES)
 
 

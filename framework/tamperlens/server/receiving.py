@@ -13,14 +13,14 @@ from typing import IO
 from fastapi import HTTPException, UploadFile
 from sqlalchemy.exc import OperationalError
 
-from tamperlens.errors import Unreadable, WrongCall
-from tamperlens.files import StorageFault
-from tamperlens.ingest import archives
-from tamperlens.ingest.sources import Source
-from tamperlens.limits import Limits
-from tamperlens.settings import Settings
+from tamperlens.api.errors import Unreadable, WrongCall
+from tamperlens.api.limits import Limits
+from tamperlens.config.settings import Settings
+from tamperlens.services.ingest import archives
+from tamperlens.services.ingest.sources import Source
 from tamperlens.store import erasure
 from tamperlens.store.database import Store
+from tamperlens.store.files import StorageFault
 
 NAME_LENGTH = 1000
 # An upload is one transaction, so the files in its archives count too.

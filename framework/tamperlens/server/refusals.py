@@ -12,11 +12,11 @@ from pydantic import BaseModel
 from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 
-from tamperlens.errors import TamperlensError, Unreadable, WrongCall
-from tamperlens.files import StorageFault
+from tamperlens.api.errors import TamperlensError, Unreadable, WrongCall
 from tamperlens.server.rendering import page, wants_page
-from tamperlens.server.shapes import Json
-from tamperlens.store.office import Missing
+from tamperlens.server.schemas import Json
+from tamperlens.store.files import StorageFault
+from tamperlens.store.review_schema import Missing
 from tamperlens.store.sessions import TooManyAttempts
 
 log = logging.getLogger(__name__)

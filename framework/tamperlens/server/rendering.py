@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 
-from tamperlens.reports import wording
+from tamperlens.services.reports import wording
 from tamperlens.store.accounts import fingerprint
 
 SESSION_COOKIE = "tamperlens_session"

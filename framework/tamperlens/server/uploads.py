@@ -14,12 +14,11 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from sqlalchemy import Connection, select
 from starlette.formparsers import MultiPartParser
 
-from tamperlens.ingest import intake
-from tamperlens.jobs.orders import Request, digest
-from tamperlens.jobs.plans import BULK, INTERACTIVE, Plan
+from tamperlens.config.hashing import digest
+from tamperlens.config.plans import BULK, INTERACTIVE, Plan, Request
 from tamperlens.server.receiving import MOST_FILES, SPOOL_BYTES, Received, receive, stored
-from tamperlens.store import worklist
-from tamperlens.store.database import Store, take_turn
+from tamperlens.store import intake, worklist
+from tamperlens.store.database import Store, serialise
 from tamperlens.store.schema import cases
 
 MULTIPART = "multipart/form-data"
@@ -82,7 +81,7 @@ def open_case(store: Store, form: NewCase, owner: str, key: str | None) -> tuple
                 return earlier, True
         plan = _plan(store, form)
         with stored(store, received), store.write() as connection:
-            take_turn(connection)
+            serialise(connection)
             if earlier := _earlier(connection, owner, key, asked):  # A retry may overtake the request that it repeats.
                 return earlier, True
             case = intake.open_case(
@@ -96,7 +95,7 @@ def add_files(store: Store, id: str, form: MoreFiles, actor: str) -> None:
     """A file that the case has already, by name and content, is not added twice, so a retry is harmless."""
     plan = _plan(store, form)
     with receive(store.settings, form.files) as received, stored(store, received), store.write() as connection:
-        take_turn(connection)
+        serialise(connection)
         _admit(store, connection, worklist.find_case(connection, id, None).id, received, plan, form, actor)
 
 

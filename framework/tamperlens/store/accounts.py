@@ -11,11 +11,11 @@ from typing import Literal, get_args
 from argon2 import PasswordHasher
 from sqlalchemy import Connection, select
 
-from tamperlens.errors import WrongCall
-from tamperlens.ingest.intake import LOCAL
+from tamperlens.api.errors import WrongCall
 from tamperlens.store import audit
-from tamperlens.store.database import Store, insert, take_turn
-from tamperlens.store.office import Missing, sessions, tokens, users
+from tamperlens.store.database import Store, insert, serialise
+from tamperlens.store.intake import LOCAL
+from tamperlens.store.review_schema import Missing, sessions, tokens, users
 
 Role = Literal["submitter", "reviewer", "admin"]
 ROLES: tuple[Role, ...] = get_args(Role)
@@ -125,7 +125,7 @@ def list_users(connection: Connection) -> list[Account]:
 
 
 def _revoke(connection: Connection, id_or_name: str, actor: str) -> int:
-    take_turn(connection)
+    serialise(connection)
     named = (tokens.c.id == id_or_name) | (tokens.c.name == id_or_name)
     gone = connection.execute(tokens.delete().where(named).returning(tokens.c.id, tokens.c.name)).all()
     audit.record_many(connection, actor, "token.revoked", [(token.id, {"name": token.name}) for token in gone])

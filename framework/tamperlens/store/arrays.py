@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, select
 
-from tamperlens import heatmaps
-from tamperlens.records import ExhibitRecord, PageRecord
+from tamperlens.api.records import ExhibitRecord, PageRecord
+from tamperlens.store import heatmaps
 from tamperlens.store.database import Store
-from tamperlens.store.reading import LATEST, PAGE
+from tamperlens.store.reading import CURRENT, PAGE
 from tamperlens.store.schema import exhibits, features, jobs, maps, steps
 
 
@@ -45,7 +45,7 @@ def feature_rows(store: Store, analyzer: str, *where: ColumnElement[bool]) -> It
         select(jobs.c.id, exhibits.c.name, exhibits.c.sha256, steps.c.result_key)
         .join_from(jobs, exhibits)
         .join(steps)
-        .where(LATEST, steps.c.name == analyzer, *where)
+        .where(CURRENT, steps.c.name == analyzer, *where)
         .order_by(jobs.c.id)
         .limit(PAGE)
     )

@@ -15,7 +15,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from tamperlens.store.database import take_turn
+from tamperlens.store.database import serialise
 from tamperlens.store.schema import audit, storable
 
 GENESIS = "0" * 64
@@ -42,7 +42,7 @@ def record(connection: Connection, actor: str, action: str, subject: str, /, **d
 
 def record_many(connection: Connection, actor: str, action: str, subjects: Sequence[tuple[str, Any]]) -> None:
     """Appends an entry for each subject and its detail."""
-    take_turn(connection)
+    serialise(connection)
     last = connection.execute(select(audit.c.id, audit.c.hash).order_by(audit.c.id.desc()).limit(1)).first()
     number, previous = last or (0, GENESIS)
     common = {"at": datetime.now(UTC).isoformat(timespec="milliseconds"), "actor": storable(actor), "action": action}

@@ -13,9 +13,9 @@ from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, ins
 from sqlalchemy.exc import ArgumentError
 
 import tamperlens_migrations
-from tamperlens.errors import TamperlensError, WrongCall
-from tamperlens.files import Files
-from tamperlens.settings import Settings
+from tamperlens.api.errors import TamperlensError, WrongCall
+from tamperlens.config.settings import Settings
+from tamperlens.store.files import Files
 
 _SQLITE_WAIT_SECONDS = 60
 # A frozen or cut-off worker must not keep its row locks, or wait on a dead connection, for longer than a lease.
@@ -74,7 +74,7 @@ class Store:
             raise TamperlensError(f"The database (revision {found}) is from a newer Tamperlens. Upgrade this one.")
         if self.shared:
             with self.write() as connection:
-                take_turn(connection)
+                serialise(connection)
                 tamperlens_migrations.upgrade(connection)
             return
         # SQLite does not wait for a lock when it changes the journal mode, so processes queue on a file.
@@ -97,7 +97,7 @@ def revision(connection: Connection) -> str | None:
     return connection.scalar(text("SELECT version_num FROM alembic_version"))
 
 
-def take_turn(connection: Connection) -> None:
+def serialise(connection: Connection) -> None:
     """Waits for every other transaction that called this. Call it before locking any row.
 
     It orders the audit trail, and keeps an erasure from deleting a file that is being submitted again.

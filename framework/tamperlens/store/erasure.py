@@ -12,8 +12,8 @@ from collections.abc import Collection, Iterable
 from sqlalchemy import ColumnElement, Connection, exists, func, select
 
 from tamperlens.store import audit
-from tamperlens.store.database import Store, take_turn
-from tamperlens.store.office import Missing, previews
+from tamperlens.store.database import Store, serialise
+from tamperlens.store.review_schema import Missing, previews
 from tamperlens.store.schema import cases, enrolled, exhibits, jobs, models, now, results
 
 # Exhibits to a transaction, so that workers and uploads are never held up for long.
@@ -37,7 +37,7 @@ def erase_cases(store: Store, actor: str, which: ColumnElement[bool]) -> int:
     count, first = 0, 0
     while True:
         with store.write() as connection:
-            take_turn(connection)
+            serialise(connection)
             query = select(cases.c.id, cases.c.public_id).where(which, cases.c.id >= first).order_by(cases.c.id)
             chosen = dict(connection.execute(query.limit(_AT_ONCE)).all())
             if not chosen:
@@ -56,7 +56,7 @@ def erase_cases(store: Store, actor: str, which: ColumnElement[bool]) -> int:
 def erase_enrolled_pages(store: Store, actor: str, family: str) -> int:
     """Erases the pages of all a family's versions, and their pixels in its models, which go on without them."""
     with store.write() as connection:
-        take_turn(connection)
+        serialise(connection)
         versions = connection.scalars(select(models.c.personal).where(models.c.family == family)).all()
         if not family or not versions:
             raise Missing(f"No family is called {family!r}.")
@@ -74,7 +74,7 @@ def erase_enrolled_pages(store: Store, actor: str, family: str) -> int:
 def discard(store: Store, hashes: Iterable[str]) -> None:
     """Removes the files of a request that failed, which no erasure would ever find."""
     with store.write() as connection:
-        take_turn(connection)
+        serialise(connection)
         _remove_unnamed(store, connection, set(hashes))
 
 

@@ -6,18 +6,33 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, select, text, tuple_
+from sqlalchemy import ColumnElement, Connection, Row, Select, case, exists, select, text, tuple_
 
-from tamperlens.errors import WrongCall
-from tamperlens.records import CaseRecord, ExhibitRecord, FindingRecord, PageRecord, ResultRecord, State
-from tamperlens.registry import ROUTING
-from tamperlens.result import verdict_of
+from tamperlens.api.errors import WrongCall
+from tamperlens.api.records import CaseRecord, ExhibitRecord, FindingRecord, PageRecord, ResultRecord
+from tamperlens.api.result import verdict_of
+from tamperlens.config.registry import ROUTING
 from tamperlens.store.database import Store
-from tamperlens.store.schema import cases, exhibits, jobs, results, steps
+from tamperlens.store.schema import cases, exhibits, jobs, links, results, steps
+
+Condition = ColumnElement[bool]
+"""Selects jobs. Code outside the store only passes these on."""
 
 PAGE = 200
-LATEST = text("latest")
+CURRENT = text("is_current")
+"""Selects the job whose outcome stands for its exhibit: the last full screening to finish, or else the newest."""
 ENDED = jobs.c.finished_at.is_not(None)
+
+_BEGUN = exists().where(jobs.c.case_id == cases.c.id, CURRENT, jobs.c.state != "queued")
+CASE_STATE = case(
+    (cases.c.cancelled, "cancelled"), (cases.c.open_jobs == 0, "done"), (_BEGUN, "running"), else_="queued"
+)
+
+_finder = jobs.alias("finder")
+_FOUND = select(_finder.c.exhibit_id).join_from(links, _finder, links.c.job_id == _finder.c.id)
+_FOUND = _FOUND.where(_finder.c.is_current)
+RELATED = jobs.c.exhibit_id.in_(_FOUND.union(_FOUND.with_only_columns(links.c.other_id)))
+"""Selects the jobs of exhibits that are linked to another."""
 
 JOBS = (
     select(jobs, exhibits.c.name, exhibits.c.sha256, exhibits.c.public_id, cases.c.reference)
@@ -41,7 +56,7 @@ def records(connection: Connection, query: Select[Any]) -> list[ExhibitRecord]:
 
 def ranked(store: Store, *where: ColumnElement[bool], history: bool = False) -> Iterator[ExhibitRecord]:
     """Ended jobs, the most suspicious first, and then the files with no verdict, grouped by cause."""
-    chosen = JOBS.where(ENDED, *where) if history else JOBS.where(ENDED, LATEST, *where)
+    chosen = JOBS.where(ENDED, *where) if history else JOBS.where(ENDED, CURRENT, *where)
     judged = chosen.where(jobs.c.error.is_(None)).order_by(jobs.c.rank.desc(), jobs.c.id.desc()).limit(PAGE)
     query = judged
     while page := _page(store, query):
@@ -63,12 +78,9 @@ def of_jobs(store: Store, ids: Sequence[int]) -> list[ExhibitRecord]:
 
 def case_record(connection: Connection, case_id: int) -> CaseRecord:
     """A case, with the latest outcome of each exhibit."""
-    case = connection.execute(select(cases).where(cases.c.id == case_id)).one()
-    found = records(connection, JOBS.where(jobs.c.case_id == case_id, LATEST).order_by(jobs.c.exhibit_id))
-    state: State = "queued" if all(exhibit.state == "queued" for exhibit in found) else "running"
-    if not case.open_jobs:
-        state = "done"
-    return CaseRecord(case.public_id, case.reference, state, case.verdict, case.metadata, found)
+    row = connection.execute(select(cases, CASE_STATE.label("state")).where(cases.c.id == case_id)).one()
+    found = records(connection, JOBS.where(jobs.c.case_id == case_id, CURRENT).order_by(jobs.c.exhibit_id))
+    return CaseRecord(row.public_id, row.reference, row.state, row.verdict, row.metadata, found, row.party)
 
 
 def named_cases(connection: Connection, reference: str) -> list[int]:
@@ -78,6 +90,24 @@ def named_cases(connection: Connection, reference: str) -> list[int]:
     if not found:
         raise WrongCall(f"No case has the reference {reference!r}.")
     return list(found)
+
+
+def one_case(connection: Connection, reference: str) -> Row[Any]:
+    """The only case with this reference or id. Reporting or erasing another submitter's case would be grave."""
+    named = cases.c.id.in_(named_cases(connection, reference))
+    found = connection.execute(select(cases).where(named).order_by(cases.c.id)).all()
+    if len(found) > 1:
+        choices = ", ".join(f"{case.public_id} (from {case.owner})" for case in found)
+        raise WrongCall(f"{len(found)} cases have the reference {reference!r}. Name one by its id: {choices}.")
+    return found[0]
+
+
+def with_case_id(case_id: int) -> Condition:
+    return jobs.c.case_id == case_id
+
+
+def with_exhibit_id(public_id: str) -> Condition:
+    return jobs.c.exhibit_id.in_(select(exhibits.c.id).where(exhibits.c.public_id == public_id))
 
 
 def in_case(store: Store, reference: str | None) -> list[ColumnElement[bool]]:

@@ -9,12 +9,12 @@ from typing import Literal
 
 from sqlalchemy import ColumnElement, Connection, select
 
-from tamperlens.errors import WrongCall
-from tamperlens.jobs.orders import digest
+from tamperlens.api.errors import WrongCall
+from tamperlens.config.hashing import digest
 from tamperlens.store import audit
-from tamperlens.store.database import Store, take_turn
-from tamperlens.store.office import Missing, reviews
-from tamperlens.store.reading import JOBS, LATEST
+from tamperlens.store.database import Store, serialise
+from tamperlens.store.reading import CURRENT, JOBS
+from tamperlens.store.review_schema import Missing, reviews
 from tamperlens.store.schema import cases, exhibits, jobs, storable
 
 Decision = Literal["confirmed", "dismissed", "referred"]
@@ -39,8 +39,8 @@ def seal(salt: str, exhibit: str, reviewer: str, decision: str, note: str) -> st
 def decide(store: Store, exhibit: str, reviewer: str, decision: Decision, note: str) -> Review:
     """Records a decision on the latest screening of the exhibit with this public id."""
     with store.write() as connection:
-        take_turn(connection)
-        query = JOBS.add_columns(cases.c.public_id.label("case")).where(exhibits.c.public_id == exhibit, LATEST)
+        serialise(connection)
+        query = JOBS.add_columns(cases.c.public_id.label("case")).where(exhibits.c.public_id == exhibit, CURRENT)
         if (job := connection.execute(query).first()) is None:
             raise Missing("There is no such exhibit.")
         if job.finished_at is None:
@@ -58,9 +58,9 @@ def decide(store: Store, exhibit: str, reviewer: str, decision: Decision, note: 
 
 def by_exhibit(connection: Connection, *where: ColumnElement[bool]) -> dict[str, list[Review]]:
     """The reviews of the chosen exhibits by their public ids, the newest first."""
-    query = select(reviews, jobs.c.latest, exhibits.c.public_id).join_from(reviews, jobs).join(exhibits)
+    query = select(reviews, jobs.c.is_current, exhibits.c.public_id).join_from(reviews, jobs).join(exhibits)
     found: dict[str, list[Review]] = defaultdict(list)
     for row in connection.execute(query.where(*where).order_by(reviews.c.id.desc())):
-        standing = row.standing and row.latest
+        standing = row.standing and row.is_current
         found[row.public_id].append(Review(row.decision, row.note, row.reviewer, row.created_at, standing))
     return found

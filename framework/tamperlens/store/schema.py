@@ -21,6 +21,7 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
+    false,
     text,
 )
 from sqlalchemy.ext.compiler import compiles
@@ -45,7 +46,7 @@ def storable(words: str) -> str:
     return words.replace("\0", "\\x00").encode(errors="backslashreplace").decode()
 
 
-class Words(TypeDecorator[str]):
+class SafeText(TypeDecorator[str]):
     """Text from users, files or plugins."""
 
     impl = Text
@@ -81,21 +82,24 @@ def created_at() -> Column[float]:
     return Column("created_at", Double, nullable=False, default=now())
 
 
-# `public_id` is random, so that an id tells nothing of other submitters' cases.
+# `public_id` is random, so that an id tells nothing of other submitters' cases. A case is `cancelled` when it
+# ended with some file's newest job cancelled.
 cases = Table(
     "cases",
     metadata,
     Column("id", Id, primary_key=True),
     Column("public_id", String(32), nullable=False, unique=True),
-    Column("reference", Words, nullable=False, index=True),
-    Column("owner", Words, nullable=False),
+    Column("reference", SafeText, nullable=False, index=True),
+    Column("owner", SafeText, nullable=False),
     Column("metadata", JSON, nullable=False),
-    Column("idempotency_key", Words),
+    Column("idempotency_key", SafeText),
     Column("request_hash", Hash),
     Column("open_jobs", Integer, nullable=False, default=0),
     Column("verdict", String(16)),
     created_at(),
     Column("finished_at", Double),
+    Column("party", SafeText),
+    Column("cancelled", Boolean, nullable=False, server_default=false()),
     UniqueConstraint("owner", "idempotency_key"),
     CheckConstraint("open_jobs >= 0", name="open_jobs"),
     Index("ix_cases_owner_id", "owner", "id"),
@@ -111,7 +115,7 @@ exhibits = Table(
     Column("id", Id, primary_key=True),
     Column("public_id", String(32), nullable=False, unique=True),
     Column("case_id", ForeignKey("cases.id", ondelete="CASCADE"), nullable=False),
-    Column("name", Words, nullable=False),
+    Column("name", SafeText, nullable=False),
     Column("sha256", Hash, index=True),
     Column("size", BigInteger),
     Column("fingerprint", String(32), nullable=False),
@@ -120,11 +124,20 @@ exhibits = Table(
     sqlite_autoincrement=True,
 )
 
-# What was asked for, shared by all the jobs of one submission. See `tamperlens.jobs.plans.Plan`.
+# The e-mail or portfolio that an exhibit came out of. `depth` counts the containers around it.
+attachments = Table(
+    "attachments",
+    metadata,
+    Column("exhibit_id", ForeignKey("exhibits.id", ondelete="CASCADE"), primary_key=True),
+    Column("container_id", ForeignKey("exhibits.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("depth", Integer, nullable=False),
+)
+
+# What was asked for, shared by all the jobs of one submission. See `tamperlens.config.plans.Plan`.
 plans = Table("plans", metadata, Column("id", String(32), primary_key=True), Column("plan", JSON, nullable=False))
 
-# `lane` names the step that the job waits for, and `rank` is its score, or -1 without one. Screening an exhibit
-# again adds a job, and only the newest is `latest`.
+# `rank` is a job's score, or -1 without one. Screening an exhibit again adds a job; the one whose outcome stands for
+# the exhibit `is_current`. An `isolated` job runs one step at a time, after a crash.
 jobs = Table(
     "jobs",
     metadata,
@@ -132,33 +145,34 @@ jobs = Table(
     Column("exhibit_id", ForeignKey("exhibits.id", ondelete="CASCADE"), nullable=False, index=True),
     Column("case_id", ForeignKey("cases.id", ondelete="CASCADE"), nullable=False),
     Column("plan_id", ForeignKey("plans.id"), nullable=False),
-    Column("latest", Boolean, nullable=False, default=True),
+    Column("is_current", Boolean, nullable=False, default=True),
     Column("state", String(16), nullable=False),
     Column("priority", Integer, nullable=False),
-    Column("lane", String(64)),
+    Column("next_step", String(64)),
     Column("ready_at", Double, nullable=False, default=now()),
-    Column("singly", Boolean, nullable=False, default=False),
+    Column("isolated", Boolean, nullable=False, default=False),
     Column("lease", String(32)),
     Column("lease_until", Double),
-    Column("worker", Words),
-    Column("kind", Words),
-    Column("family", Words),
+    Column("worker", SafeText),
+    Column("kind", SafeText),
+    Column("family", SafeText),
     Column("verdict", String(16)),
     Column("score", Double),
     Column("rank", Double, nullable=False, default=-1),
-    Column("error", Words),
+    Column("error", SafeText),
     created_at(),
     Column("finished_at", Double),
+    Column("unreadable", Boolean, nullable=False, server_default=false()),
     CheckConstraint("state IN ('queued', 'running', 'done', 'failed', 'cancelled')", name="state"),
     CheckConstraint("(state = 'running') = (lease IS NOT NULL)", name="leased_while_running"),
-    CheckConstraint("(state IN ('queued', 'running')) = (lane IS NOT NULL)", name="lane_while_open"),
+    CheckConstraint("(state IN ('queued', 'running')) = (next_step IS NOT NULL)", name="lane_while_open"),
     CheckConstraint("state IN ('queued', 'running') OR (verdict IS NULL) <> (error IS NULL)", name="one_outcome"),
     Index("ix_jobs_case_rank", "case_id", "rank", "id"),
-    partial_index("ix_jobs_latest", "exhibit_id", where="latest", unique=True),
-    partial_index("ix_jobs_queued", "lane", "priority", "id", where="state = 'queued'"),
+    partial_index("ix_jobs_latest", "exhibit_id", where="is_current", unique=True),
+    partial_index("ix_jobs_queued", "next_step", "priority", "id", where="state = 'queued'"),
     partial_index("ix_jobs_running", "lease_until", where="state = 'running'"),
     # It also holds what the worklist filters by, so that a filter which little fits reads no rows.
-    partial_index("ix_jobs_rank", "rank", "id", "verdict", "state", "kind", "family", "latest", where="latest"),
+    partial_index("ix_jobs_rank", "rank", "id", "verdict", "state", "kind", "family", "is_current", where="is_current"),
     partial_index("ix_jobs_finished", "finished_at", where="finished_at IS NOT NULL"),
     sqlite_autoincrement=True,
 )
@@ -168,12 +182,12 @@ results = Table(
     "results",
     metadata,
     Column("key", Hash, primary_key=True),
-    Column("owner", Words, nullable=False),
+    Column("owner", SafeText, nullable=False),
     Column("sha256", Hash, nullable=False, index=True),
     Column("analyzer", String(64), nullable=False),
-    Column("version", Words, nullable=False),
-    Column("decoder", Words, nullable=False),
-    Column("model", Words),
+    Column("version", SafeText, nullable=False),
+    Column("decoder", SafeText, nullable=False),
+    Column("model", SafeText),
     Column("settings", JSON, nullable=False),
     Column("score", Double),
     Column("pages", JSON, nullable=False),
@@ -191,7 +205,7 @@ steps = Table(
     Column("kinds", JSON, nullable=False),
     Column("state", String(16), nullable=False),
     Column("attempts", Integer, nullable=False),
-    Column("error", Words),
+    Column("error", SafeText),
     Column("result_key", ForeignKey("results.key"), index=True),
     CheckConstraint("state IN ('queued', 'done', 'failed')", name="state"),
     CheckConstraint("(state = 'done') = (result_key IS NOT NULL)", name="result_when_done"),
@@ -212,13 +226,38 @@ maps = Table(
     "maps",
     metadata,
     *_picture_key(),
-    Column("name", Words, primary_key=True),
+    Column("name", SafeText, primary_key=True),
     Column("box", JSON, nullable=False),
     Column("png", LargeBinary, nullable=False),
 )
 
 # `vector` is little-endian float64.
 features = Table("features", metadata, *_picture_key(), Column("vector", LargeBinary, nullable=False))
+
+# What extractors computed, as compressed JSON. `extractor` hashes their versions and the decoders'. A row belongs
+# to a routing result of its file, and is erased with it.
+extracts = Table(
+    "extracts",
+    metadata,
+    Column("result_key", ForeignKey("results.key", ondelete="CASCADE"), primary_key=True),
+    Column("extractor", String(64), primary_key=True),
+    Column("page", Integer, primary_key=True),
+    Column("part", Integer, primary_key=True),
+    Column("value", LargeBinary, nullable=False),
+)
+
+# Ties a job's finding, by its index in the analyzer's result, to an earlier exhibit. All that is known of the other
+# exhibit is in this row, so erasing it leaves nothing behind. `places` holds both pages and boxes, and the transform.
+links = Table(
+    "links",
+    metadata,
+    Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    Column("analyzer", String(64), primary_key=True),
+    Column("finding", Integer, primary_key=True),
+    Column("other_id", ForeignKey("exhibits.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("relation", String(16), nullable=False),
+    Column("places", JSON, nullable=False),
+)
 
 # `family` is empty for a model of no family. `hash` and `personal` name files; models of one `enrolment` were
 # learnt from the same pages.
@@ -228,7 +267,7 @@ models = Table(
     Column("id", Id, primary_key=True),
     Column("hash", Hash, nullable=False, unique=True),
     Column("analyzer", String(64), nullable=False),
-    Column("family", Words, nullable=False),
+    Column("family", SafeText, nullable=False),
     Column("personal", Hash),
     Column("enrolment", Hash),
     Column("card", JSON, nullable=False),
@@ -240,20 +279,20 @@ models = Table(
 enrolled = Table(
     "enrolled",
     metadata,
-    Column("family", Words, primary_key=True),
+    Column("family", SafeText, primary_key=True),
     Column("enrolment", Hash, primary_key=True),
     Column("sha256", Hash, primary_key=True, index=True),
-    Column("name", Words, nullable=False),
+    Column("name", SafeText, nullable=False),
 )
 
-# `offers` lists the worker's analyzers, and `lanes` the steps that it takes.
+# `offers` lists the worker's analyzers, and `step_names` the steps that it takes.
 workers = Table(
     "workers",
     metadata,
-    Column("id", Words, primary_key=True),
+    Column("id", SafeText, primary_key=True),
     Column("concurrency", Integer, nullable=False),
     Column("offers", JSON, nullable=False),
-    Column("lanes", JSON, nullable=False),
+    Column("step_names", JSON, nullable=False),
     Column("stopped", Boolean, nullable=False),
     Column("seen_at", Double, nullable=False),
 )
@@ -264,9 +303,9 @@ audit = Table(
     metadata,
     Column("id", Id, primary_key=True, autoincrement=False),
     Column("at", String(32), nullable=False),
-    Column("actor", Words, nullable=False),
+    Column("actor", SafeText, nullable=False),
     Column("action", String(64), nullable=False),
-    Column("subject", Words, nullable=False, index=True),
+    Column("subject", SafeText, nullable=False, index=True),
     Column("detail", JSON, nullable=False),
     Column("hash", Hash, nullable=False),
 )

@@ -9,11 +9,11 @@ from functools import cache
 from argon2.exceptions import VerificationError
 from sqlalchemy import Connection, func, select
 
-from tamperlens.errors import TamperlensError
+from tamperlens.api.errors import TamperlensError
 from tamperlens.store import audit
 from tamperlens.store.accounts import PASSWORDS, Account, fingerprint
-from tamperlens.store.database import Store, take_turn
-from tamperlens.store.office import sessions, sign_ins, tokens, users
+from tamperlens.store.database import Store, serialise
+from tamperlens.store.review_schema import sessions, sign_ins, tokens, users
 from tamperlens.store.schema import now
 
 # Several people may share an address, so it is allowed this many times a name's attempts.
@@ -72,7 +72,7 @@ def _count_attempt(store: Store, name: str, address: str) -> int:
     """Counts before the password is checked, so that attempts made all at once cannot pass the limit."""
     limits = store.settings.server
     with store.write() as connection:
-        take_turn(connection)
+        serialise(connection)
         connection.execute(sign_ins.delete().where(sign_ins.c.created_at < now() - limits.sign_in_minutes * 60))
         by_name, by_address = connection.execute(
             select(

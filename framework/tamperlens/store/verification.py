@@ -8,11 +8,11 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, exists, select
 
-from tamperlens.files import Files, StorageFault
 from tamperlens.store import reviews
 from tamperlens.store.audit import GENESIS, seal
 from tamperlens.store.database import Store
-from tamperlens.store.office import reviews as reviews_table
+from tamperlens.store.files import Files, StorageFault
+from tamperlens.store.review_schema import reviews as reviews_table
 from tamperlens.store.schema import audit, cases, enrolled, exhibits, jobs, models
 
 _AT_ONCE = 500

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import httpx
 from sqlalchemy import Connection, func, select
 
-from tamperlens.errors import WrongCall
+from tamperlens.api.errors import WrongCall
 from tamperlens.store import audit
-from tamperlens.store.database import Store, take_turn
-from tamperlens.store.office import Missing, outbox, webhooks
+from tamperlens.store.database import Store, serialise
+from tamperlens.store.review_schema import Missing, outbox, webhooks
 from tamperlens.store.schema import now
 
 
@@ -53,7 +53,7 @@ def add(store: Store, url: str, submitter: str | None, actor: str) -> tuple[str,
 def remove(store: Store, id: str, actor: str) -> None:
     """Removes a webhook, and the messages that wait for it."""
     with store.write() as connection:
-        take_turn(connection)
+        serialise(connection)
         if not connection.execute(webhooks.delete().where(webhooks.c.id == id)).rowcount:
             raise Missing(f"No webhook has the id {id!r}.")
         audit.record(connection, actor, "webhook.removed", id)
@@ -62,7 +62,7 @@ def remove(store: Store, id: str, actor: str) -> None:
 def retry(store: Store, actor: str) -> int:
     """Makes every message that has failed due now, with all its attempts again."""
     with store.write() as connection:
-        take_turn(connection)
+        serialise(connection)
         failed = outbox.update().where(outbox.c.error.is_not(None))
         count = connection.execute(failed.values(due_at=now(), attempts=0)).rowcount
         audit.record(connection, actor, "webhook.retried", "outbox", messages=count)

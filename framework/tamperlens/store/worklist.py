@@ -24,12 +24,12 @@ from sqlalchemy import (
     union_all,
 )
 
-from tamperlens.records import ExhibitRecord, State
-from tamperlens.result import Verdict
+from tamperlens.api.records import ExhibitRecord, State
+from tamperlens.api.result import Verdict
 from tamperlens.store import reading, reviews
-from tamperlens.store.office import Missing
-from tamperlens.store.office import reviews as reviews_table
-from tamperlens.store.reading import JOBS, LATEST
+from tamperlens.store.reading import CURRENT, JOBS
+from tamperlens.store.review_schema import Missing
+from tamperlens.store.review_schema import reviews as reviews_table
 from tamperlens.store.reviews import Decision, Review
 from tamperlens.store.schema import cases, exhibits, jobs, maps
 
@@ -37,7 +37,7 @@ PUBLIC_ID = "[0-9a-f]{32}"
 # Up to this many matches are sorted by rank. With more, walking down the ranks meets a page of them sooner.
 _FEW = 2000
 
-_BEGUN = exists().where(jobs.c.case_id == cases.c.id, LATEST, jobs.c.state != "queued")
+_BEGUN = exists().where(jobs.c.case_id == cases.c.id, CURRENT, jobs.c.state != "queued")
 _STATE = case((cases.c.open_jobs == 0, "done"), (_BEGUN, "running"), else_="queued")
 _CASES = select(cases, _STATE.label("state"))
 
@@ -123,7 +123,7 @@ def newest_cases(
 
 
 def find_exhibit(connection: Connection, id: str, owner: str | None) -> Listed:
-    query = JOBS.where(exhibits.c.public_id == id, LATEST, *owned_by(owner))
+    query = JOBS.where(exhibits.c.public_id == id, CURRENT, *owned_by(owner))
     if not re.fullmatch(PUBLIC_ID, id) or not (found := listed(connection, query)):
         raise Missing("There is no such exhibit.")
     return found[0]
@@ -131,7 +131,7 @@ def find_exhibit(connection: Connection, id: str, owner: str | None) -> Listed:
 
 def of_case(connection: Connection, case_id: int) -> list[Listed]:
     """All of a case's exhibits, in the order in which they came."""
-    return listed(connection, JOBS.where(jobs.c.case_id == case_id, LATEST).order_by(jobs.c.exhibit_id))
+    return listed(connection, JOBS.where(jobs.c.case_id == case_id, CURRENT).order_by(jobs.c.exhibit_id))
 
 
 def history(connection: Connection, id: str) -> list[ExhibitRecord]:
@@ -163,7 +163,7 @@ def ranked(
     connection: Connection, filters: Filters, owner: str | None, cursor: str | None, limit: int, backwards: bool = False
 ) -> list[Listed]:
     """The most suspicious exhibits after a cursor or, `backwards`, the nearest before it."""
-    query = select(jobs.c.id).where(LATEST, *_conditions(connection, filters, owner))
+    query = select(jobs.c.id).where(CURRENT, *_conditions(connection, filters, owner))
     if cursor:
         rank, _, id = cursor.partition("_")
         job = connection.scalar(select(func.max(jobs.c.id)).join(exhibits).where(exhibits.c.public_id == id))
@@ -191,7 +191,7 @@ def open_jobs(connection: Connection, owner: str | None) -> int:
 def tally(connection: Connection, case_id: int) -> dict[str, int]:
     """Counts a case's exhibits by verdict, or by state where there is none."""
     outcome = func.coalesce(jobs.c.verdict, jobs.c.state)
-    query = select(outcome, func.count()).where(jobs.c.case_id == case_id, LATEST).group_by(outcome)
+    query = select(outcome, func.count()).where(jobs.c.case_id == case_id, CURRENT).group_by(outcome)
     return dict(connection.execute(query).all())
 
 

@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from tamperlens.analyzer import Analyzer
-from tamperlens.registry import installed
+from tamperlens.api.analyzer import Analyzer
+from tamperlens.config.registry import installed
 from tamperlens.testing.checks import CHECKS
 from tamperlens.testing.samples import sample_page
 

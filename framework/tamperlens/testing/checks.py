@@ -8,12 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from tamperlens.analyzer import Analyzer
-from tamperlens.jobs.tally import validate
-from tamperlens.model import Model
-from tamperlens.page import Page
-from tamperlens.registry import contract_fault
-from tamperlens.result import Result
+from tamperlens.api.analyzer import Analyzer
+from tamperlens.api.model import Model
+from tamperlens.api.page import Page
+from tamperlens.api.result import Result
+from tamperlens.config.registry import contract_fault
+from tamperlens.queue.collector import validate
 from tamperlens.testing.samples import odd_pages, sample_page
 
 _EXAMPLES = 24

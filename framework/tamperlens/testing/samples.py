@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from tamperlens.page import Page
+from tamperlens.api.page import Page
 
 
 def sample_page(kind: str = "photo", seed: int = 0, *, edited: bool = False) -> Page:

@@ -13,12 +13,12 @@ import numpy as np
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from tamperlens.errors import Unreadable
+from tamperlens.api.errors import Unreadable
+from tamperlens.api.limits import Limits
+from tamperlens.api.page import Exhibit, Page, Placement
 from tamperlens.formats.bounds import check_number, check_pages
 from tamperlens.formats.pdf.drawing import Stored, as_stored, draw
 from tamperlens.formats.pdf.layout import MIN_PICTURE_SIDE, Layout, Picture, layout_of
-from tamperlens.limits import Limits
-from tamperlens.page import Exhibit, Page, Placement
 
 PAGES_PER_OPENING = 4  # PDFium keeps every stream that it has read until the document is closed
 MAX_PICTURES = 24  # of one page, the largest first; the rest are seen in the drawn page

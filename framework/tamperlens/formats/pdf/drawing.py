@@ -8,13 +8,13 @@ import numpy as np
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
+from tamperlens.api.jpeg import Jpeg
+from tamperlens.api.limits import Limits
+from tamperlens.api.orientation import upright
+from tamperlens.api.result import Box
 from tamperlens.formats import jpeg as jpeg_format
 from tamperlens.formats.pdf.layout import Layout, Picture
 from tamperlens.formats.pixels import is_transparent, rgb_of
-from tamperlens.jpeg import Jpeg
-from tamperlens.limits import Limits
-from tamperlens.orientation import upright
-from tamperlens.result import Box
 
 _GLANCE = (32, 32)  # the size of the miniatures by which two decodings are compared
 _SAME_LOOK = 20  # mean levels; a colour profile moves them by less, and an inversion by far more

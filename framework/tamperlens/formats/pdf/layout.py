@@ -12,10 +12,10 @@ from typing import Literal, NamedTuple
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
+from tamperlens.api.limits import Limits
+from tamperlens.api.orientation import TURNS, Turn
+from tamperlens.api.result import Box
 from tamperlens.formats.bounds import check_pixels
-from tamperlens.limits import Limits
-from tamperlens.orientation import TURNS, Turn
-from tamperlens.result import Box
 
 RENDER_DPI = 200  # what office scanners use
 LAYERED_DPI = 300  # the usual resolution of a layered scan's text mask, which PDFium does not reveal

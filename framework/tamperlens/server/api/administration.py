@@ -6,10 +6,10 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field
 
-from tamperlens.server import shapes
+from tamperlens.server import schemas
 from tamperlens.server.context import Admin, Here
-from tamperlens.server.shapes import Json
-from tamperlens.store import accounts, erasure, trail, webhooks
+from tamperlens.server.schemas import Json
+from tamperlens.store import accounts, audit_log, erasure, webhooks
 from tamperlens.store.accounts import Role
 
 router = APIRouter(tags=["administration"])
@@ -87,7 +87,7 @@ def remove_user(office: Here, account: Admin, name: str) -> None:
 def list_tokens(office: Here, account: Admin) -> Json:
     with office.store.read() as connection:
         return Json(
-            [Token(t.id, t.name, t.role, shapes.instant(t.created_at)) for t in accounts.list_tokens(connection)]
+            [Token(t.id, t.name, t.role, schemas.instant(t.created_at)) for t in accounts.list_tokens(connection)]
         )
 
 
@@ -114,10 +114,10 @@ def add_webhook(office: Here, account: Admin, webhook: NewWebhook) -> Json:
     return Json(Issued(*webhooks.add(office.store, webhook.url, webhook.submitter or None, account.name)), 201)
 
 
-@router.post("/webhooks/retry", response_model=shapes.Counted)
+@router.post("/webhooks/retry", response_model=schemas.Counted)
 def retry_deliveries(office: Here, account: Admin) -> Json:
     """Sends every message that has failed again now."""
-    return Json(shapes.Counted(webhooks.retry(office.store, account.name)))
+    return Json(schemas.Counted(webhooks.retry(office.store, account.name)))
 
 
 @router.delete("/webhooks/{id}", status_code=204)
@@ -125,7 +125,7 @@ def remove_webhook(office: Here, account: Admin, id: str) -> None:
     webhooks.remove(office.store, id, account.name)
 
 
-@router.get("/audit", response_model=list[trail.Entry])
+@router.get("/audit", response_model=list[audit_log.Entry])
 def read_audit_trail(
     office: Here,
     account: Admin,
@@ -135,14 +135,14 @@ def read_audit_trail(
 ) -> Json:
     """The newest entries first."""
     with office.store.read() as connection:
-        return Json(trail.entries(connection, subject, before, limit))
+        return Json(audit_log.entries(connection, subject, before, limit))
 
 
-@router.post("/erasures", response_model=shapes.Counted)
+@router.post("/erasures", response_model=schemas.Counted)
 def erase_old_cases(office: Here, account: Admin, age: Age) -> Json:
     """Erases every case past an age, for good."""
     old = erasure.older_than(age.older_than_days)
     if age.dry_run:
         with office.store.read() as connection:
-            return Json(shapes.Counted(erasure.count_cases(connection, old)))
-    return Json(shapes.Counted(erasure.erase_cases(office.store, account.name, old)))
+            return Json(schemas.Counted(erasure.count_cases(connection, old)))
+    return Json(schemas.Counted(erasure.erase_cases(office.store, account.name, old)))

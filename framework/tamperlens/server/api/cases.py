@@ -6,15 +6,15 @@ from fastapi import APIRouter, BackgroundTasks, Form, Header, HTTPException, Que
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import ColumnElement, Row
 
-from tamperlens import reports
-from tamperlens.ingest.intake import check_family
-from tamperlens.jobs import control
-from tamperlens.server import shapes, uploads
+from tamperlens.queue import control
+from tamperlens.server import schemas, uploads
 from tamperlens.server.context import DRAWS, Admin, Anyone, Here, Office, Reviewer
-from tamperlens.server.shapes import Json
+from tamperlens.server.schemas import Json
 from tamperlens.server.uploads import MULTIPART
-from tamperlens.store import erasure, trail, worklist
+from tamperlens.services import reports
+from tamperlens.store import audit_log, erasure, worklist
 from tamperlens.store.accounts import Account
+from tamperlens.store.intake import check_family
 from tamperlens.store.schema import cases, jobs
 
 router = APIRouter(prefix="/cases", tags=["cases"])
@@ -54,10 +54,10 @@ def screen_again(office: Office, account: Account, which: ColumnElement[bool], r
     kind, family = (route.kind or None, route.family or None) if route else (None, None)
     with office.store.read() as connection:
         check_family(connection, family)
-    return Json(shapes.Counted(control.screen_again(office.store, account.name, which, kind=kind, family=family)), 202)
+    return Json(schemas.Counted(control.rescreen(office.store, account.name, which, kind=kind, family=family)), 202)
 
 
-@intake.post("", status_code=202, response_model=shapes.Accepted)
+@intake.post("", status_code=202, response_model=schemas.Accepted)
 def create_case(
     office: Here,
     account: Anyone,
@@ -69,30 +69,30 @@ def create_case(
     id, repeated = uploads.open_case(office.store, form, account.name, idempotency_key)
     afterwards.add_task(office.wake)
     headers = {"Location": f"/api/v1/cases/{id}"} | ({"Idempotent-Replayed": "true"} if repeated else {})
-    return Json(shapes.Accepted(id), 202, headers)
+    return Json(schemas.Accepted(id), 202, headers)
 
 
-@router.get("", response_model=shapes.Cases)
+@router.get("", response_model=schemas.Cases)
 def list_cases(office: Here, account: Anyone, query: Annotated[CaseQuery, Query()]) -> Json:
     """The newest first."""
     with office.store.read() as connection:
         rows = worklist.newest_cases(connection, query, account.confined_to, query.cursor, query.limit + 1)
-    found = [shapes.CaseSummary.of(row) for row in rows[: query.limit]]
-    return Json(shapes.Cases(found, found[-1].id if len(rows) > query.limit else None))
+    found = [schemas.CaseSummary.of(row) for row in rows[: query.limit]]
+    return Json(schemas.Cases(found, found[-1].id if len(rows) > query.limit else None))
 
 
-@router.get("/{id}", response_model=shapes.Case)
+@router.get("/{id}", response_model=schemas.Case)
 def read_case(office: Here, account: Anyone, id: str, exhibits: bool = True) -> Json:
     """For a very large case, set `exhibits` false, and page through `/exhibits?case=`."""
     with office.store.read() as connection:
         # The case is read before its files, so that `done` never comes with unfinished ones.
         case = worklist.find_case(connection, id, account.confined_to)
         found = worklist.of_case(connection, case.id) if exhibits else []
-    trail.note_visit(office.store, account.name, "case.viewed", id)
-    return Json(shapes.Case(**vars(shapes.CaseSummary.of(case)), exhibits=list(map(shapes.Exhibit.listed, found))))
+    audit_log.note_visit(office.store, account.name, "case.viewed", id)
+    return Json(schemas.Case(**vars(schemas.CaseSummary.of(case)), exhibits=list(map(schemas.Exhibit.listed, found))))
 
 
-@intake.post("/{id}/files", status_code=202, response_model=shapes.Accepted)
+@intake.post("/{id}/files", status_code=202, response_model=schemas.Accepted)
 def add_files(
     office: Here,
     account: Anyone,
@@ -104,17 +104,17 @@ def add_files(
     _own_case(office, account, id)
     uploads.add_files(office.store, id, form, account.name)
     afterwards.add_task(office.wake)
-    return Json(shapes.Accepted(id), 202)
+    return Json(schemas.Accepted(id), 202)
 
 
-@router.post("/{id}/cancel", response_model=shapes.Counted)
+@router.post("/{id}/cancel", response_model=schemas.Counted)
 def cancel_case(office: Here, account: Anyone, id: str) -> Json:
     """Cancels the files that have no result yet."""
     case = _own_case(office, account, id)
-    return Json(shapes.Counted(control.cancel(office.store, account.name, jobs.c.case_id == case.id)))
+    return Json(schemas.Counted(control.cancel(office.store, account.name, jobs.c.case_id == case.id)))
 
 
-@router.post("/{id}/screen-again", status_code=202, response_model=shapes.Counted)
+@router.post("/{id}/screen-again", status_code=202, response_model=schemas.Counted)
 def screen_case_again(office: Here, account: Reviewer, id: str, route: Rerouting | None = None) -> Json:
     """Screens the ended files with today's analyzers and models. Earlier results are kept."""
     return screen_again(office, account, jobs.c.case_id == visible_case(office, account, id).id, route)
@@ -123,7 +123,7 @@ def screen_case_again(office: Here, account: Reviewer, id: str, route: Rerouting
 @router.get("/{id}/report.{format}", response_class=Response, dependencies=[DRAWS])
 def read_report(office: Here, account: Anyone, id: str, format: Literal["pdf", "html"]) -> Response:
     """The screening report. The HTML is one self-contained file."""
-    made = reports.render(office.darkroom, visible_case(office, account, id).id, format, account.name)
+    made = reports.render(office.renderer, visible_case(office, account, id).id, format, account.name)
     headers = {"Content-Disposition": f'attachment; filename="screening-report-{id[:8]}.{format}"'}
     if format == "pdf":
         return Response(made, headers=headers, media_type="application/pdf")

@@ -9,18 +9,17 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field
 
-from tamperlens import heatmaps
-from tamperlens.previews import drawing, tags
-from tamperlens.previews.darkroom import SIDES, Size
-from tamperlens.records import PageRecord
-from tamperlens.reports.wording import legible
-from tamperlens.server import shapes
+from tamperlens.api.records import PageRecord
+from tamperlens.server import schemas
 from tamperlens.server.api.cases import Rerouting, screen_again
 from tamperlens.server.context import DRAWS, Anyone, Here, Office, Reviewer
-from tamperlens.server.shapes import Json
-from tamperlens.store import arrays, reviews, trail, worklist
+from tamperlens.server.schemas import Json
+from tamperlens.services.previews import drawing, tags
+from tamperlens.services.previews.renderer import SIDES, Size
+from tamperlens.services.reports.wording import legible
+from tamperlens.store import arrays, audit_log, heatmaps, reviews, worklist
 from tamperlens.store.accounts import Account
-from tamperlens.store.office import Missing
+from tamperlens.store.review_schema import Missing
 from tamperlens.store.schema import jobs
 from tamperlens.store.worklist import Listed
 
@@ -57,7 +56,7 @@ def visible_exhibit(office: Office, account: Account, id: str, action: str | Non
     with office.store.read() as connection:
         listed = worklist.find_exhibit(connection, id, account.confined_to)
     if action:
-        trail.note_visit(office.store, account.name, action, listed.case_id, exhibit=id)
+        audit_log.note_visit(office.store, account.name, action, listed.case_id, exhibit=id)
     return listed
 
 
@@ -73,25 +72,25 @@ def _stored(listed: Listed) -> str:
     return listed.record.sha256
 
 
-@router.get("", response_model=shapes.Exhibits)
+@router.get("", response_model=schemas.Exhibits)
 def list_exhibits(office: Here, account: Anyone, query: Annotated[ExhibitQuery, Query()]) -> Json:
     """The worklist: the most suspicious first, and those with no score last."""
     with office.store.read() as connection:
         found, cursor = worklist.page(connection, query, account.confined_to, query.cursor, query.limit)
-    return Json(shapes.Exhibits(list(map(shapes.Exhibit.listed, found)), cursor))
+    return Json(schemas.Exhibits(list(map(schemas.Exhibit.listed, found)), cursor))
 
 
-@router.get("/{id}", response_model=shapes.Exhibit)
+@router.get("/{id}", response_model=schemas.Exhibit)
 def read_exhibit(office: Here, account: Anyone, id: str) -> Json:
-    return Json(shapes.Exhibit.listed(visible_exhibit(office, account, id)))
+    return Json(schemas.Exhibit.listed(visible_exhibit(office, account, id)))
 
 
-@router.get("/{id}/screenings", response_model=list[shapes.Screening])
+@router.get("/{id}/screenings", response_model=list[schemas.Screening])
 def list_screenings(office: Here, account: Anyone, id: str) -> Json:
     """Every screening of the file, the newest first."""
     visible_exhibit(office, account, id)
     with office.store.read() as connection:
-        return Json(list(map(shapes.Screening.of, worklist.history(connection, id))))
+        return Json(list(map(schemas.Screening.of, worklist.history(connection, id))))
 
 
 @router.get("/{id}/original", response_class=Response)
@@ -118,8 +117,8 @@ def _chunks(file: IO[bytes]) -> Iterator[bytes]:
 @router.get("/{id}/metadata", response_model=dict[str, str], dependencies=[DRAWS])
 def read_metadata(office: Here, account: Anyone, id: str) -> Json:
     """What the file says of itself: EXIF, or a PDF's document information. Anyone can write anything there."""
-    original = office.darkroom.original(_stored(visible_exhibit(office, account, id)))
-    return Json(office.darkroom.run(tags.read, original))
+    original = office.renderer.original(_stored(visible_exhibit(office, account, id)))
+    return Json(office.renderer.run(tags.read, original))
 
 
 @router.get("/{id}/features/{analyzer}")
@@ -134,7 +133,7 @@ def read_features(office: Here, account: Anyone, id: str, analyzer: str) -> list
 def read_picture(office: Here, account: Anyone, id: str, number: int, size: Size = "screen") -> Response:
     """The page as a person sees it: a JPEG of up to 192 or 2,048 pixels a side, or a PNG of up to 8,192."""
     listed = visible_exhibit(office, account, id, None if size == "thumbnail" else "exhibit.viewed")
-    data, media_type = office.darkroom.picture(listed.owner, _stored(listed), page_of(listed, number).page, size)
+    data, media_type = office.renderer.picture(listed.owner, _stored(listed), page_of(listed, number).page, size)
     return Response(data, media_type=media_type)
 
 
@@ -165,15 +164,15 @@ def _check_ran(listed: Listed, analyzer: str) -> None:
         raise Missing(f"The exhibit has no result from {analyzer!r}. It has: {', '.join(ran) or 'none'}.")
 
 
-@router.post("/{id}/reviews", status_code=201, response_model=shapes.Decided)
+@router.post("/{id}/reviews", status_code=201, response_model=schemas.Decided)
 def record_decision(office: Here, account: Reviewer, id: str, review: NewReview) -> Json:
     """The decision is kept beside the verdict, and replaces neither it nor earlier decisions."""
     visible_exhibit(office, account, id, None)
     made = reviews.decide(office.store, id, account.name, review.decision, review.note)
-    return Json(shapes.Decided.of(made), 201)
+    return Json(schemas.Decided.of(made), 201)
 
 
-@router.post("/{id}/screen-again", status_code=202, response_model=shapes.Counted)
+@router.post("/{id}/screen-again", status_code=202, response_model=schemas.Counted)
 def screen_exhibit_again(office: Here, account: Reviewer, id: str, route: Rerouting | None = None) -> Json:
     """Screens the file with today's analyzers and models, perhaps as another kind or family."""
     return screen_again(office, account, jobs.c.id == visible_exhibit(office, account, id, None).record.job, route)

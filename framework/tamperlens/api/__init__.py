@@ -1,0 +1,1 @@
+"""What a plugin author reads: analyzers, pages, results, models, hooks and errors."""

@@ -1,0 +1,37 @@
+"""Work that several analyzers need, such as reading a page's words."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+if TYPE_CHECKING:
+    from tamperlens.api.page import Page
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Extractor(Generic[T]):
+    """Computes something from a page, once for all the analyzers that list it in `requires`.
+
+    Attributes:
+        name: Unique among the installed extractors.
+        version: Raise it whenever the output may change. It is part of the key of every result that requires it.
+        function: Computes the value. It may call `page.extract` for the extractors in `requires`.
+        stored_as: The value's type, such as `list[Word]`, if it is worth storing. Pydantic must be able to write it
+            as JSON. A stored value is reused by later screenings of the file, and is erased with the case.
+        requires: The extractors that `function` uses.
+    """
+
+    name: str
+    version: str
+    function: Callable[[Page], T] = field(compare=False)
+    stored_as: Any = field(default=None, compare=False)
+    requires: tuple[Extractor[Any], ...] = field(default=(), compare=False)
+
+    @property
+    def full_version(self) -> str:
+        """The name and version of this extractor, and of all that it requires."""
+        return " ".join([f"{self.name}-{self.version}", *(needed.full_version for needed in self.requires)])

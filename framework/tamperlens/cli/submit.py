@@ -1,0 +1,123 @@
+"""`submit` and `watch`, which fill the queue."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tamperlens.api.errors import WrongCall
+from tamperlens.cli import terminal
+from tamperlens.cli.terminal import Analyzers, Case, Family, Kind, Paths, count, open_store, say
+
+if TYPE_CHECKING:
+    from tamperlens.services.ingest.submission import Submission
+    from tamperlens.store.database import Store
+    from tamperlens.store.intake import Admitted
+
+app = typer.Typer()
+
+Bulk = Annotated[bool, typer.Option("--bulk", help="Let other work overtake these files.")]
+_WATCH_SECONDS = 1.0
+
+
+@app.command()
+def submit(
+    paths: Paths,
+    case: Case = None,
+    bulk: Bulk = False,
+    analyzer: Analyzers = None,
+    family: Family = None,
+    kind: Kind = None,
+) -> None:
+    """Queue files and return. Repeat it to resume."""
+    from tamperlens.services.ingest.sources import is_manifest
+
+    terminal.must_exist(paths)
+    with open_store() as store:
+        submission = _submission(store, paths, case, bulk, analyzer, family, kind)
+        try:
+            tally = _take(store, submission.take_paths(paths))
+        except KeyboardInterrupt:
+            say("Interrupted. Repeat the command to go on from here.")
+            raise
+    if not tally.total():
+        raise WrongCall(f"There is no file to submit in {paths[0]}.")
+    others = "".join(f" {tally[name]:,} {name}." for name in ("already submitted", "refused") if tally[name])
+    where = "" if any(map(is_manifest, paths)) else f" in case {submission.reference}"
+    say(f"Queued {count(tally['queued'], 'file')}{where}.{others}")
+    raise typer.Exit(1 if tally["refused"] else 0)
+
+
+@app.command()
+def watch(
+    folder: Annotated[Path, typer.Argument(exists=True, file_okay=False)],
+    case: Annotated[str | None, typer.Option(metavar="REF", help="By default, each subfolder is a case.")] = None,
+    settle: Annotated[float, typer.Option(min=0, help="Seconds for which a file must be unchanged.")] = 5,
+    bulk: Bulk = False,
+    analyzer: Analyzers = None,
+    family: Family = None,
+    kind: Kind = None,
+) -> None:
+    """Queue the files of a drop folder once they are fully written."""
+    from sqlalchemy.exc import OperationalError
+
+    from tamperlens.services.ingest.drop_folder import DropFolder
+    from tamperlens.store.files import StorageFault
+
+    with open_store() as store:
+        submission = _submission(store, [folder], case, bulk, analyzer, family, kind)
+        drop = DropFolder(folder, store.settings.limits, settle, case is None, store.settings.home)
+        say(f"Watching {folder}.")
+        while True:
+            try:
+                if ready := drop.ready():
+                    tally = _take(store, submission.take(drop.sources(ready)))
+                    drop.mark_taken(ready)
+                    say(f"Queued {count(tally['queued'], 'file')}.")
+            except (OperationalError, StorageFault) as error:
+                say(f"Will try again: {getattr(error, 'orig', error)}")
+            time.sleep(_WATCH_SECONDS)
+
+
+def _submission(
+    store: Store,
+    paths: list[Path],
+    case: str | None,
+    bulk: bool,
+    analyzers: list[str] | None,
+    family: str | None,
+    kind: str | None,
+) -> Submission:
+    from tamperlens.config import plans
+    from tamperlens.config.plans import Request
+    from tamperlens.queue import dispatch
+    from tamperlens.services.ingest.submission import Submission, default_reference
+
+    terminal.warn_of_broken_plugins()
+    if store.settings.broker_url:
+        dispatch.dispatcher(store.settings.broker_url)  # A mistaken URL is refused before any file is taken.
+    request, priority = Request(analyzers or (), family, kind), plans.BULK if bulk else plans.INTERACTIVE
+    return Submission(store, default_reference(paths) if case is None else case, request, priority)
+
+
+def _take(store: Store, batches: Iterable[list[Admitted]]) -> Counter[str]:
+    from tamperlens.queue import dispatch
+
+    tally: Counter[str] = Counter()
+    answered = True
+    with terminal.progress("Submitting") as update:
+        for batch in batches:
+            for admitted in batch:
+                tally["refused" if admitted.error else "queued" if admitted.new else "already submitted"] += 1
+                if admitted.error:
+                    say(f"Refused {admitted.name}: {admitted.error}")
+            answered = answered and dispatch.ring(store.settings)
+            update(completed=tally.total())
+    if not answered:
+        say("The broker did not answer. The files are safely queued, and work starts when it is back.")
+    return tally

@@ -1,0 +1,27 @@
+"""Steers the queue: cancels jobs, resumes them and screens exhibits again. `where` comes from `store.reading`."""
+
+from __future__ import annotations
+
+from tamperlens.queue import dispatch
+from tamperlens.store import job_control
+from tamperlens.store.database import Store
+from tamperlens.store.reading import Condition
+
+
+def cancel(store: Store, actor: str, *where: Condition) -> int:
+    """Cancels the chosen jobs that are open, and says how many there were."""
+    return job_control.cancel(store, actor, *where)
+
+
+def retry(store: Store, actor: str, *where: Condition) -> int:
+    """Queues the chosen files whose screening failed or was cancelled. Unreadable files are left alone."""
+    return rescreen(store, actor, job_control.UNFINISHED, *where)
+
+
+def rescreen(store: Store, actor: str, *where: Condition, kind: str | None = None, family: str | None = None) -> int:
+    """Queues the chosen files again, for today's analyzers and models, and perhaps as another kind or family."""
+    count, answered = 0, True
+    for priority, ids in job_control.screen_again(store, actor, *where, kind=kind, family=family):
+        answered = answered and dispatch.send(store.settings, ids, priority)
+        count += len(ids)
+    return count

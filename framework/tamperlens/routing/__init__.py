@@ -1,0 +1,60 @@
+"""Decides what each page shows, and which family it belongs to."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NotRequired, TypedDict
+
+from tamperlens.api.hooks import Kind
+from tamperlens.api.page import Page, PageSummary, Placement
+from tamperlens.routing import kinds
+from tamperlens.routing.families import Families
+
+
+class Route(TypedDict):
+    page: int
+    part: int
+    size: list[int]
+    kind: str
+    family: str | None
+    claimed: bool
+    unchecked: NotRequired[list[str]]  # why the page cannot be cleared, whatever the analyzers find
+
+
+def placement(page: Page | PageSummary) -> Placement:
+    return page.placement or Placement((page.width, page.height), (0, 0, page.width, page.height))
+
+
+def route(
+    page: Page,
+    rules: Sequence[Kind],
+    families: Families,
+    *,
+    kind: str | None = None,
+    family: str | None = None,
+    any_kind: bool = False,
+) -> Route:
+    """Routes one picture.
+
+    Args:
+        rules: Plugins' kinds, asked before the built-in ones.
+        kind: The submitter's word, which overrides the rules.
+        family: The family that the submitter claims. The claim is about a page's main picture, which goes to that
+            family's analyzers whatever it shows, so that a stranger is told from the family.
+        any_kind: Look for a family whatever the kind, as the analyzers will run whatever the kind.
+    """
+    page.kind = kind or next((rule.name for rule in rules if rule.rule(page)), None) or kinds.kind_of(page)
+    claimed = family is not None and page.part == 0
+    unchecked = [page.unchecked] if page.unchecked else []
+    if family is None or not claimed:
+        family = families.best(page, any_kind)
+    elif family not in families:
+        unchecked.append(f"The page was not compared with the family {family}, which is no longer active.")
+        family, claimed = None, False
+    elif not kind and (suited := families.kinds(family)) and page.kind not in suited:
+        page.kind = suited[0]
+    size = [int(side) for side in placement(page).size]
+    found = Route(page=page.number, part=page.part, size=size, kind=page.kind, family=family, claimed=claimed)
+    if unchecked:
+        found["unchecked"] = unchecked
+    return found

@@ -1,0 +1,171 @@
+"""The JSON that the API gives."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from fastapi.responses import JSONResponse
+from sqlalchemy import Row
+
+from tamperlens.api.records import ExhibitRecord, FindingRecord, PageRecord, State
+from tamperlens.api.result import Verdict
+from tamperlens.store.reviews import Decision, Review
+from tamperlens.store.worklist import Listed
+
+
+class Json(JSONResponse):
+    """Writes dataclasses as they are, and in ASCII: text from a file may hold what UTF-8 cannot."""
+
+    def render(self, content: Any) -> bytes:
+        return json.dumps(content, default=vars, separators=(",", ":")).encode()
+
+
+def instant(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
+
+
+@dataclass
+class Result:
+    """One analyzer's result, or the `error` that it failed with."""
+
+    analyzer: str
+    deciding: bool
+    version: str | None
+    model: str | None
+    verdict: Verdict | None
+    score: float | None
+    findings: list[FindingRecord]
+    settings: dict[str, Any]
+    error: str | None
+
+
+@dataclass
+class Decided:
+    """A reviewer's decision. It is not `standing` once it is replaced, or the exhibit is screened again."""
+
+    decision: Decision
+    note: str
+    reviewer: str
+    at: str
+    standing: bool
+
+    @classmethod
+    def of(cls, review: Review) -> Decided:
+        return cls(review.decision, review.note, review.reviewer, instant(review.at), review.standing)
+
+
+@dataclass
+class Screening:
+    """One screening of a file. `error` is set when there is no verdict and none will come."""
+
+    state: State
+    kind: str | None
+    family: str | None
+    verdict: Verdict | None
+    score: float | None
+    error: str | None
+    results: list[Result]
+    pages: list[PageRecord]
+
+    @classmethod
+    def of(cls, record: ExhibitRecord) -> Screening:
+        results = [Result(**_fields(Result, result)) for result in record.results]
+        return cls(**_fields(Screening, record, results=results))
+
+
+@dataclass
+class Exhibit(Screening):
+    """A file and its latest screening. `maps` has the path of each page's map, and `case` is the reference."""
+
+    id: str
+    file: str
+    sha256: str | None
+    size: int | None
+    case: str
+    case_id: str
+    maps: list[str]
+    reviews: list[Decided]
+
+    @classmethod
+    def listed(cls, listed: Listed) -> Exhibit:
+        record = listed.record
+        return cls(
+            **vars(Screening.of(record)),
+            id=record.id,
+            file=record.file,
+            sha256=record.sha256,
+            size=listed.size,
+            case=record.case,
+            case_id=listed.case_id,
+            maps=[f"/api/v1/exhibits/{record.id}/pages/{page.page}/map.png" for page in record.pages],
+            reviews=[Decided.of(review) for review in listed.reviews],
+        )
+
+
+@dataclass
+class CaseSummary:
+    """`state` is queued, running or done, and there is a `verdict` once it is done."""
+
+    id: str
+    reference: str
+    state: State
+    verdict: Verdict | None
+    submitter: str
+    metadata: dict[str, Any]
+    open_files: int
+    created_at: str
+    finished_at: str | None
+
+    @classmethod
+    def of(cls, case: Row[Any]) -> CaseSummary:
+        return cls(
+            case.public_id,
+            case.reference,
+            case.state,
+            case.verdict,
+            case.owner,
+            case.metadata,
+            case.open_jobs,
+            instant(case.created_at),
+            case.finished_at and instant(case.finished_at),
+        )
+
+
+@dataclass
+class Case(CaseSummary):
+    exhibits: list[Exhibit]
+
+
+@dataclass
+class Cases:
+    """Send `next` as `cursor` for the following page. It is null on the last."""
+
+    cases: list[CaseSummary]
+    next: str | None
+
+
+@dataclass
+class Exhibits:
+    """Send `next` as `cursor` for the following page. It is null on the last."""
+
+    exhibits: list[Exhibit]
+    next: str | None
+
+
+@dataclass
+class Accepted:
+    id: str
+
+
+@dataclass
+class Counted:
+    """How many files, cases or messages the request acted on."""
+
+    count: int
+
+
+def _fields(shape: type, source: object, **instead: Any) -> dict[str, Any]:
+    return {name: getattr(source, name) for name in shape.__annotations__} | instead

@@ -1,0 +1,92 @@
+"""Finds the files behind paths: in folders, archives and manifests, one at a time."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO
+
+from tamperlens.api.errors import Unreadable
+from tamperlens.api.limits import Limits
+from tamperlens.services.ingest import manifest
+from tamperlens.store.files import refuse_past
+
+_CLUTTER = {"thumbs.db", "ehthumbs.db", "desktop.ini", ".ds_store", "__macosx", ".spotlight-v100", ".trashes"}
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file to take in, or the `error` for which it cannot be. An archive's member is `fleeting`: read it at once."""
+
+    name: str
+    open: Callable[[], IO[bytes]] | None = None
+    error: str | None = None
+    reference: str | None = None
+    family: str | None = None
+    fleeting: bool = False
+
+
+def opener(path: Path) -> Callable[[], IO[bytes]]:
+    return lambda: path.open("rb")
+
+
+def is_clutter(name: str) -> bool:
+    """Whether an operating system left this in a folder. `._` files hold macOS's attributes for their neighbour."""
+    return name.lower() in _CLUTTER or name.startswith("._")
+
+
+def is_manifest(path: Path) -> bool:
+    return path.suffix.lower() in (".csv", ".tsv") and path.is_file()
+
+
+def cause(error: OSError) -> str:
+    return f"The file could not be read: {error.strerror or error}."
+
+
+def find(paths: Iterable[str | Path], limits: Limits, skip: Path | None = None) -> Iterator[Source]:
+    """Every file behind these paths, in a steady order. A `.csv` that is named itself is a manifest.
+
+    Args:
+        skip: A folder not to enter: the data folder, should it lie among the evidence.
+    """
+    for path in map(Path, paths):
+        if not is_manifest(path):
+            yield from walk(path, limits, skip)
+            continue
+        for row in manifest.rows(path):
+            for source in walk(row.path, limits, skip):
+                yield replace(source, reference=row.reference, family=row.family)
+
+
+def walk(path: Path, limits: Limits, skip: Path | None = None, above: tuple[object, ...] = ()) -> Iterator[Source]:
+    """The files at or under a path, following links but not round a loop."""
+    from tamperlens.services.ingest import archives
+
+    try:
+        found = path.stat()
+        if stat.S_ISDIR(found.st_mode):
+            identity = found.st_dev, found.st_ino
+            if identity in above:
+                raise Unreadable("This link loops back to a folder that holds it.")
+            if above and skip and skip.exists() and path.samefile(skip):
+                return
+            for name in sorted(entry.name for entry in os.scandir(path) if not is_clutter(entry.name)):
+                yield from walk(path / name, limits, skip, (*above, identity))
+        elif not stat.S_ISREG(found.st_mode):
+            raise Unreadable("This is a device, pipe or socket, not a file.")
+        else:
+            with path.open("rb") as file:
+                if archives.is_archive(file, limits):
+                    yield from archives.members(file, str(path), limits)
+                    return
+            refuse_past(limits.file_bytes, found.st_size)
+            yield Source(str(path), opener(path))
+    except Unreadable as error:
+        yield Source(str(path), error=str(error))
+    except OSError as error:
+        yield Source(str(path), error=cause(error))
+    except ValueError as error:  # A manifest's path may hold a NUL.
+        yield Source(str(path), error=f"This is not a path: {error}.")

@@ -1,0 +1,118 @@
+"""Makes model versions: by enrolment, training, calibration or import."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from tamperlens.api.errors import TamperlensError, WrongCall
+from tamperlens.api.model import Model
+from tamperlens.config import plans
+from tamperlens.config.hashing import digest
+from tamperlens.config.registry import installed
+from tamperlens.config.settings import Settings
+from tamperlens.sandbox import Sandbox
+from tamperlens.services import training
+from tamperlens.services.examples import on_disk
+from tamperlens.services.training import Chosen, Learnt
+from tamperlens.store import erasure, model_versions
+from tamperlens.store.database import Store
+
+FAMILY_LENGTH = 100
+# A fit may be silent for far longer than the analysis of a page.
+_FIT_SECONDS = 6 * 3600
+
+
+def enrol(store: Store, family: str, files: Mapping[str, str], actor: str, replace: bool = False) -> Learnt:
+    """Learns a family as a new active version, from stored files (name by hash) and those it was enrolled from.
+
+    Args:
+        replace: Leave out the files of the active version.
+    """
+    check_family_name(family)
+    chosen = [_chosen(a.name, store.settings, "enrol") for a in plans.enabled(store.settings) if a.can("enrol")]
+    if not chosen:
+        raise WrongCall("No analyzer that enrols families is installed and switched on.")
+    with store.read() as connection:
+        names = {**({} if replace else model_versions.enrolled_pages(connection, family)), **files}
+    try:
+        learnt = _learn(store.settings, training.enrol, chosen, family, store.exhibits, sorted(names))
+        pages = {sha256: name for sha256, name in names.items() if sha256 not in learnt.refused}
+        model_versions.add(store, learnt.models, actor, enrolment=digest(sorted(pages)), pages=pages)
+    finally:
+        erasure.discard(store, files)
+    learnt.refused = {names[sha256]: cause for sha256, cause in learnt.refused.items()}
+    learnt.unusual = [(names[sha256], page) for sha256, page in learnt.unusual]
+    return learnt
+
+
+def enrol_paths(store: Store, family: str, paths: Sequence[str | Path], actor: str, replace: bool = False) -> Learnt:
+    check_family_name(family)
+    refused: dict[str, str] = {}
+    files = {}
+    with on_disk(paths, store.settings.limits, refused) as found:
+        for name, path in found.items():
+            with path.open("rb") as file:
+                files[store.exhibits.put(file)[0]] = name
+    if not files:
+        raise WrongCall("There is no file to enrol from.")
+    learnt = enrol(store, family, files, actor, replace)
+    learnt.refused |= refused
+    return learnt
+
+
+def train(store: Store, analyzer: str, authentic: Sequence[Path], forged: Sequence[Path], actor: str) -> Learnt:
+    chosen, limits = _chosen(analyzer, store.settings, "train"), store.settings.limits
+    refused: dict[str, str] = {}
+    with on_disk(authentic, limits, refused) as honest, on_disk(forged, limits, refused) as edited:
+        learnt = _learn(store.settings, training.train, chosen, honest, edited)
+    model_versions.add(store, learnt.models, actor)
+    learnt.refused |= refused
+    return learnt
+
+
+def calibrate(store: Store, analyzer: str, paths: Sequence[Path], false_alarms: float, actor: str) -> Learnt:
+    if not 0 < false_alarms < 1:
+        raise WrongCall("The false-alarm rate is a share between 0 and 1, such as 0.01.")
+    chosen = _chosen(analyzer, store.settings, "calibrate")
+    refused: dict[str, str] = {}
+    with on_disk(paths, store.settings.limits, refused) as honest:
+        learnt = _learn(store.settings, training.calibrate, chosen, honest, false_alarms)
+    model_versions.add(store, learnt.models, actor)
+    learnt.refused |= refused
+    return learnt
+
+
+def import_model(store: Store, data: bytes, actor: str) -> Model:
+    model = Model.from_bytes(data)
+    installed().analyzer(str(model.card.get("analyzer")))
+    if model.card.get("family") is not None:
+        check_family_name(model.card["family"])
+    model_versions.add(store, [model], actor)
+    return model
+
+
+def check_family_name(family: object) -> None:
+    if not (isinstance(family, str) and 0 < len(family) <= FAMILY_LENGTH and family.isprintable()):
+        raise WrongCall(f"A family's name needs from 1 to {FAMILY_LENGTH} printable characters.")
+    if family != family.strip():
+        raise WrongCall("A family's name cannot begin or end with a space.")
+
+
+def _chosen(name: str, settings: Settings, method: str) -> Chosen:
+    analyzer = plans.switched_on(name, settings)
+    if not analyzer.can(method):
+        able = ", ".join(a.name for a in plans.enabled(settings) if a.can(method)) or "none"
+        raise WrongCall(f"The analyzer {name} does not {method}. Those that do: {able}.")
+    return name, plans.own_settings(analyzer, settings)
+
+
+def _learn(settings: Settings, lesson: Callable[..., Learnt], *arguments: Any) -> Learnt:
+    sandbox = Sandbox(settings.memory_limit_mb)
+    try:
+        return sandbox.run(lesson, *arguments, settings.limits, time_limit=_FIT_SECONDS)
+    except MemoryError:
+        raise TamperlensError("Learning ran out of memory (memory_limit_mb).") from None
+    finally:
+        sandbox.close()

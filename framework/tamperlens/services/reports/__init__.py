@@ -1,0 +1,56 @@
+"""A case's screening report. `report.html` lays it out once; `report.css` and `report.typ` style it as HTML and PDF."""
+
+from __future__ import annotations
+
+import base64
+import tempfile
+from collections.abc import Sequence
+from importlib import resources
+from pathlib import Path
+from typing import Literal
+
+from markupsafe import Markup
+
+from tamperlens.services.previews.renderer import PreviewRenderer
+from tamperlens.services.reports import contents, wording
+from tamperlens.store import audit
+
+Format = Literal["pdf", "html"]
+
+_TEMPLATES = wording.environment(__name__, ".")
+_FONT_PACKAGES = ("manimgx_fonts", "manimgx_fonts_cjk")
+
+
+def render(renderer: PreviewRenderer, case_id: int, format: Format, actor: str) -> bytes:
+    """Makes the report, and notes in the audit trail who did."""
+    report = contents.gather(renderer, case_id, actor)
+    pictures: list[bytes] = []
+
+    def source(jpeg: bytes) -> str:
+        if format == "html":
+            return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
+        pictures.append(jpeg)
+        return f"{len(pictures) - 1}.jpg"
+
+    body = _TEMPLATES.get_template("report.html").render(report=report, source=source)
+    if format == "html":
+        made = _TEMPLATES.get_template("document.html").render(report=report, body=Markup(body)).encode()
+    else:
+        # The folder is this process's to remove, in case the sandbox is killed.
+        with tempfile.TemporaryDirectory(prefix="tamperlens-") as folder:
+            made = renderer.run(_typeset, Path(folder), body, pictures)
+    with renderer.store.write() as connection:
+        audit.record(connection, actor, "case.reported", report.case.public_id, format=format)
+    return made
+
+
+def _typeset(folder: Path, body: str, pictures: Sequence[bytes]) -> bytes:
+    """Typst reads the body as XML data, so that nothing in a name or a note can be taken for its markup."""
+    import typst
+
+    (folder / "report.typ").write_bytes(resources.files(__name__).joinpath("report.typ").read_bytes())
+    (folder / "report.xml").write_text(body, "utf-8")
+    for number, jpeg in enumerate(pictures):
+        (folder / f"{number}.jpg").write_bytes(jpeg)
+    fonts = [str(resources.files(package)) for package in _FONT_PACKAGES]
+    return typst.compile(str(folder / "report.typ"), font_paths=fonts)

@@ -1,0 +1,151 @@
+"""Screens files now, in this process's own pool, through the same queue and `run_job` as any worker."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from importlib import import_module
+from itertools import islice, takewhile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tamperlens.config import settings as configuration
+from tamperlens.config.plans import Request
+from tamperlens.sandbox import Sandbox
+
+if TYPE_CHECKING:
+    from tamperlens.api.records import ExhibitRecord
+    from tamperlens.store.database import Store
+
+# Results come in the order of the files; work runs at most this far ahead of the first that is unfinished.
+_AHEAD = 256
+_POLL_SECONDS = 0.25
+# Between calls, children stay warm for this long.
+_IDLE_SECONDS = 60
+_spare: dict[object, list[Sandbox]] = {}
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def scan(
+    paths: str | Path | Iterable[str | Path],
+    *,
+    analyzer: str | Sequence[str] = (),
+    family: str | None = None,
+    kind: str | None = None,
+    case: str | None = None,
+    maps: str | Path | None = None,
+    jobs: int | None = None,
+    home: str | Path | None = None,
+    on_taken: Callable[[int], None] = lambda count: None,
+) -> Generator[ExhibitRecord]:
+    """Screens files, folders, archives and manifests, stores the results, and yields them in the files' order.
+
+    A file that cannot be read is yielded with its `error`, and the rest go on.
+
+    Args:
+        analyzer: Run only this analyzer, or these, whatever routing would say, and let them decide.
+        family: The enrolled family that the pages claim to belong to.
+        kind: Take every page for this kind.
+        case: The case's reference; by default the path.
+        maps: A folder in which to write each page's map.
+        jobs: How many files to screen at once; by default one for each core.
+        home: The data folder, instead of `TAMPERLENS_HOME`.
+        on_taken: Told how many files there are so far, as they are stored.
+
+    Raises:
+        WrongCall: An analyzer, family, kind or setting is mistaken.
+    """
+    named = [paths] if isinstance(paths, str | Path) else list(paths)
+    if not named:
+        return
+    settings = configuration.load(home)
+    with warm_sandboxes(jobs or cores(), settings.memory_limit_mb) as sandboxes:
+        # The first child starts up while this process loads the store.
+        sandboxes[0].start(_warm_up)
+        from tamperlens.services.ingest.submission import Submission, default_reference
+        from tamperlens.store.database import Store
+
+        with Store(settings) as store:
+            request = Request([analyzer] if isinstance(analyzer, str) else analyzer, family, kind)
+            submission = Submission(store, case or default_reference(named), request, now=True)
+            ids: list[int] = []
+            for batch in submission.take_paths(named):
+                ids += [admitted.job for admitted in batch]
+                on_taken(len(ids))
+            for record in work(store, ids, sandboxes):
+                yield write_maps(store, record, Path(maps)) if maps else record
+
+
+def write_maps(store: Store, record: ExhibitRecord, folder: Path) -> ExhibitRecord:
+    """Writes a PNG for each page, and gives the record with their paths."""
+    from tamperlens.store import arrays, heatmaps
+
+    folder.mkdir(parents=True, exist_ok=True)
+    stem = re.sub(r"[^\w .-]", "_", Path(record.file).stem)[:50]
+    written = []
+    for page in record.pages:
+        with store.read() as connection:
+            levels = arrays.page_map(connection, record, page)
+        path = folder / f"{stem}-{str(record.sha256)[:12]}-{page.page}.png"
+        path.write_bytes(heatmaps.png(levels))
+        written.append(str(path))
+    return replace(record, maps=written)
+
+
+def _warm_up() -> None:
+    import_module("tamperlens.queue.steps").installed()
+
+
+@contextmanager
+def warm_sandboxes(count: int, memory_limit_mb: int) -> Iterator[list[Sandbox]]:
+    """Lends sandboxes, which are kept for the next call that would start the same children."""
+    key = os.getpid(), memory_limit_mb, tuple(sys.path), str(Path.cwd())
+    taken = _spare.pop(key, [])
+    taken += [Sandbox(memory_limit_mb, _IDLE_SECONDS) for _ in range(count - len(taken))]
+    try:
+        yield taken[:count]
+    finally:
+        _spare[key] = taken
+
+
+def work(store: Store, ids: Sequence[int], sandboxes: Sequence[Sandbox]) -> Iterator[ExhibitRecord]:
+    """Runs these jobs, and yields their records in this order."""
+    from sqlalchemy import select
+
+    from tamperlens.queue import dispatch
+    from tamperlens.queue.worker import Worker
+    from tamperlens.store import reading, schema
+
+    pending, window, settled = deque(ids), list(ids[:_AHEAD]), threading.Event()
+    worker = Worker(store, len(sandboxes), among=lambda: window, sandboxes=sandboxes, on_settled=settled.set)
+    with dispatch.embedded(worker) as wake:
+        while pending:
+            settled.clear()
+            window = list(islice(pending, _AHEAD))
+            # Another worker may hold some of these jobs, so the database says which have ended.
+            with store.read() as connection:
+                query = select(schema.jobs.c.id, schema.jobs.c.state).where(schema.jobs.c.id.in_(window))
+                states = dict(connection.execute(query).all())
+            for _ in range(min(worker.free_slots, list(states.values()).count("queued"))):
+                wake()
+            ended = list(takewhile(lambda job: states.get(job) not in ("queued", "running"), window))  # noqa: B023
+            if not ended:
+                settled.wait(_POLL_SECONDS)
+                continue
+            for _ in ended:
+                pending.popleft()
+            try:
+                yield from reading.of_jobs(store, ended)
+            except GeneratorExit:
+                if pending:
+                    raise
+                return

@@ -1,0 +1,159 @@
+"""Writes case, exhibit and job in one transaction, once a file's bytes are safely stored."""
+
+from __future__ import annotations
+
+import uuid
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import Connection, Row, select
+
+from tamperlens.api.errors import WrongCall
+from tamperlens.config.hashing import digest
+from tamperlens.config.plans import Plan
+from tamperlens.store import audit, model_versions
+from tamperlens.store.database import Store, serialise
+from tamperlens.store.files import StorageFault
+from tamperlens.store.job_control import Opening, open_jobs
+from tamperlens.store.reading import CURRENT
+from tamperlens.store.schema import cases, exhibits, jobs, plans, storable
+
+LOCAL = "local"
+"""The owner of cases that came from the command line or from Python."""
+
+# PostgreSQL indexes at most 2,704 bytes.
+REFERENCE_LENGTH = 500
+
+
+@dataclass(frozen=True)
+class Item:
+    """A file whose bytes are stored under `sha256`, or else the `error` for which they could not be."""
+
+    case_id: int
+    name: str
+    plan: Plan
+    sha256: str | None
+    size: int | None = None
+    error: str | None = None
+
+    @property
+    def fingerprint(self) -> str:
+        return digest(self.name, self.sha256)[:32]
+
+
+@dataclass(frozen=True)
+class Admitted:
+    """An item's job; not `new` if the case had the file already."""
+
+    job: int
+    new: bool
+    name: str
+    error: str | None
+
+
+def check_reference(reference: str) -> None:
+    if not reference.strip() or len(storable(reference)) > REFERENCE_LENGTH:
+        raise WrongCall(f"A case reference needs from 1 to {REFERENCE_LENGTH} characters.")
+
+
+def check_family(connection: Connection, family: str | None) -> None:
+    if family is not None and family not in (known := model_versions.families(connection)):
+        raise WrongCall(f"No family called {family!r} is enrolled. Enrolled: {', '.join(sorted(known)) or 'none'}.")
+
+
+def open_case(connection: Connection, reference: str, owner: str, **columns: Any) -> Row[Any]:
+    """Adds a case, and gives its `id` and `public_id`. Admit its files in the same transaction."""
+    check_reference(reference)
+    row = {"public_id": uuid.uuid4().hex, "reference": reference, "owner": owner, "metadata": {}, **columns}
+    return connection.execute(cases.insert().returning(cases.c.id, cases.c.public_id), row).one()
+
+
+def local_cases(connection: Connection, references: Iterable[str]) -> dict[str, int]:
+    """The ids of the local cases with these references, opening those that are new."""
+    serialise(connection)
+    wanted = dict.fromkeys(references)
+    query = select(cases.c.reference, cases.c.id).where(cases.c.reference.in_(wanted), cases.c.owner + "" == LOCAL)
+    found = dict(connection.execute(query).all())
+    return {name: found.get(storable(name)) or open_case(connection, name, LOCAL).id for name in wanted}
+
+
+def admit(
+    store: Store,
+    connection: Connection,
+    items: Sequence[Item],
+    actor: str,
+    priority: int,
+    repeats: Literal["skip", "screen", "keep"] = "skip",
+) -> list[Admitted]:
+    """Makes each item an exhibit with a job.
+
+    A file that its case has already, asked for in the same way, keeps its job, so that a submission can simply be
+    repeated. With `repeats="screen"` it keeps only a job that is still open. With "keep" it does so however it is
+    asked for, since a new screening would unseat the verdict and the reviewer's decision.
+    """
+    serialise(connection)
+    unique = {(item.case_id, item.fingerprint): item for item in items}
+    present = _present(connection, unique)
+    fresh = [item for key, item in unique.items() if key not in present]
+    if not store.exhibits.has_all(item.sha256 for item in fresh if item.sha256):
+        raise StorageFault("A file was erased while it was being submitted. Submit it again.")
+    exhibit_ids = {key: row.exhibit_id for key, row in present.items()} | _add_exhibits(connection, fresh)
+    kept = {key: row.id for key, row in present.items() if _stands(row, unique[key], repeats)}
+    opened = {key: item for key, item in unique.items() if key not in kept}
+    _record(connection, actor, opened.values())
+    openings = [Opening(exhibit_ids[key], i.case_id, i.plan, priority, i.error) for key, i in opened.items()]
+    job_ids = open_jobs(connection, openings)
+    keys = [(item.case_id, item.fingerprint) for item in items]
+    return [
+        Admitted(kept.get(key) or job_ids[exhibit_ids[key]], opened.pop(key, None) is not None, item.name, item.error)
+        for key, item in zip(keys, items, strict=True)
+    ]
+
+
+def _present(connection: Connection, keys: Iterable[tuple[int, str]]) -> dict[tuple[int, str], Row[Any]]:
+    by_case: dict[int, list[str]] = defaultdict(list)
+    for case_id, fingerprint in keys:
+        by_case[case_id].append(fingerprint)
+    query = select(*jobs.c["id", "exhibit_id", "state", "plan_id", "error"], exhibits.c.fingerprint, plans.c.plan)
+    query = query.join_from(exhibits, jobs).join(plans).where(CURRENT)
+    return {
+        (case_id, row.fingerprint): row
+        for case_id, fingerprints in by_case.items()
+        for row in connection.execute(
+            query.where(exhibits.c.case_id == case_id, exhibits.c.fingerprint.in_(fingerprints))
+        )
+    }
+
+
+def _stands(job: Row[Any], item: Item, repeats: str) -> bool:
+    if repeats == "screen":
+        return job.state in ("queued", "running") and job.plan_id == item.plan.id
+    if job.state == "cancelled":
+        return False
+    if repeats == "keep":
+        if item.plan.request.family not in (None, Plan.from_json(job.plan).request.family):
+            raise WrongCall(f"The case has {item.name} already, not of that family. A reviewer can screen it again.")
+        return True
+    return digest(job.plan["request"]) == digest(item.plan.request)
+
+
+def _add_exhibits(connection: Connection, items: Sequence[Item]) -> dict[tuple[int, str], int]:
+    if not items:
+        return {}
+    rows = [
+        {"public_id": uuid.uuid4().hex, "case_id": i.case_id, "name": i.name, "sha256": i.sha256, "size": i.size}
+        | {"fingerprint": i.fingerprint}
+        for i in items
+    ]
+    added = connection.execute(exhibits.insert().returning(*exhibits.c["id", "case_id", "fingerprint"]), rows)
+    return {(row.case_id, row.fingerprint): row.id for row in added}
+
+
+def _record(connection: Connection, actor: str, items: Iterable[Item]) -> None:
+    hashes: dict[int, list[str | None]] = defaultdict(list)
+    for item in items:
+        hashes[item.case_id].append(item.sha256)
+    named = connection.execute(select(cases.c.id, cases.c.public_id).where(cases.c.id.in_(hashes)))
+    audit.record_many(connection, actor, "case.submitted", [(c.public_id, {"files": hashes[c.id]}) for c in named])

@@ -1,0 +1,8 @@
+"""Records files before they are stored."""
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""Changes the tables of accounts and reviews."""
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    pass

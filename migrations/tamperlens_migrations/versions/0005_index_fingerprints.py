@@ -1,0 +1,8 @@
+"""Adds the index of fingerprints."""
+
+revision = "0005"
+down_revision = "0004"
+
+
+def upgrade() -> None:
+    pass
