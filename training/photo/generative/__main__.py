@@ -23,7 +23,7 @@ from training.photo.sources import photographs
 
 # The published autoencoders take turns with lots of patches, since a patch costs them half a second.
 LOT, LOTS = 100, 14
-SMALL_PATCHES, SMALL_STEPS = 1200, 900
+SMALL_PATCHES, SMALL_STEPS = 1200, 1200
 # The shares of the pairs that come from the published autoencoders, the small generators and the classical fills.
 AUTOENCODER_SHARE, SMALL_SHARE, CLASSICAL_SHARE = 0.62, 0.34, 0.04
 LEARNING_RATE = 3e-3
@@ -42,7 +42,7 @@ def prepare(rng: np.random.Generator, sources: Path, work: Path) -> tuple[np.nda
     names = list(autoencoders.AUTOENCODERS)
     for lot in range(LOTS):
         name, first = names[lot % len(names)], lot * LOT
-        pixels = kept(f"rebuilt-{name}-{first}", partial(autoencoders.rebuild, rng, name, patches[first : first + LOT]))
+        pixels = kept(f"rebuilt-{first}", partial(autoencoders.rebuild, rng, name, patches[first : first + LOT]))
         twins.append(Twins(pixels, first, AUTOENCODER_SHARE / LOTS))
     for number, name in enumerate(small_generators.DESIGNS, 1):
         first = len(patches) - number * SMALL_PATCHES

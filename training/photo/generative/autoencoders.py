@@ -9,10 +9,11 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
-AUTOENCODERS = {"sd": "stabilityai/sd-vae-ft-mse", "sdxl": "stabilityai/sdxl-vae"}
+AUTOENCODERS = {"sd": "stabilityai/sd-vae-ft-mse", "sdxl": "stabilityai/sdxl-vae", "ema": "stabilityai/sd-vae-ft-ema"}
 BATCH = 2
 # The share of patches whose latent code is disturbed, so that the decoder invents texture as it does in a fill.
-INVENTED_SHARE = 0.25
+# SDXL's decoder answers a disturbed code with garish patterns.
+INVENTED_SHARES = {"sd": 0.25, "sdxl": 0.0, "ema": 0.35}
 
 
 @torch.inference_mode()
@@ -22,7 +23,7 @@ def rebuild(rng: Generator, name: str, patches: np.ndarray) -> np.ndarray:
     rebuilt = []
     for batch in torch.from_numpy(np.array(patches)).split(BATCH):
         latents = model.encode((batch.permute(0, 3, 1, 2) / 127.5 - 1).bfloat16()).latent_dist.mode()
-        if rng.random() < INVENTED_SHARE:
+        if rng.random() < INVENTED_SHARES[name]:
             latents = _disturbed(rng, latents.float()).bfloat16()
         pixels = model.decode(latents).sample.float()
         rebuilt.append(((pixels + 1) * 127.5).round().clamp(0, 255).byte().permute(0, 2, 3, 1))
