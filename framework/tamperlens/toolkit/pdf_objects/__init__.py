@@ -1,0 +1,35 @@
+"""The text and shapes that a PDF's page draws, with what is hidden told apart from what a reader sees.
+
+An analyzer lists `PDF_OBJECTS` in `requires`, and calls `page.extract(PDF_OBJECTS)`.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from tamperlens.api.extractor import Extractor
+from tamperlens.toolkit.pdf_objects.model import Area, Font, PdfObjects, Run, Shape, Sheet, Word
+
+if TYPE_CHECKING:
+    from tamperlens.api.page import Exhibit, Page
+    from tamperlens.toolkit.pdf_objects.documents import Pages
+
+__all__ = ["PDF_OBJECTS", "Area", "Font", "PdfObjects", "Run", "Shape", "Sheet", "Word"]
+
+
+def _objects_of(page: Page) -> PdfObjects | None:
+    """None unless the picture is a PDF's whole page as it is drawn: a stored scan or photograph has no objects."""
+    if not (page.exhibit and page.exhibit.format == "pdf" and page.rendered):
+        return None
+    from tamperlens.toolkit.pdf_objects.reading import read_page
+
+    return read_page(page.exhibit.cached(_pages_of), page.number - 1, (page.width, page.height))
+
+
+def _pages_of(exhibit: Exhibit) -> Pages:
+    from tamperlens.toolkit.pdf_objects.documents import Pages
+
+    return Pages(exhibit.path)
+
+
+PDF_OBJECTS = Extractor("pdf-objects", "1.0", _objects_of)

@@ -1,0 +1,55 @@
+"""A page's annotations and form fields."""
+
+from collections.abc import Iterator
+from ctypes import create_string_buffer
+from typing import NamedTuple
+
+import pypdfium2 as pdfium
+from pypdfium2 import raw
+
+from tamperlens.toolkit.pdf_objects.bulk import address, function
+
+_UNPAINTED = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
+_FAR_AWAY = 10_000  # pixels
+
+
+class Annotation(NamedTuple):
+    """An annotation that may show.
+
+    Attributes:
+        rectangle: Left, bottom, right and top, in the page's own coordinates.
+        text: A comment's text, or a field's value.
+        has_appearance: The file says how to draw it. Otherwise each viewer draws it in its own way, or not at all.
+    """
+
+    subtype: int
+    rectangle: tuple[float, float, float, float]
+    text: str
+    has_appearance: bool
+
+
+def annotations_of(page: pdfium.PdfPage) -> Iterator[Annotation]:
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        handle, area = raw.FPDFPage_GetAnnot(page, index), raw.FS_RECTF()
+        subtype = raw.FPDFAnnot_GetSubtype(handle)
+        if handle and subtype not in _UNPAINTED and not raw.FPDFAnnot_GetFlags(handle) & raw.FPDF_ANNOT_FLAG_HIDDEN:
+            raw.FPDFAnnot_GetRect(handle, area)
+            (left, right), (bottom, top) = sorted((area.left, area.right)), sorted((area.bottom, area.top))
+            text = _text(address(handle), b"V" if subtype == raw.FPDF_ANNOT_WIDGET else b"Contents")
+            yield Annotation(subtype, (left, bottom, right, top), text, bool(raw.FPDFAnnot_HasKey(handle, b"AP")))
+        raw.FPDFPage_CloseAnnot(handle)
+
+
+def flatten(page: pdfium.PdfPage) -> None:
+    """Makes the annotations a form at the end of the page's content, in memory. It shows once the page is reloaded."""
+    # Drawing makes PDFium give an appearance to the annotations that lack one, and off the bitmap it costs nothing.
+    bitmap = pdfium.PdfBitmap.new_native(1, 1, raw.FPDFBitmap_Gray)
+    raw.FPDF_RenderPageBitmap(bitmap, page, _FAR_AWAY, _FAR_AWAY, 1, 1, 0, raw.FPDF_ANNOT)
+    raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY)
+
+
+def _text(handle: int, key: bytes) -> str:
+    read = function("FPDFAnnot_GetStringValue")
+    buffer = create_string_buffer(read(handle, key, None, 0))
+    read(handle, key, buffer, len(buffer))
+    return buffer.raw.decode("utf-16-le", "replace").rstrip("\0")

@@ -1,0 +1,153 @@
+"""What a PDF's page draws, as plain data."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from tamperlens.api.result import Box
+
+Colour = tuple[int, int, int]
+Layer = Literal["page", "field", "comment"]
+"""What draws an object: the page's own content, a form field, or any other annotation."""
+
+
+class Area(NamedTuple):
+    """A rectangle in points from the top left corner of the page, turned so that most of its text is upright."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @classmethod
+    def around(cls, areas: Iterable[Area]) -> Area:
+        lefts, tops, rights, bottoms = zip(*areas, strict=True)
+        return cls(min(lefts), min(tops), max(rights), max(bottoms))
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def extent(self) -> float:
+        return max(self.width, 0) * max(self.height, 0)
+
+    def share_in(self, other: Area) -> float:
+        """How much of this area lies in the other, from 0 to 1."""
+        across = min(self.right, other.right) - max(self.left, other.left)
+        down = min(self.bottom, other.bottom) - max(self.top, other.top)
+        return across * down / self.extent if across > 0 and down > 0 else 0.0
+
+
+class Font(NamedTuple):
+    """One font object of the file. Two objects with the same `name` have different numbers."""
+
+    number: int
+    name: str
+    embedded: bool
+
+
+class Run(NamedTuple):
+    """Characters without a space that are drawn one after another, in one style and on one baseline.
+
+    Attributes:
+        area: As wide as the characters advance, and as high as their ink.
+        size: The font's size as it is drawn, in points.
+        order: Its place among all that the page draws. What has a higher one is drawn over it.
+    """
+
+    text: str
+    area: Area
+    baseline: float
+    font: Font
+    size: float
+    colour: Colour
+    order: int
+    layer: Layer
+
+
+@dataclass(eq=False, slots=True)
+class Word:
+    """Runs that touch, and so read as one word, whenever each was drawn.
+
+    Attributes:
+        box: In pixels of `page.rgb`.
+        upright: It reads in the direction of most of the page's text.
+    """
+
+    text: str
+    area: Area
+    box: Box
+    runs: tuple[Run, ...]
+    upright: bool
+
+    @property
+    def main(self) -> Run:
+        """The longest run, whose style stands for the word's."""
+        return self.runs[0] if len(self.runs) == 1 else max(self.runs, key=lambda run: len(run.text))
+
+    @property
+    def size(self) -> float:
+        return self.main.size
+
+
+class Shape(NamedTuple):
+    """Something drawn that is not text. A `fill` or a `line` has a colour."""
+
+    kind: Literal["fill", "line", "picture"]
+    area: Area
+    colour: Colour | None
+    order: int
+    layer: Layer
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Carries an `Area` to the pixels of the drawn page.
+
+    Attributes:
+        size: Width and height in points, with the text upright.
+        turns: Quarter turns, clockwise, from there to the page as it is shown.
+        pixels: Width and height of the page as it is shown.
+    """
+
+    size: tuple[float, float]
+    turns: int
+    pixels: tuple[int, int]
+
+    def box(self, area: Area) -> Box:
+        (left, top, right, bottom), (width, height) = area, self.size
+        for _ in range(self.turns):
+            left, top, right, bottom, width, height = height - bottom, left, height - top, right, height, width
+        across, down = self.pixels
+        x, y = min(max(int(left / width * across), 0), across - 1), min(max(int(top / height * down), 0), down - 1)
+        end_x, end_y = min(math.ceil(right / width * across), across), min(math.ceil(bottom / height * down), down)
+        return x, y, max(end_x - x, 1), max(end_y - y, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class PdfObjects:
+    """The text and shapes of one page, its annotations and form fields included. Each list is in drawing order.
+
+    Attributes:
+        words: What a reader sees.
+        hidden: Text that leaves no mark: covered, clipped away, in the paper's colour, or an invisible OCR layer.
+            A word of which only a part is hidden has that part here, and the rest in `words`.
+        overprinted: Text that shows, but with other text drawn over it.
+        complete: False if the page draws too much to be read, and the lists are empty.
+    """
+
+    sheet: Sheet
+    words: tuple[Word, ...] = ()
+    hidden: tuple[Word, ...] = ()
+    overprinted: tuple[Word, ...] = ()
+    shapes: tuple[Shape, ...] = ()
+    complete: bool = True
