@@ -10,7 +10,7 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFilter
 from skimage import data
 
-from tamperlens_document.synthetic import Family
+from training.document.synthetic import Family
 
 
 def pasted(picture, donor, oval, corner, scale=1.0):

@@ -1,0 +1,25 @@
+"""The two networks, loaded on first use. weights/card.md says where they come from."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from tamperlens.toolkit.networks import session
+
+WEIGHTS = Path(__file__).with_name("weights")
+
+
+def run(network: str, pictures: np.ndarray) -> np.ndarray:
+    """The output of "detector" or "recogniser" for `uint8` RGB pictures, N×H×W×3."""
+    planes = pictures[..., ::-1].transpose(0, 3, 1, 2).astype(np.float32, order="C")
+    planes *= 2 / 255
+    planes -= 1
+    return session(WEIGHTS / f"{network}.onnx").run(None, {"x": planes})[0]
+
+
+@cache
+def alphabet() -> list[str]:
+    """The recogniser's classes. The first is the blank, which stands between characters."""
+    listed = session(WEIGHTS / "recogniser.onnx").get_modelmeta().custom_metadata_map["character"]
+    return ["", *listed.removesuffix("\n").split("\n"), " "]

@@ -1,0 +1,55 @@
+"""Reads strips of text, by greedy CTC decoding."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from tamperlens.toolkit.ocr import networks
+from tamperlens.toolkit.ocr.strips import Strip, cut_out
+
+QUICK_HEIGHT = 32  # pixels; less than half the work of the full height
+FULL_HEIGHT = 48
+STEP = 8  # the network gives one answer for this many columns
+MAX_WIDTH = 3200
+BATCH_COLUMNS = 640  # short strips of one width are read together
+
+
+class Character(NamedTuple):
+    """One character, its probability, and its centre as a share of the strip's length."""
+
+    text: str
+    confidence: float
+    position: float
+
+
+def read_strips(
+    rgb: np.ndarray, strips: Sequence[Strip], height: int = QUICK_HEIGHT, stretch: float = 1.0
+) -> list[list[Character]]:
+    """The characters of each strip, read at `height` pixels and widened by `stretch`."""
+    widths = [_width(strip, height, stretch) for strip in strips]
+    read: list[list[Character]] = [[] for _ in strips]
+    for width, group in groupby(sorted(range(len(strips)), key=widths.__getitem__), widths.__getitem__):
+        indices, batch_size = list(group), max(1, BATCH_COLUMNS // width)
+        for start in range(0, len(indices), batch_size):
+            batch = indices[start : start + batch_size]
+            pictures = np.stack([cut_out(rgb, strips[index], width, height) for index in batch])
+            for index, probabilities in zip(batch, networks.run("recogniser", pictures), strict=True):
+                read[index] = _decode(probabilities)
+    return read
+
+
+def _width(strip: Strip, height: int, stretch: float) -> int:
+    steps = round(stretch * height * strip.length / strip.height / STEP)
+    return min(MAX_WIDTH, STEP * max(3, steps))
+
+
+def _decode(probabilities: np.ndarray) -> list[Character]:
+    """From steps×classes: each run of one class, other than the blank, is a character."""
+    best, alphabet = probabilities.argmax(axis=1), networks.alphabet()
+    starts = np.flatnonzero(np.diff(best, prepend=-1))
+    peaks = np.maximum.reduceat(probabilities[np.arange(len(best)), best], starts)
+    centres = (starts + np.append(starts[1:], len(best))) / 2 / len(best)
+    runs = zip(best[starts].tolist(), peaks.tolist(), centres.tolist(), strict=True)
+    return [Character(alphabet[label], peak, centre) for label, peak, centre in runs if label]

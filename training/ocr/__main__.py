@@ -1,0 +1,61 @@
+"""Writes the toolkit's OCR weights: python -m training.ocr FOLDER
+
+FOLDER is `rapidocr/models` of the rapidocr 3.10.0 wheel. Nothing is trained: the weights are stored at half
+precision, and the recogniser is opened to lines of any height.
+"""
+
+import hashlib
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+WEIGHTS = Path(__file__).parents[2] / "framework/tamperlens/toolkit/ocr/weights"
+DETECTOR = "PP-OCRv6_det_small.onnx", "090f04abcd9d9a7498bc4ebf677e4cb9bdce1fe4197ddb7e529f1ef44e1ff94f"
+RECOGNISER = "PP-OCRv6_rec_small.onnx", "6f327246b50388f3c176ae304bd95767ea6dc0c9ae92153ef8cbe210b3c14884"
+NOTICE = "PP-OCRv6, copyright Baidu and the PaddleOCR authors, Apache-2.0. Changed for Tamperlens: see card.md."
+MIN_HALVED_SIZE = 4096  # smaller tensors, such as biases, save nothing and need their precision
+
+
+def load(folder: Path, name: str, sha256: str) -> onnx.ModelProto:
+    data = (folder / name).read_bytes()
+    if hashlib.sha256(data).hexdigest() != sha256:
+        sys.exit(f"{name} is not the file that rapidocr 3.10.0 holds.")
+    return onnx.load_from_string(data)
+
+
+def accept_any_height(model: onnx.ModelProto) -> None:
+    """The export pools exactly three rows of features, which fixes the height at 48. This averages all rows."""
+    graph = model.graph
+    index, pool = next((index, node) for index, node in enumerate(graph.node) if node.op_type == "AveragePool")
+    graph.node.insert(index, helper.make_node("ReduceMean", [pool.input[0]], ["mean_row"], axes=[2], keepdims=1))
+    pool.input[0] = "mean_row"
+    for attribute in pool.attribute:
+        if attribute.name in ("kernel_shape", "strides"):
+            attribute.ints[0] = 1
+    graph.input[0].type.tensor_type.shape.dim[2].dim_param = "height"
+    del graph.value_info[:]
+
+
+def halve_precision(model: onnx.ModelProto) -> None:
+    """Stores large tensors as float16. The runtime casts them back once, when it loads the file."""
+    for tensor in model.graph.initializer:
+        values, name = numpy_helper.to_array(tensor), tensor.name
+        if values.dtype == np.float32 and values.size >= MIN_HALVED_SIZE:
+            tensor.CopyFrom(numpy_helper.from_array(values.astype(np.float16), f"{name}.half"))
+            model.graph.node.insert(0, helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT))
+
+
+def main(folder: Path) -> None:
+    detector, recogniser = load(folder, *DETECTOR), load(folder, *RECOGNISER)
+    accept_any_height(recogniser)
+    for name, model in (("detector.onnx", detector), ("recogniser.onnx", recogniser)):
+        halve_precision(model)
+        model.doc_string = NOTICE
+        onnx.save(model, WEIGHTS / name)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
