@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from tamperlens import Limits, WrongCall
 from tamperlens.services.ingest import manifest, sources, submission
 from tamperlens.services.ingest.drop_folder import DropFolder
-from tamperlens.store.files import Files, StorageFault
+from tamperlens.store.deposits import Deposit
+from tamperlens.store.files import StorageFault
 from tests.pictures import counts, drain, outcomes, picture, pictures, submit
 
 
@@ -119,10 +120,12 @@ def test_a_full_disk_stops_the_submission_and_blames_no_file(sqlite_store, tmp_p
     assert [admitted.new for admitted in submit(sqlite_store, tmp_path)] == [True] * 3
 
 
-def test_a_stream_past_the_limit_is_refused_and_not_stored(tmp_path):
-    with pytest.raises(Exception, match=r"limits\.file_bytes"):
-        Files(str(tmp_path)).put(io.BytesIO(b"12345"), limit=4)
-    assert not list(tmp_path.iterdir())
+def test_a_stream_past_the_limit_is_refused_and_not_stored(sqlite_store):
+    with Deposit(sqlite_store) as deposit:
+        with pytest.raises(Exception, match=r"limits\.file_bytes"):
+            deposit.put(io.BytesIO(b"12345"), limit=4)
+        deposit.flush()
+        assert not Path(sqlite_store.exhibits.root).exists()
 
 
 cells = st.text(st.characters(categories=["L", "N"], include_characters=" ,;\"'-"), min_size=1).filter(str.strip)

@@ -12,9 +12,9 @@ from sqlalchemy.exc import DBAPIError
 import tamperlens_migrations
 from tamperlens import TamperlensError, WrongCall
 from tamperlens.config import settings
+from tamperlens.store.all_tables import metadata
 from tamperlens.store.database import Store
 from tamperlens.store.files import Files
-from tamperlens.store.review_schema import metadata
 from tamperlens.store.schema import audit, jobs
 from tests.pictures import COMMAND, json_lines, picture, run, submit
 from tests.servers import free_port

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 Bulk = Annotated[bool, typer.Option("--bulk", help="Let other work overtake these files.")]
+Party = Annotated[str | None, typer.Option(metavar="ID", help="The person or firm behind the case.")]
+CasePerFolder = Annotated[bool, typer.Option("--case-per-folder", help="Make each subfolder a case of its name.")]
 _WATCH_SECONDS = 1.0
 
 
@@ -29,6 +31,8 @@ _WATCH_SECONDS = 1.0
 def submit(
     paths: Paths,
     case: Case = None,
+    case_per_folder: CasePerFolder = False,
+    party: Party = None,
     bulk: Bulk = False,
     analyzer: Analyzers = None,
     family: Family = None,
@@ -39,16 +43,16 @@ def submit(
 
     terminal.must_exist(paths)
     with open_store() as store:
-        submission = _submission(store, paths, case, bulk, analyzer, family, kind)
+        submission = _submission(store, paths, case, bulk, analyzer, family, kind, party, case_per_folder)
         try:
-            tally = _take(store, submission.take_paths(paths))
+            tally = _take(submission, submission.take_paths(paths))
         except KeyboardInterrupt:
             say("Interrupted. Repeat the command to go on from here.")
             raise
     if not tally.total():
         raise WrongCall(f"There is no file to submit in {paths[0]}.")
     others = "".join(f" {tally[name]:,} {name}." for name in ("already submitted", "refused") if tally[name])
-    where = "" if any(map(is_manifest, paths)) else f" in case {submission.reference}"
+    where = "" if case_per_folder or any(map(is_manifest, paths)) else f" in case {submission.reference}"
     say(f"Queued {count(tally['queued'], 'file')}{where}.{others}")
     raise typer.Exit(1 if tally["refused"] else 0)
 
@@ -64,9 +68,8 @@ def watch(
     kind: Kind = None,
 ) -> None:
     """Queue the files of a drop folder once they are fully written."""
-    from sqlalchemy.exc import OperationalError
-
     from tamperlens.services.ingest.drop_folder import DropFolder
+    from tamperlens.store.database import Unavailable
     from tamperlens.store.files import StorageFault
 
     with open_store() as store:
@@ -76,10 +79,10 @@ def watch(
         while True:
             try:
                 if ready := drop.ready():
-                    tally = _take(store, submission.take(drop.sources(ready)))
+                    tally = _take(submission, submission.take(drop.sources(ready)))
                     drop.mark_taken(ready)
                     say(f"Queued {count(tally['queued'], 'file')}.")
-            except (OperationalError, StorageFault) as error:
+            except (Unavailable, StorageFault) as error:
                 say(f"Will try again: {getattr(error, 'orig', error)}")
             time.sleep(_WATCH_SECONDS)
 
@@ -92,6 +95,8 @@ def _submission(
     analyzers: list[str] | None,
     family: str | None,
     kind: str | None,
+    party: str | None = None,
+    case_per_folder: bool = False,
 ) -> Submission:
     from tamperlens.config import plans
     from tamperlens.config.plans import Request
@@ -102,10 +107,11 @@ def _submission(
     if store.settings.broker_url:
         dispatch.dispatcher(store.settings.broker_url)  # A mistaken URL is refused before any file is taken.
     request, priority = Request(analyzers or (), family, kind), plans.BULK if bulk else plans.INTERACTIVE
-    return Submission(store, default_reference(paths) if case is None else case, request, priority)
+    reference = default_reference(paths) if case is None else case
+    return Submission(store, reference, request, priority, party=party, case_per_folder=case_per_folder)
 
 
-def _take(store: Store, batches: Iterable[list[Admitted]]) -> Counter[str]:
+def _take(submission: Submission, batches: Iterable[list[Admitted]]) -> Counter[str]:
     from tamperlens.queue import dispatch
 
     tally: Counter[str] = Counter()
@@ -116,7 +122,8 @@ def _take(store: Store, batches: Iterable[list[Admitted]]) -> Counter[str]:
                 tally["refused" if admitted.error else "queued" if admitted.new else "already submitted"] += 1
                 if admitted.error:
                     say(f"Refused {admitted.name}: {admitted.error}")
-            answered = answered and dispatch.ring(store.settings)
+            new_jobs = [admitted.job for admitted in batch if admitted.new and not admitted.error]
+            answered = answered and dispatch.send(submission.store.settings, new_jobs, submission.priority)
             update(completed=tally.total())
     if not answered:
         say("The broker did not answer. The files are safely queued, and work starts when it is back.")

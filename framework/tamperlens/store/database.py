@@ -4,19 +4,36 @@ from __future__ import annotations
 
 import fcntl
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, Self
 
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, inspect, make_url, text
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy import (
+    URL,
+    ColumnElement,
+    Connection,
+    Engine,
+    Row,
+    Select,
+    Table,
+    create_engine,
+    event,
+    inspect,
+    make_url,
+    text,
+)
+from sqlalchemy.exc import ArgumentError, OperationalError
 
 import tamperlens_migrations
 from tamperlens.api.errors import TamperlensError, WrongCall
 from tamperlens.config.settings import Settings
-from tamperlens.store.files import Files
+from tamperlens.store.files import Files, Folder
 
+Unavailable = OperationalError
+"""What is raised when the database is down, full or locked. The same call may succeed later."""
+
+_PAGE_ROWS = 500
 _SQLITE_WAIT_SECONDS = 60
 # A frozen or cut-off worker must not keep its row locks, or wait on a dead connection, for longer than a lease.
 _POSTGRESQL = {
@@ -36,6 +53,7 @@ class Store:
         self.settings = settings
         settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         root = (settings.files_url or str(settings.home / "files")).removeprefix("file://").rstrip("/")
+        self.storage = Folder(root)
         self.exhibits, self.models = Files(f"{root}/exhibits"), Files(f"{root}/models")
         self.engine = _engine(settings)
         self._migrate()
@@ -89,6 +107,18 @@ class Store:
             if connection.exec_driver_sql("PRAGMA foreign_key_check").first():
                 raise TamperlensError("A migration broke a foreign key, and was undone.")
             connection.commit()
+
+
+def pages(store: Store, query: Select[Any], key: ColumnElement[Any]) -> Iterator[Sequence[Row[Any]]]:
+    """Pages through a query whose first column is `key`, holding no lock between pages."""
+    page = query = query.order_by(key).limit(_PAGE_ROWS)
+    while True:
+        with store.read() as connection:
+            rows = connection.execute(page).all()
+        if not rows:
+            return
+        yield rows
+        page = query.where(key > rows[-1][0])
 
 
 def revision(connection: Connection) -> str | None:

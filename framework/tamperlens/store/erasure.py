@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable
 
 from sqlalchemy import ColumnElement, Connection, exists, func, select
 
-from tamperlens.store import audit
+from tamperlens.store import audit, holdings
 from tamperlens.store.database import Store, serialise
 from tamperlens.store.review_schema import Missing, previews
 from tamperlens.store.schema import cases, enrolled, exhibits, jobs, models, now, results
@@ -107,8 +107,7 @@ def _erase_exhibits(store: Store, connection: Connection, case_ids: Collection[i
 
 def _remove_unnamed(store: Store, connection: Connection, hashes: set[str]) -> None:
     connection.execute(previews.delete().where(previews.c.sha256.in_(hashes)))
-    for sha256 in hashes - named(connection, hashes):
-        store.exhibits.remove(sha256)
+    holdings.remove_unneeded(connection, store.exhibits, hashes)
 
 
 def _empty_log(store: Store) -> None:

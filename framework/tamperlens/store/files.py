@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import io
 import os
 import shutil
 import tempfile
@@ -17,8 +18,7 @@ from typing import IO, Any
 
 from tamperlens.api.errors import TamperlensError, Unreadable
 
-_CHUNK = 1 << 20
-_SPOOL_BYTES = 8 << 20
+CHUNK_BYTES = 1 << 20
 _REQUESTS_AT_ONCE = 10  # the size of botocore's pool of connections
 
 
@@ -26,9 +26,21 @@ class StorageFault(TamperlensError):
     """The file storage is full, out of reach or damaged, which is no fault of the file being handled."""
 
 
+@contextmanager
+def as_storage_fault() -> Iterator[None]:
+    try:
+        yield
+    except (TamperlensError, MemoryError):
+        raise
+    except FileNotFoundError as error:
+        raise StorageFault("The file storage does not hold the file, or its folder is missing.") from error
+    except Exception as error:  # Each fsspec backend has errors of its own.
+        raise StorageFault(f"The file storage failed: {getattr(error, 'strerror', None) or error}.") from error
+
+
 @dataclass(frozen=True)
-class Files:
-    """One collection of files. `root` is a local path or a URL such as `s3://bucket/exhibits`."""
+class Folder:
+    """`root` is a local path or a URL such as `s3://bucket/office`."""
 
     root: str
 
@@ -40,41 +52,50 @@ class Files:
     def _system(self) -> Any:
         import fsspec
 
-        with self._faults():
+        with as_storage_fault():
             return fsspec.url_to_fs(self.root, use_listings_cache=False)[0]
+
+    def has_mark(self, name: str) -> bool:
+        return self._exists(f"{self.root}/{name}")
+
+    def add_mark(self, name: str) -> None:
+        """Makes an empty folder of this name, or an empty object where there are no folders."""
+        with as_storage_fault():
+            if self.remote:
+                self._system.pipe_file(f"{self.root}/{name}", b"")
+            else:
+                Path(self.root, name).mkdir(parents=True, exist_ok=True)
+
+    def _exists(self, place: str) -> bool:
+        with as_storage_fault():
+            return self._system.exists(place) if self.remote else Path(place).exists()
+
+
+class Files(Folder):
+    """One collection of files: `exhibits` or `models`. Add to it through a `Deposit`."""
+
+    @property
+    def name(self) -> str:
+        return self.root.rpartition("/")[2]
 
     def place(self, sha256: str) -> str:
         return f"{self.root}/{sha256[:2]}/{sha256}"
 
-    def put(self, source: IO[bytes], limit: int | None = None, *, always: bool = False) -> tuple[str, int]:
-        """Stores a stream durably, and gives its hash and size. Errors in reading `source` pass through.
+    def write(self, source: IO[bytes], sha256: str, writer: str) -> None:
+        """Stores a stream durably under a hash. `writer` makes the name of the partial file its own."""
+        with as_storage_fault():
+            if self.remote:
+                self._upload(source, self.place(sha256))
+            else:
+                self._write(source, Path(self.place(sha256)), self._partial(sha256, writer))
 
-        With `always`, it is written even if it is there, so that the time taken does not tell whether it was.
-        """
-        digest, size = hashlib.sha256(), 0
-        with tempfile.SpooledTemporaryFile(_SPOOL_BYTES) as spool:
-            while chunk := source.read(_CHUNK):
-                size += len(chunk)
-                refuse_past(limit, size)
-                digest.update(chunk)
-                with self._faults():
-                    spool.write(chunk)
-            sha256 = digest.hexdigest()
-            with self._faults():
-                if always or not self.has(sha256):
-                    spool.seek(0)
-                    (self._upload if self.remote else self._write)(spool, self.place(sha256))
-        return sha256, size
+    def put(self, source: IO[bytes], limit: int | None = None, *, always: bool = False) -> tuple[str, int]:
+        data = source.read()
+        self.write(io.BytesIO(data), sha256 := hashlib.sha256(data).hexdigest(), uuid.uuid4().hex)
+        return sha256, len(data)
 
     def has(self, sha256: str) -> bool:
-        with self._faults():
-            return self._system.exists(self.place(sha256)) if self.remote else Path(self.place(sha256)).exists()
-
-    def has_all(self, hashes: Iterable[str]) -> bool:
-        if not self.remote:
-            return all(map(self.has, hashes))
-        with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as threads:
-            return all(threads.map(self.has, hashes))
+        return self._exists(self.place(sha256))
 
     @contextmanager
     def local(self, sha256: str) -> Iterator[Path]:
@@ -82,11 +103,11 @@ class Files:
         if not self.remote:
             yield self._checked(Path(self.place(sha256)), sha256)
             return
-        with self._faults():
+        with as_storage_fault():
             folder = tempfile.TemporaryDirectory(prefix="tamperlens-")
         with folder:
             copy = Path(folder.name, sha256)
-            with self._faults():
+            with as_storage_fault():
                 self._system.get_file(self.place(sha256), str(copy))
             yield self._checked(copy, sha256)
 
@@ -95,11 +116,25 @@ class Files:
             return path.read_bytes()
 
     def remove(self, sha256: str) -> None:
-        with self._faults(), suppress(FileNotFoundError):
+        with as_storage_fault(), suppress(FileNotFoundError):
             self._system.rm_file(self.place(sha256))
 
+    def remove_all(self, hashes: Iterable[str]) -> None:
+        with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as threads:
+            list(threads.map(self.remove, hashes))
+
+    def remove_partial(self, hashes: Iterable[str], writer: str) -> None:
+        """Removes what a writer had written of these files when it was killed."""
+        if not self.remote:
+            with as_storage_fault():
+                for sha256 in hashes:
+                    self._partial(sha256, writer).unlink(missing_ok=True)
+
+    def _partial(self, sha256: str, writer: str) -> Path:
+        return Path(f"{self.place(sha256)}.{writer}.partial")
+
     def _checked(self, path: Path, sha256: str) -> Path:
-        with self._faults(), path.open("rb") as file:
+        with as_storage_fault(), path.open("rb") as file:
             if hashlib.file_digest(file, "sha256").hexdigest() != sha256:
                 raise StorageFault("The stored file no longer matches its hash.")
         return path
@@ -107,17 +142,15 @@ class Files:
     def _upload(self, source: IO[bytes], place: str) -> None:
         # Uncommitted, an upload that is cut short leaves nothing under the hash.
         with self._system.open(place, "wb", autocommit=False) as target:
-            shutil.copyfileobj(source, target, _CHUNK)
+            shutil.copyfileobj(source, target, CHUNK_BYTES)
         target.commit()
 
     @staticmethod
-    def _write(source: IO[bytes], place: str) -> None:
-        final = Path(place)
+    def _write(source: IO[bytes], final: Path, partial: Path) -> None:
         final.parent.mkdir(parents=True, exist_ok=True)
-        partial = final.with_name(f"{uuid.uuid4().hex}.partial")
         try:
             with partial.open("wb") as target:
-                shutil.copyfileobj(source, target, _CHUNK)
+                shutil.copyfileobj(source, target, CHUNK_BYTES)
                 target.flush()
                 os.fsync(target.fileno())
             partial.replace(final)
@@ -129,17 +162,6 @@ class Files:
             os.fsync(folder)
         finally:
             os.close(folder)
-
-    @contextmanager
-    def _faults(self) -> Iterator[None]:
-        try:
-            yield
-        except (TamperlensError, MemoryError):
-            raise
-        except FileNotFoundError as error:
-            raise StorageFault("The file storage does not hold the file, or its folder is missing.") from error
-        except Exception as error:  # Each fsspec backend has errors of its own.
-            raise StorageFault(f"The file storage failed: {getattr(error, 'strerror', None) or error}.") from error
 
 
 def refuse_past(limit: int | None, size: int) -> None:

@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import uuid
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, func, select
 
 from tamperlens.api.errors import WrongCall
 from tamperlens.config.hashing import digest
 from tamperlens.config.plans import Plan
 from tamperlens.store import audit, model_versions
 from tamperlens.store.database import Store, serialise
-from tamperlens.store.files import StorageFault
 from tamperlens.store.job_control import Opening, open_jobs
-from tamperlens.store.reading import CURRENT
 from tamperlens.store.schema import cases, exhibits, jobs, plans, storable
 
 LOCAL = "local"
@@ -58,6 +56,19 @@ def check_reference(reference: str) -> None:
         raise WrongCall(f"A case reference needs from 1 to {REFERENCE_LENGTH} characters.")
 
 
+def check_party(party: str | None) -> None:
+    if party is not None and (not party.strip() or len(storable(party)) > REFERENCE_LENGTH):
+        raise WrongCall(f"A party's id needs from 1 to {REFERENCE_LENGTH} characters.")
+
+
+def agreed_party(reference: str, known: str | None, named: str | None) -> str | None:
+    """A case's party once it is named again. It may gain one, but a different one is taken for a mistake."""
+    check_party(named)
+    if known is not None and named is not None and storable(known) != storable(named):
+        raise WrongCall(f"The case {reference} belongs to the party {known}, not to {named}. Use another case.")
+    return known or named
+
+
 def check_family(connection: Connection, family: str | None) -> None:
     if family is not None and family not in (known := model_versions.families(connection)):
         raise WrongCall(f"No family called {family!r} is enrolled. Enrolled: {', '.join(sorted(known)) or 'none'}.")
@@ -66,17 +77,39 @@ def check_family(connection: Connection, family: str | None) -> None:
 def open_case(connection: Connection, reference: str, owner: str, **columns: Any) -> Row[Any]:
     """Adds a case, and gives its `id` and `public_id`. Admit its files in the same transaction."""
     check_reference(reference)
+    check_party(columns.get("party"))
     row = {"public_id": uuid.uuid4().hex, "reference": reference, "owner": owner, "metadata": {}, **columns}
     return connection.execute(cases.insert().returning(cases.c.id, cases.c.public_id), row).one()
 
 
-def local_cases(connection: Connection, references: Iterable[str]) -> dict[str, int]:
-    """The ids of the local cases with these references, opening those that are new."""
+def set_party(connection: Connection, case_id: int, party: str | None) -> None:
+    """Gives a case its party, by the rule of `agreed_party`."""
+    case = connection.execute(select(cases.c.reference, cases.c.party).where(cases.c.id == case_id)).one()
+    if agreed_party(case.reference, case.party, party) != case.party:
+        connection.execute(cases.update().where(cases.c.id == case_id).values(party=party))
+
+
+def find_local_cases(connection: Connection, references: Iterable[str]) -> dict[str, Row[Any]]:
+    """The `id` and `party` of each local case that has one of these references."""
+    wanted = list(references)
+    # The concatenation keeps SQLite from choosing the index on `owner`, which all local cases share.
+    local = cases.c.owner + "" == LOCAL
+    query = select(*cases.c["id", "reference", "party"]).where(cases.c.reference.in_(wanted), local)
+    found = {case.reference: case for case in connection.execute(query)}
+    return {reference: found[storable(reference)] for reference in wanted if storable(reference) in found}
+
+
+def local_cases(connection: Connection, parties: Mapping[str, str | None]) -> dict[str, int]:
+    """The ids of the local cases with these references and parties, opening those that are new."""
     serialise(connection)
-    wanted = dict.fromkeys(references)
-    query = select(cases.c.reference, cases.c.id).where(cases.c.reference.in_(wanted), cases.c.owner + "" == LOCAL)
-    found = dict(connection.execute(query).all())
-    return {name: found.get(storable(name)) or open_case(connection, name, LOCAL).id for name in wanted}
+    found = find_local_cases(connection, parties)
+    for reference, case in found.items():
+        if parties[reference] not in (None, case.party):
+            set_party(connection, case.id, parties[reference])
+    return {
+        reference: (found.get(reference) or open_case(connection, reference, LOCAL, party=party)).id
+        for reference, party in parties.items()
+    }
 
 
 def admit(
@@ -97,10 +130,8 @@ def admit(
     unique = {(item.case_id, item.fingerprint): item for item in items}
     present = _present(connection, unique)
     fresh = [item for key, item in unique.items() if key not in present]
-    if not store.exhibits.has_all(item.sha256 for item in fresh if item.sha256):
-        raise StorageFault("A file was erased while it was being submitted. Submit it again.")
-    exhibit_ids = {key: row.exhibit_id for key, row in present.items()} | _add_exhibits(connection, fresh)
-    kept = {key: row.id for key, row in present.items() if _stands(row, unique[key], repeats)}
+    exhibit_ids = {key: found[0].exhibit_id for key, found in present.items()} | _add_exhibits(connection, fresh)
+    kept = {key: job.id for key, found in present.items() for job in found if _stands(job, unique[key], repeats)}
     opened = {key: item for key, item in unique.items() if key not in kept}
     _record(connection, actor, opened.values())
     openings = [Opening(exhibit_ids[key], i.case_id, i.plan, priority, i.error) for key, i in opened.items()]
@@ -112,19 +143,21 @@ def admit(
     ]
 
 
-def _present(connection: Connection, keys: Iterable[tuple[int, str]]) -> dict[tuple[int, str], Row[Any]]:
+def _present(connection: Connection, keys: Iterable[tuple[int, str]]) -> dict[tuple[int, str], list[Row[Any]]]:
+    """For each file that its case has already, the current job and then the newest, if that is another."""
     by_case: dict[int, list[str]] = defaultdict(list)
     for case_id, fingerprint in keys:
         by_case[case_id].append(fingerprint)
-    query = select(*jobs.c["id", "exhibit_id", "state", "plan_id", "error"], exhibits.c.fingerprint, plans.c.plan)
-    query = query.join_from(exhibits, jobs).join(plans).where(CURRENT)
-    return {
-        (case_id, row.fingerprint): row
-        for case_id, fingerprints in by_case.items()
-        for row in connection.execute(
-            query.where(exhibits.c.case_id == case_id, exhibits.c.fingerprint.in_(fingerprints))
-        )
-    }
+    others = jobs.alias()
+    newest = jobs.c.id == select(func.max(others.c.id)).where(others.c.exhibit_id == exhibits.c.id).scalar_subquery()
+    query = select(*jobs.c["id", "exhibit_id", "state", "plan_id"], exhibits.c.fingerprint, plans.c.plan)
+    query = query.join_from(exhibits, jobs).join(plans).where(jobs.c.is_current | newest)
+    found = defaultdict(list)
+    for case_id, fingerprints in by_case.items():
+        chosen = query.where(exhibits.c.case_id == case_id, exhibits.c.fingerprint.in_(fingerprints))
+        for job in sorted(connection.execute(chosen), key=lambda job: job.id):
+            found[case_id, job.fingerprint].append(job)
+    return found
 
 
 def _stands(job: Row[Any], item: Item, repeats: str) -> bool:

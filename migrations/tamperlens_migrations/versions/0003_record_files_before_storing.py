@@ -1,8 +1,47 @@
-"""Records files before they are stored."""
+"""Records files before they are stored, where each exhibit came from, and what `watch` has taken."""
+
+import uuid
+
+import sqlalchemy as sa
+from alembic import op
 
 revision = "0003"
 down_revision = "0002"
 
 
 def upgrade() -> None:
-    pass
+    installation = op.create_table(
+        "installation",
+        sa.Column("id", sa.String(32), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_installation"),
+    )
+    op.bulk_insert(installation, [{"id": uuid.uuid4().hex}])
+    op.create_table(
+        "deposits",
+        sa.Column("id", sa.String(32), nullable=False),
+        sa.Column("collection", sa.String(16), nullable=False),
+        sa.Column("alive_until", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_deposits"),
+    )
+    op.create_table(
+        "deposited_files",
+        sa.Column("deposit_id", sa.String(32), nullable=False),
+        sa.Column("sha256", sa.String(64), nullable=False),
+        sa.ForeignKeyConstraint(["deposit_id"], ["deposits.id"], "fk_deposited_files_deposit_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("deposit_id", "sha256", name="pk_deposited_files"),
+    )
+    op.create_table(
+        "origins",
+        sa.Column("exhibit_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("location", sa.String(32), nullable=False),
+        sa.ForeignKeyConstraint(["exhibit_id"], ["exhibits.id"], "fk_origins_exhibit_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("exhibit_id", name="pk_origins"),
+    )
+    op.create_index("ix_origins_location", "origins", ["location"])
+    op.create_table(
+        "watched_files",
+        sa.Column("stamp", sa.String(32), nullable=False),
+        sa.Column("identity", sa.String(32), nullable=False),
+        sa.PrimaryKeyConstraint("stamp", name="pk_watched_files"),
+    )
+    op.create_index("ix_watched_files_identity", "watched_files", ["identity"])

@@ -16,6 +16,7 @@ _HEADINGS = {
     "path": {"path", "file", "filepath", "filename"},
     "reference": {"case", "casereference", "reference", "caseref", "ref", "caseid"},
     "family": {"family", "documentfamily"},
+    "party": {"party", "partyid"},
 }
 _DELIMITERS = ",;\t|"
 # A title, or Excel's "sep=;", may stand above the header.
@@ -25,9 +26,10 @@ _HEADER_WITHIN_LINES = 20
 @dataclass(frozen=True)
 class Row:
     path: Path
-    reference: str | None
-    family: str | None
-    line: int
+    reference: str | None = None
+    family: str | None = None
+    party: str | None = None
+    line: int = 0
 
 
 def rows(manifest: Path) -> Iterator[Row]:
@@ -41,7 +43,7 @@ def rows(manifest: Path) -> Iterator[Row]:
                 line = header_line + reader.line_num
                 if said.get("path"):
                     path = manifest.parent / said["path"].replace("\\", "/")  # Windows writes backslashes.
-                    yield Row(path, said.get("reference") or None, said.get("family") or None, line)
+                    yield Row(path, *(said.get(n) or None for n in ("reference", "family", "party")), line)
                 elif any(said.values()):
                     raise WrongCall(f"{manifest}, line {line}: the row has no path.")
     except UnicodeDecodeError:

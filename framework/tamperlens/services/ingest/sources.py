@@ -26,6 +26,7 @@ class Source:
     error: str | None = None
     reference: str | None = None
     family: str | None = None
+    party: str | None = None
     fleeting: bool = False
 
 
@@ -46,19 +47,26 @@ def cause(error: OSError) -> str:
     return f"The file could not be read: {error.strerror or error}."
 
 
-def find(paths: Iterable[str | Path], limits: Limits, skip: Path | None = None) -> Iterator[Source]:
+def find(
+    paths: Iterable[str | Path], limits: Limits, skip: Path | None = None, case_per_folder: bool = False
+) -> Iterator[Source]:
     """Every file behind these paths, in a steady order. A `.csv` that is named itself is a manifest.
 
     Args:
         skip: A folder not to enter: the data folder, should it lie among the evidence.
+        case_per_folder: Give each file the name of the path's subfolder that holds it as its case's reference.
     """
     for path in map(Path, paths):
-        if not is_manifest(path):
-            yield from walk(path, limits, skip)
-            continue
-        for row in manifest.rows(path):
+        for row in manifest.rows(path) if is_manifest(path) else [manifest.Row(path)]:
             for source in walk(row.path, limits, skip):
-                yield replace(source, reference=row.reference, family=row.family)
+                reference = row.reference or (subfolder(row.path, Path(source.name)) if case_per_folder else None)
+                yield replace(source, reference=reference, family=row.family, party=row.party)
+
+
+def subfolder(top: Path, file: Path) -> str | None:
+    """The name of the subfolder of `top` that holds a file. An archive that lies in `top` is not a subfolder."""
+    first, *rest = file.relative_to(top).parts or [""]
+    return first if rest and first.strip() and not (top / first).is_file() else None
 
 
 def walk(path: Path, limits: Limits, skip: Path | None = None, above: tuple[object, ...] = ()) -> Iterator[Source]:
