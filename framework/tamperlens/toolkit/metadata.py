@@ -22,6 +22,15 @@ from PIL.ExifTags import GPS, IFD, Base
 if TYPE_CHECKING:
     from tamperlens.api.page import Exhibit
 
+EDITORS = re.compile(
+    r"photoshop|lightroom|camera raw|illustrator|firefly|fireworks|gimp|krita|inkscape|darktable|rawtherapee|affinity"
+    r"|pixelmator|paint\.net|paint ?shop|corel|canva\b|photopea|pixlr|picsart|snapseed|facetune|meitu|luminar|picasa"
+    r"|capture one|acdsee|photoscape|fotor|photo ?editor|imagemagick|sejda|ilovepdf|smallpdf|pdfescape|pdffiller"
+    r"|pdfelement|(pdf|xchange|phantom) ?editor|phantompdf|nitro",
+    re.IGNORECASE,
+)
+"""Matches the names of programs that edit pictures or PDFs."""
+
 MAX_TEXT_BYTES = 4 << 20  # of one chunk, unpacked
 MAX_TEXTS = 200
 _PNG_SIGNATURE_BYTES, _PNG_CHECKSUM_BYTES = 8, 4
@@ -100,9 +109,9 @@ def metadata_of(exhibit: Exhibit) -> Metadata:
 
 def _read(exhibit: Exhibit, metadata: Metadata) -> None:
     if exhibit.format == "heic":
-        import pi_heif
+        import pillow_heif
 
-        _read_blocks(pi_heif.open_heif(exhibit.path).info, metadata)
+        _read_blocks(pillow_heif.open_heif(exhibit.path).info, metadata)
         return
     with Image.open(exhibit.path) as image:
         blocks = dict(image.info)

@@ -1,0 +1,54 @@
+"""The analyzer's interface. What it needs is imported on first use."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from tamperlens import Analyzer, Result
+from tamperlens.toolkit.pdf_objects import PDF_OBJECTS
+
+if TYPE_CHECKING:
+    from tamperlens import Model, Page
+    from tamperlens_pdf.issuer import Habits
+
+
+class Pdf(Analyzer):
+    """Reads a born-digital PDF's objects: hidden text, numbers set unlike their neighbours, an embedded e-invoice."""
+
+    name, version = "pdf", "1.0"
+    requires = (PDF_OBJECTS,)
+    error_rates = "Not measured."
+    limits = (
+        "It reads the text that a PDF draws, and says nothing of scans, pictures or letters drawn as outlines. An "
+        "amount that was changed in place, in the page's own font and alignment, leaves no trace in the objects; nor "
+        "does a document that was made afresh, unless its issuer is enrolled. An author's own correction looks like "
+        "a forger's."
+    )
+
+    def analyze(self, page: Page) -> Result:
+        objects = page.extract(PDF_OBJECTS)
+        if objects is None or page.exhibit is None:
+            return Result()
+        from tamperlens_pdf.examination import examine
+
+        return examine(page, page.exhibit, objects, self._issuer)
+
+    def enrol(self, pages: Sequence[Page]) -> Model:
+        """Learns from the born-digital pages. A family that has none gets an empty model."""
+        from tamperlens_pdf.container import Container
+        from tamperlens_pdf.examination import is_born_digital
+        from tamperlens_pdf.issuer import Habits, learn
+
+        return learn(
+            (index, Habits.of_page(objects, page.exhibit.cached(Container), first=page.number == 1))
+            for index, page in enumerate(pages)
+            if page.exhibit and (objects := page.extract(PDF_OBJECTS)) and is_born_digital(objects)
+        )
+
+    @cached_property
+    def _issuer(self) -> Habits | None:
+        from tamperlens_pdf.issuer import Habits
+
+        return Habits.from_model(self.model)

@@ -1,0 +1,73 @@
+"""What the PDF holds beside its drawing: who made it, how its pages are stored, and what is attached."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+import pikepdf
+
+if TYPE_CHECKING:
+    from tamperlens import Exhibit
+
+MAX_ADDITION_BYTES = 2000  # of a content stream that an editor adds for a few words
+MAX_ATTACHMENTS = 8
+MAX_ATTACHMENT_BYTES = 8 << 20
+_TOUCH_UP = re.compile(rb"/TouchUp_TextEdit")
+_SHOWS_TEXT = re.compile(rb"[)>\]]\s*T[jJ]")
+_STARTS_AFRESH = re.compile(rb"\s*(?:[qQ]|BT)\s")
+# A damaged or missing part is common in honest files, and pikepdf reports it as any of these.
+_DAMAGE = (pikepdf.PikepdfError, AttributeError, LookupError, TypeError, ValueError, RuntimeError)
+
+
+class Storage(NamedTuple):
+    """How a page's content is stored.
+
+    Attributes:
+        streams: The number of its content streams.
+        appended_texts: The pieces of text in short streams that follow the main one, where editors put theirs.
+        touched_up: It bears the mark that Acrobat leaves on text that it has edited.
+    """
+
+    streams: int = 1
+    appended_texts: int = 0
+    touched_up: bool = False
+
+
+class Container:
+    """Reads what it can of a PDF. Whatever is damaged counts as absent."""
+
+    def __init__(self, exhibit: Exhibit) -> None:
+        self._pdf = pikepdf.new()
+        with suppress(*_DAMAGE):
+            self._pdf = pikepdf.open(exhibit.path, inherit_page_attributes=False)
+        self._pages: list[pikepdf.Page] = []
+        self.producer, self.version, self.is_dynamic_form = "", self._pdf.pdf_version, False
+        with suppress(*_DAMAGE):
+            self._pages = list(self._pdf.pages)
+        with suppress(*_DAMAGE):
+            self.producer = str(self._pdf.trailer.Info.Producer)
+        with suppress(*_DAMAGE):
+            self.is_dynamic_form = "/XFA" in self._pdf.Root.AcroForm and bool(self._pdf.Root.NeedsRendering)
+
+    def storage_of(self, number: int) -> Storage:
+        with suppress(*_DAMAGE):
+            contents = self._pages[number - 1].obj.Contents
+            parts = list(contents.as_list()) if isinstance(contents, pikepdf.Array) else [contents]
+            streams = [part.read_bytes() for part in parts]
+            main = max(range(len(streams)), key=lambda at: len(streams[at]))
+            added = streams[main + 1 :]
+            is_addition = all(len(data) < MAX_ADDITION_BYTES for data in added)
+            texts = sum(len(_SHOWS_TEXT.findall(data)) for data in added if is_addition and _STARTS_AFRESH.match(data))
+            return Storage(len(streams), texts, any(map(_TOUCH_UP.search, streams)))
+        return Storage()
+
+    def attached_xml(self) -> Iterator[bytes]:
+        with suppress(*_DAMAGE):
+            for name, attached in list(self._pdf.attachments.items())[:MAX_ATTACHMENTS]:
+                if name.lower().endswith(".xml") or attached.filename.lower().endswith(".xml"):
+                    data = attached.get_file().read_bytes()
+                    if len(data) <= MAX_ATTACHMENT_BYTES:
+                        yield data

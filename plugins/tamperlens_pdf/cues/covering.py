@@ -1,0 +1,163 @@
+"""Text that the file still holds, but that is covered, clipped away or typed over."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+
+from tamperlens.toolkit.evidence import Evidence
+from tamperlens.toolkit.pdf_objects import Area, Run, Shape, Word
+from tamperlens.toolkit.wording import quoted
+from tamperlens_pdf.figures import digits, is_amount, is_number
+from tamperlens_pdf.layout import SAME_LINE, Layout, colour_distance
+from tamperlens_pdf.scoring import HIDDEN, NOTE, REPLACED
+
+CUE = "hidden-text"
+# Distances are shares of the font's size.
+PHRASE_GAP = 0.8
+TOUCHING = 0.2
+PATCH_HEIGHT = 3.2  # a cover this low was fitted to one line of text
+SIMILAR_SIZE = 1.5  # the ratio of sizes up to which one text can pass for another
+
+MIN_COVERED = 0.5  # of a text's area
+OTHER_COLOUR = 96  # levels
+MAX_UNCOVERED = 6  # phrases hidden with no patch; more are a layout's leftovers or an OCR layer
+MIN_DIGITS = 4  # of a number that is no amount; shorter ones are page numbers, which merging tools replace
+MIN_LETTERS = 3
+SAME_WORDS = 0.85  # the likeness of two texts
+
+
+def evidence(layout: Layout) -> Iterator[Evidence]:
+    hidden = _phrases(layout.objects.hidden)
+    for phrase in hidden:
+        yield from _of_hidden(phrase, layout, alone=len(hidden) <= MAX_UNCOVERED)
+    for phrase in _phrases(layout.objects.overprinted):
+        yield from _of_overprinted(phrase, layout)
+
+
+def _phrases(words: Sequence[Word]) -> list[list[Word]]:
+    """Words that follow each other in one line."""
+    phrases: list[list[Word]] = []
+    for word in (word for word in words if word.upright):
+        last = phrases[-1][-1] if phrases else None
+        if (
+            last
+            and abs(last.main.baseline - word.main.baseline) < TOUCHING * word.size
+            and -TOUCHING < (word.area.left - last.area.right) / word.size < PHRASE_GAP
+        ):
+            phrases[-1].append(word)
+        else:
+            phrases.append([word])
+    return phrases
+
+
+class _Change:
+    """What stood at a place, and what stands there instead.
+
+    Attributes:
+        new: The runs that are drawn in the old text's place, after it.
+        was: The old text, with what still shows of the words that it is a part of.
+    """
+
+    def __init__(self, phrase: list[Word], layout: Layout, *, in_any_order: bool = False) -> None:
+        old = [run for word in phrase for run in word.runs]
+        self.area, self.size = Area.around(word.area for word in phrase), phrase[0].size
+        self.order, self.first = max(run.order for run in old), old[0]
+        reach = TOUCHING * self.size
+        shown = sorted(
+            (
+                word
+                for word in layout.line_at(phrase[0].main.baseline, 2 * self.size)
+                if word.area.left < self.area.right + reach
+                and word.area.right > self.area.left - reach
+                and min(word.area.bottom, self.area.bottom) - max(word.area.top, self.area.top) > self.area.height / 3
+                and 1 / SIMILAR_SIZE < word.size / self.size < SIMILAR_SIZE
+            ),
+            key=lambda word: word.area.left,
+        )
+        runs = [run for word in shown for run in word.runs]
+        self.new = [run for run in runs if self._replaces(run, in_any_order)]
+        self.was = _read(old + [run for run in runs if run not in self.new])
+        self.now = " ".join(word.text for word in shown)
+        self.box = layout.objects.sheet.box(Area.around([self.area, *(word.area for word in shown)]))
+
+    def _replaces(self, run: Run, in_any_order: bool) -> bool:
+        shared = min(run.area.right, self.area.right) - max(run.area.left, self.area.left)
+        later = run.order > self.order or (in_any_order and run.order < self.order)
+        return later and shared > MIN_COVERED * min(run.area.width, self.area.width)
+
+    @property
+    def changes_amount(self) -> bool:
+        return _has_amount(self.was) and digits(self.was) != digits(self.now)
+
+    @property
+    def rewords(self) -> bool:
+        """Whether other words or another date took the old text's very place, in its colour. A stamp has its own."""
+        was, now = ("".join(filter(str.isalnum, text.casefold())) for text in (self.was, self.now))
+        long_enough = len(was) >= (MIN_DIGITS if is_number(was) else MIN_LETTERS)
+        # Where a page is drawn twice, PDFium loses a few of the letters that lie on their twins.
+        same = digits(was) == digits(now) and SequenceMatcher(None, was, now).ratio() > SAME_WORDS
+        fitted = all(
+            colour_distance(run.colour, self.first.colour) < OTHER_COLOUR
+            and abs(run.baseline - self.first.baseline) < SAME_LINE * self.size
+            for run in self.new
+        )
+        return long_enough and bool(now) and not same and fitted
+
+    def told(self, summary: str, score: float) -> Evidence:
+        return Evidence(CUE, summary, score, self.box, values={"was": self.was, "now": self.now})
+
+
+def _of_hidden(phrase: list[Word], layout: Layout, *, alone: bool) -> Iterator[Evidence]:
+    area, order = Area.around(word.area for word in phrase), phrase[-1].main.order
+    covers = [shape for shape in layout.shapes_at(area, MIN_COVERED) if shape.order > order]
+    cover = min(covers, key=lambda shape: shape.area.extent, default=None)
+    change = _Change(phrase, layout, in_any_order=cover is None)
+    patched = cover is not None and cover.area.height < PATCH_HEIGHT * change.size
+    if cover and cover.layer == "field" and not (change.changes_amount and digits(change.was).strip("0")):
+        return  # A form's field lies over its printed hint.
+    if cover and not change.new and _is_open_redaction(cover, change, layout):
+        summary = "Text is blacked out here. It is still in the file, and can be copied from it."
+        yield Evidence(CUE, summary, NOTE, change.box)
+    elif change.new:
+        amount_for_amount = change.changes_amount and _has_amount(change.now)
+        reworded = cover and patched and alone and change.rewords and _is_fitted(cover, change)
+        if reworded or (patched and change.changes_amount) or (alone and amount_for_amount):
+            how = "was covered" if cover else "was made invisible"
+            summary = f"{quoted(change.was)} {how}, and {quoted(change.now)} was written in its place."
+            yield change.told(summary, REPLACED)
+    elif patched and change.changes_amount:
+        rest = f", so that it reads {quoted(change.now)}" if change.now else ""
+        yield change.told(f"A patch hides {'a part of ' * bool(rest)}{quoted(change.was)}{rest}.", HIDDEN)
+    elif (patched or (alone and _has_amount(change.was))) and not change.now and len(change.was) >= MIN_LETTERS:
+        yield change.told(f"The file holds text here that does not show: {quoted(change.was)}.", NOTE)
+
+
+def _of_overprinted(phrase: list[Word], layout: Layout) -> Iterator[Evidence]:
+    change = _Change(phrase, layout)
+    typed = [run for run in change.new if run.layer == "comment" and is_amount(run.text)]
+    if typed and change.changes_amount and phrase[0].main.layer == "page":
+        yield change.told(f"{quoted(typed[0].text)} was typed over {quoted(change.was)}.", REPLACED)
+
+
+def _is_open_redaction(cover: Shape, change: _Change, layout: Layout) -> bool:
+    """A bar that anyone sees, as against a patch in the paper's colour."""
+    paper = layout.paper_under(change.area, change.order)
+    return bool(cover.colour and paper and colour_distance(cover.colour, paper) > OTHER_COLOUR)
+
+
+def _is_fitted(cover: Shape, change: _Change) -> bool:
+    texts = Area.around([change.area, *(run.area for run in change.new)])
+    return cover.area.width < texts.width + PATCH_HEIGHT * change.size
+
+
+def _has_amount(text: str) -> bool:
+    return any(is_amount(word) for word in text.split())
+
+
+def _read(runs: list[Run]) -> str:
+    text, end = "", None
+    for run in sorted(runs, key=lambda run: run.area.left):
+        text += " " * (end is not None and run.area.left - end > TOUCHING * run.size) + run.text
+        end = run.area.right
+    return text

@@ -1,0 +1,110 @@
+"""An embedded e-invoice (ZUGFeRD, Factur-X, XRechnung or UBL) whose totals are not those on the page."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from decimal import Decimal, InvalidOperation
+from difflib import SequenceMatcher
+from typing import TYPE_CHECKING, NamedTuple
+from xml.etree import ElementTree
+
+from tamperlens.toolkit.evidence import Evidence
+from tamperlens.toolkit.pdf_objects.documents import open_document
+from tamperlens_pdf.container import Container
+from tamperlens_pdf.figures import digits, readings
+from tamperlens_pdf.layout import Layout
+from tamperlens_pdf.scoring import CONTRADICTED, NOTE
+
+if TYPE_CHECKING:
+    from tamperlens import Exhibit
+
+CUE = "e-invoice"
+ROOTS = {"CrossIndustryInvoice", "CrossIndustryDocument", "Invoice", "CreditNote"}
+TOTALS = {
+    "GrandTotalAmount": "total",
+    "TaxInclusiveAmount": "total",
+    "DuePayableAmount": "amount due",
+    "PayableAmount": "amount due",
+    "TaxBasisTotalAmount": "net total",
+    "TaxExclusiveAmount": "net total",
+    "TaxTotalAmount": "tax",
+}
+MAX_PAGES = 200
+MIN_AGREEING = 2  # other amounts that are printed, which shows that the e-invoice is this page's and no specimen
+MAX_CHANGED_DIGITS = 2
+ROUNDING = Decimal("0.05")
+LARGEST = Decimal(10) ** 15
+
+
+class Invoice(NamedTuple):
+    """What the e-invoice says.
+
+    Attributes:
+        amounts: All its numbers, without their signs.
+        missing: The totals that no page prints, each with its name.
+        agreeing: How many of its amounts are printed.
+    """
+
+    amounts: set[Decimal]
+    missing: dict[Decimal, str]
+    agreeing: int
+
+
+def invoice_of(exhibit: Exhibit) -> Invoice | None:
+    values = next(filter(None, map(_values, exhibit.cached(Container).attached_xml())), None)
+    if not values:
+        return None
+    printed: set[Decimal] = set()
+    with closing(open_document(exhibit.path)) as document:
+        if len(document) > MAX_PAGES:
+            return None
+        for page in document:
+            with closing(page):
+                printed |= readings(page.get_textpage().get_text_range())
+    missing = {value: TOTALS[name] for name, value in reversed(values) if name in TOTALS and value not in printed}
+    agreeing = {value for name, value in values if name.endswith("Amount")} & printed
+    return Invoice({value for _, value in values}, missing, len(agreeing))
+
+
+def evidence(layout: Layout, invoice: Invoice | None, *, first_page: bool) -> Iterator[Evidence]:
+    if invoice is None:
+        return
+    strays = [figure for figure in layout.amounts if not readings(figure.text) & invoice.amounts]
+    for total, name in invoice.missing.items():
+        expected = f"{total:,.2f}"
+        alike = [
+            figure
+            for figure in strays
+            if _changed_digits(digits(expected), digits(figure.text)) <= MAX_CHANGED_DIGITS
+            and all(abs(value - total) > ROUNDING for value in readings(figure.text))
+        ]
+        if alike and invoice.agreeing >= MIN_AGREEING:
+            figure = min(alike, key=lambda figure: _changed_digits(digits(expected), digits(figure.text)))
+            summary = f"The page reads {figure.text}, but the e-invoice in the file gives the {name} as {expected}."
+            values = {"printed": figure.text, "expected": expected}
+            yield Evidence(CUE, summary, CONTRADICTED, layout.objects.sheet.box(figure.area), values=values)
+        elif first_page and name == "total":
+            summary = f"The e-invoice in the file gives the total as {expected}, which no page prints."
+            yield Evidence(CUE, summary, NOTE, values={"expected": expected})
+
+
+def _values(data: bytes) -> list[tuple[str, Decimal]]:
+    """The names and unsigned values of the elements that hold a number other than 0, if the XML is an invoice."""
+    try:
+        root = ElementTree.fromstring(data)
+    except (ElementTree.ParseError, LookupError, ValueError):  # the last two are for an unknown encoding
+        return []
+    values = []
+    for element in root.iter() if root.tag.rpartition("}")[2] in ROOTS else ():
+        with suppress(InvalidOperation):
+            if 0 < (value := Decimal(element.text or "").copy_abs()) < LARGEST:
+                values.append((element.tag.rpartition("}")[2], value))
+    return values
+
+
+def _changed_digits(one: str, other: str) -> int:
+    if len(one) == len(other):
+        return sum(a != b for a, b in zip(one, other, strict=True))
+    kept = sum(block.size for block in SequenceMatcher(None, one, other).get_matching_blocks())
+    return max(len(one), len(other)) - kept
