@@ -16,7 +16,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
-from tamperlens.api.errors import TamperlensError, Unreadable
+from tamperlens.api.errors import TamperlensError
 
 CHUNK_BYTES = 1 << 20
 _REQUESTS_AT_ONCE = 10  # the size of botocore's pool of connections
@@ -162,8 +162,3 @@ class Files(Folder):
             os.fsync(folder)
         finally:
             os.close(folder)
-
-
-def refuse_past(limit: int | None, size: int) -> None:
-    if limit is not None and size > limit:
-        raise Unreadable(f"The file is larger than the limit of {limit:,} bytes (limits.file_bytes).")

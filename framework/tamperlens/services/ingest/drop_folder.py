@@ -13,6 +13,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tamperlens.api.limits import Limits
+from tamperlens.formats.zip import is_clutter
 from tamperlens.services.ingest import sources
 from tamperlens.services.ingest.sources import Source
 
@@ -73,7 +74,7 @@ class DropFolder:
 
 
 def _wanted(name: str) -> bool:
-    return not (sources.is_clutter(name) or name.startswith(".") or name.lower().endswith(_UNFINISHED_ENDINGS))
+    return not (is_clutter(name) or name.startswith(".") or name.lower().endswith(_UNFINISHED_ENDINGS))
 
 
 def _being_written(path: Path) -> bool:

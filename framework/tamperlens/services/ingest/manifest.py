@@ -1,10 +1,10 @@
-"""Reads a CSV manifest of paths, case references and families, as spreadsheets save it."""
+"""Reads a CSV manifest of paths, case references, families and parties, as spreadsheets save it."""
 
 from __future__ import annotations
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -12,15 +12,29 @@ from typing import IO
 
 from tamperlens.api.errors import WrongCall
 
+_NUMBER = "(no|nr|num|number|id|ref|reference|code|name)?"
+_FILE = "(file|image|photo|picture|scan|document|attachment)"
+# The headings of each column, without spaces and punctuation. An earlier pattern wins over a later one.
 _HEADINGS = {
-    "path": {"path", "file", "filepath", "filename"},
-    "reference": {"case", "casereference", "reference", "caseref", "ref", "caseid"},
-    "family": {"family", "documentfamily"},
-    "party": {"party", "partyid"},
+    "path": (
+        "path",
+        f"(full|relative|absolute)?{_FILE}?(path|pathname)|{_FILE}location",
+        "file|filename",
+        _FILE + "(file|name|filename)?",
+    ),
+    "case": (
+        "case",
+        f"(case|caseref|casereference|ref|reference){_NUMBER}",
+        f"(claim|claimref|claimreference){_NUMBER}",
+    ),
+    "family": ("family", "(doc|document)?family(name|id)?"),
+    "party": ("party", f"party{_NUMBER}"),
 }
 _DELIMITERS = ",;\t|"
 # A title, or Excel's "sep=;", may stand above the header.
 _HEADER_WITHIN_LINES = 20
+_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
+_SAVE_AS_UTF8 = 'Save it as "CSV UTF-8".'
 
 
 @dataclass(frozen=True)
@@ -32,38 +46,78 @@ class Row:
     line: int = 0
 
 
-def rows(manifest: Path) -> Iterator[Row]:
-    """Each row that names a file. Paths are relative to the manifest."""
-    try:
-        with manifest.open(encoding="utf-8-sig", newline="") as file:
-            header_line, delimiter, columns = _header(file, manifest)
+def rows(manifest: Path, warn: Callable[[str], None] = lambda message: None) -> Iterator[Row]:
+    """Each row that names a file. Paths are relative to the manifest.
+
+    Args:
+        warn: Told of columns that are not read, where one of them may have been meant to be.
+    """
+    # Only the cells that are used must be UTF-8.
+    with manifest.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
+        line = 0
+        try:
+            header_line, delimiter, headings = _header(file, manifest)
+            columns = _columns(headings, manifest)
+            if doubt := _doubt(headings, columns):
+                warn(f"{manifest}: {doubt}")
             reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
             for cells in reader:
-                said = {name: cells[index].strip() for name, index in columns.items() if index < len(cells)}
                 line = header_line + reader.line_num
-                if said.get("path"):
-                    path = manifest.parent / said["path"].replace("\\", "/")  # Windows writes backslashes.
-                    yield Row(path, *(said.get(n) or None for n in ("reference", "family", "party")), line)
-                elif any(said.values()):
-                    raise WrongCall(f"{manifest}, line {line}: the row has no path.")
-    except UnicodeDecodeError:
-        raise WrongCall(f'{manifest} is not UTF-8. Save it as "CSV UTF-8".') from None
-    except csv.Error as error:
-        raise WrongCall(f"{manifest} is not well-formed CSV: {error}.") from None
+                if cells != headings and (row := _row(manifest, line, cells, len(headings), columns)):
+                    yield row
+        except csv.Error as error:
+            raise WrongCall(f"{manifest} is not well-formed CSV after line {line or 1}: {error}.") from None
 
 
-def _header(file: IO[str], manifest: Path) -> tuple[int, str, dict[str, int]]:
-    """The header's line, the delimiter that splits it into the most known headings, and their columns."""
+def _row(manifest: Path, line: int, cells: list[str], width: int, columns: dict[str, int]) -> Row | None:
+    used = {name: cells[index].strip() for name, index in columns.items() if index < len(cells)}
+    if not any(used.values()):
+        return None
+    where = f"{manifest}, line {line}"
+    if not used.get("path"):
+        raise WrongCall(f"{where}: the row has no path.")
+    if any(map(str.strip, cells[width:])):
+        raise WrongCall(f"{where}: the row has more cells than the header. Quote a cell that holds the delimiter.")
+    for name, cell in used.items():
+        if _UNDECODED_BYTE.search(cell):
+            raise WrongCall(f"{where}: the {name} {_UNDECODED_BYTE.sub('?', cell)} is not UTF-8. {_SAVE_AS_UTF8}")
+    path = manifest.parent / used["path"].replace("\\", "/")  # Windows writes backslashes.
+    return Row(path, used.get("case") or None, used.get("family") or None, used.get("party") or None, line)
+
+
+def _header(file: IO[str], manifest: Path) -> tuple[int, str, list[str]]:
+    """The header's line, the delimiter that splits it into the most known headings, and the headings."""
     for number, line in enumerate(islice(file, _HEADER_WITHIN_LINES), 1):
-        readings = {d: _columns(next(csv.reader([line], delimiter=d), [])) for d in _DELIMITERS}
-        delimiter = max(readings, key=lambda d: ("path" in readings[d], len(readings[d]), line.count(d)))
-        if "path" in readings[delimiter]:
+        if "\0" in line:
+            raise WrongCall(f"{manifest} is not UTF-8. {_SAVE_AS_UTF8}")
+        readings = {d: next(csv.reader([line], delimiter=d, skipinitialspace=True), []) for d in _DELIMITERS}
+        known = {d: [name for name in _HEADINGS if _candidates(readings[d], name)] for d in _DELIMITERS}
+        delimiter = max(known, key=lambda d: ("path" in known[d], len(known[d]), line.count(d)))
+        if "path" in known[delimiter]:
             return number, delimiter, readings[delimiter]
-    raise WrongCall(f"{manifest} has no header with a `path` column; `case` and `family` may stand beside it.")
+    raise WrongCall(f"{manifest} has no header with a `path` column; `case`, `family` and `party` may stand beside it.")
 
 
-def _columns(headings: list[str]) -> dict[str, int]:
-    plain = [re.sub(r"[\W_]", "", heading).casefold() for heading in headings]
-    found = {name: [i for i, heading in enumerate(plain) if heading in names] for name, names in _HEADINGS.items()}
-    # Where a sheet has both "file name" and "path", the plainest heading wins.
-    return {name: min(places, key=lambda i: plain[i] != name) for name, places in found.items() if places}
+def _candidates(headings: list[str], name: str) -> list[int]:
+    """The columns whose headings fit this name best."""
+    plain = [re.sub(r"\(.*\)|[\W_]", "", heading).casefold() for heading in headings]
+    fitting = ([i for i, heading in enumerate(plain) if re.fullmatch(pattern, heading)] for pattern in _HEADINGS[name])
+    return next(filter(None, fitting), [])
+
+
+def _columns(headings: list[str], manifest: Path) -> dict[str, int]:
+    found = {name: places for name in _HEADINGS if (places := _candidates(headings, name))}
+    for name, places in found.items():
+        if len(places) > 1:
+            rivals = " and ".join(repr(headings[place].strip()) for place in places)
+            raise WrongCall(f"{manifest}: the columns {rivals} could each be the {name}. Call just one `{name}`.")
+    return {name: place for name, (place,) in found.items()}
+
+
+def _doubt(headings: list[str], columns: dict[str, int]) -> str | None:
+    unread = [heading.strip() for place, heading in enumerate(headings) if place not in columns.values()]
+    for name in (name for name in _HEADINGS if name not in columns):
+        # A missed case column does the most harm, and its heading may be in any language.
+        if suspects := [repr(heading) for heading in unread if heading and name in ("case", *heading.lower().split())]:
+            return f"no column is read as the {name}. If it is {' or '.join(suspects)}, call that one `{name}`."
+    return None

@@ -11,15 +11,19 @@ from typing import IO
 
 from tamperlens.api.errors import Unreadable
 from tamperlens.api.limits import Limits
+from tamperlens.formats import zip as zip_format
 from tamperlens.services.ingest import manifest
-from tamperlens.store.files import refuse_past
-
-_CLUTTER = {"thumbs.db", "ehthumbs.db", "desktop.ini", ".ds_store", "__macosx", ".spotlight-v100", ".trashes"}
 
 
 @dataclass(frozen=True)
 class Source:
-    """A file to take in, or the `error` for which it cannot be. An archive's member is `fleeting`: read it at once."""
+    """A file to take in, or the `error` for which it cannot be.
+
+    Attributes:
+        name: Its path as the user spelled it. An archive's member is named as if the archive were a folder.
+        location: Its path in the one spelling that all others share.
+        fleeting: It is an archive's member, which must be read before the next source is asked for.
+    """
 
     name: str
     open: Callable[[], IO[bytes]] | None = None
@@ -27,16 +31,12 @@ class Source:
     reference: str | None = None
     family: str | None = None
     party: str | None = None
+    location: str | None = None
     fleeting: bool = False
 
 
 def opener(path: Path) -> Callable[[], IO[bytes]]:
     return lambda: path.open("rb")
-
-
-def is_clutter(name: str) -> bool:
-    """Whether an operating system left this in a folder. `._` files hold macOS's attributes for their neighbour."""
-    return name.lower() in _CLUTTER or name.startswith("._")
 
 
 def is_manifest(path: Path) -> bool:
@@ -69,10 +69,17 @@ def subfolder(top: Path, file: Path) -> str | None:
     return first if rest and first.strip() and not (top / first).is_file() else None
 
 
-def walk(path: Path, limits: Limits, skip: Path | None = None, above: tuple[object, ...] = ()) -> Iterator[Source]:
+def walk(path: Path, limits: Limits, skip: Path | None = None) -> Iterator[Source]:
     """The files at or under a path, following links but not round a loop."""
-    from tamperlens.services.ingest import archives
+    try:
+        # A link to a file keeps its own name, so that two links to one file are two exhibits.
+        location = os.path.realpath(path) if path.is_dir() else os.path.join(os.path.realpath(path.parent), path.name)  # noqa: PTH118
+    except (OSError, ValueError):  # `_walk` meets the same error, and reports it.
+        location = str(path)
+    return _walk(path, location, limits, skip, ())
 
+
+def _walk(path: Path, location: str, limits: Limits, skip: Path | None, above: tuple[object, ...]) -> Iterator[Source]:
     try:
         found = path.stat()
         if stat.S_ISDIR(found.st_mode):
@@ -81,20 +88,26 @@ def walk(path: Path, limits: Limits, skip: Path | None = None, above: tuple[obje
                 raise Unreadable("This link loops back to a folder that holds it.")
             if above and skip and skip.exists() and path.samefile(skip):
                 return
-            for name in sorted(entry.name for entry in os.scandir(path) if not is_clutter(entry.name)):
-                yield from walk(path / name, limits, skip, (*above, identity))
-        elif not stat.S_ISREG(found.st_mode):
-            raise Unreadable("This is a device, pipe or socket, not a file.")
+            for name in sorted(entry.name for entry in os.scandir(path) if not zip_format.is_clutter(entry.name)):
+                yield from _walk(path / name, f"{location}/{name}", limits, skip, (*above, identity))
+        elif stat.S_ISREG(found.st_mode):
+            yield from _file_or_members(path, location, found.st_size, limits)
         else:
-            with path.open("rb") as file:
-                if archives.is_archive(file, limits):
-                    yield from archives.members(file, str(path), limits)
-                    return
-            refuse_past(limits.file_bytes, found.st_size)
-            yield Source(str(path), opener(path))
+            raise Unreadable("This is a device, pipe or socket, not a file.")
     except Unreadable as error:
-        yield Source(str(path), error=str(error))
+        yield Source(str(path), error=str(error), location=location)
     except OSError as error:
-        yield Source(str(path), error=cause(error))
+        yield Source(str(path), error=cause(error), location=location)
     except ValueError as error:  # A manifest's path may hold a NUL.
-        yield Source(str(path), error=f"This is not a path: {error}.")
+        yield Source(str(path), error=f"This is not a path: {error}.", location=location)
+
+
+def _file_or_members(path: Path, location: str, size: int, limits: Limits) -> Iterator[Source]:
+    with path.open("rb") as file:
+        if zip_format.is_archive(file, limits):
+            for member in zip_format.members(file, "", limits):
+                inner = member.name
+                yield Source(f"{path}{inner}", member.open, member.error, location=location + inner, fleeting=True)
+            return
+    zip_format.check_size(size, limits)
+    yield Source(str(path), opener(path), location=location)

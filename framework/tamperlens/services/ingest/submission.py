@@ -14,7 +14,8 @@ from typing import Literal, NamedTuple
 from tamperlens.api.errors import Unreadable, WrongCall
 from tamperlens.config.hashing import digest
 from tamperlens.config.plans import INTERACTIVE, Plan, Request
-from tamperlens.services.ingest import archives, manifest, sources
+from tamperlens.formats import zip as zip_format
+from tamperlens.services.ingest import manifest, sources
 from tamperlens.services.ingest.sources import Source
 from tamperlens.store import audit, deposits, intake
 from tamperlens.store.database import Store
@@ -164,7 +165,7 @@ class _Batch:
                 return _Content(*self.deposit.put(stream, limit))
         except Unreadable as error:
             return _Content(error=str(error))
-        except archives.DAMAGE as error:
-            return _Content(error=archives.damaged(error))
+        except zip_format.DAMAGE as error:
+            return _Content(error=zip_format.damaged(error))
         except OSError as error:
             return _Content(error=sources.cause(error))
