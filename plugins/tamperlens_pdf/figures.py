@@ -28,7 +28,11 @@ def is_number(text: str) -> bool:
 
 def is_amount(text: str) -> bool:
     """A number with cents, with grouped thousands or with a currency's sign. Dates and percentages are not."""
-    return is_number(text) and any(pattern.search(text) for pattern in (_DECIMALS, _THOUSANDS, _PRICED))
+    return is_number(text) and has_amount(text)
+
+
+def has_amount(text: str) -> bool:
+    return any(pattern.search(text) for pattern in (_DECIMALS, _THOUSANDS, _PRICED))
 
 
 def readings(text: str) -> set[Decimal]:

@@ -17,7 +17,7 @@ MAX_SCORE = 0.9
 class Sign(Enum):
     """A way in which a number is set unlike its surroundings: its points, and how a finding words it.
 
-    No sign of typesetting is an alarm alone, because some honest producer shows each of them.
+    Most signs are no alarm alone, because some honest producer shows each of them.
     """
 
     SPLICED = 3.0, "some of its digits were added apart from the others"
@@ -28,7 +28,7 @@ class Sign(Enum):
     COMMENT = 2.0, "it is a comment typed onto the page"
     IMITATES = 1.0, "it is made to look like the text around it"
     OUT_OF_ORDER = 1.5, "it was not written together with its line"
-    LAST = 1.0, "it was written after everything else"
+    LAST = 1.5, "it was written after everything else"
     UNLIKE_COLUMN_ORDER = 0.5, "the rest of its column was written line by line"
     APPENDED = 1.0, "it is stored as an addition to the page"
     PATCH = 1.5, "it stands on a patch of its own"
@@ -36,6 +36,7 @@ class Sign(Enum):
     COLOUR = 1.5, "its colour is slightly off"
     BASELINE = 1.5, "it sits slightly off its line"
     MISALIGNED = 1.5, "it breaks the alignment of its column"
+    LENGTHENED = 3.0, "it sticks out of its column by just one digit"
     EDITOR = 0.5, "the file has been through an editor"
     NO_AMOUNT = -1.5, "it is no amount"
     WITH_WORDS = -1.5, "words were written with it"

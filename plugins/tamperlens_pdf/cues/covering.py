@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from tamperlens.toolkit.evidence import Evidence
 from tamperlens.toolkit.pdf_objects import Area, Run, Shape, Word
 from tamperlens.toolkit.wording import quoted
-from tamperlens_pdf.figures import digits, is_amount, is_number
+from tamperlens_pdf.figures import digits, has_amount, is_amount, is_number
 from tamperlens_pdf.layout import SAME_LINE, Layout, colour_distance
 from tamperlens_pdf.scoring import HIDDEN, NOTE, REPLACED
 
@@ -63,6 +63,7 @@ class _Change:
         old = [run for word in phrase for run in word.runs]
         self.area, self.size = Area.around(word.area for word in phrase), phrase[0].size
         self.order, self.first = max(run.order for run in old), old[0]
+        self.hides_digits = any(digits(run.text) for run in old)
         reach = TOUCHING * self.size
         shown = sorted(
             (
@@ -88,7 +89,7 @@ class _Change:
 
     @property
     def changes_amount(self) -> bool:
-        return _has_amount(self.was) and digits(self.was) != digits(self.now)
+        return self.hides_digits and has_amount(self.was) and digits(self.was) != digits(self.now)
 
     @property
     def rewords(self) -> bool:
@@ -120,7 +121,7 @@ def _of_hidden(phrase: list[Word], layout: Layout, *, alone: bool) -> Iterator[E
         summary = "Text is blacked out here. It is still in the file, and can be copied from it."
         yield Evidence(CUE, summary, NOTE, change.box)
     elif change.new:
-        amount_for_amount = change.changes_amount and _has_amount(change.now)
+        amount_for_amount = change.changes_amount and has_amount(change.now)
         reworded = cover and patched and alone and change.rewords and _is_fitted(cover, change)
         if reworded or (patched and change.changes_amount) or (alone and amount_for_amount):
             how = "was covered" if cover else "was made invisible"
@@ -129,7 +130,7 @@ def _of_hidden(phrase: list[Word], layout: Layout, *, alone: bool) -> Iterator[E
     elif patched and change.changes_amount:
         rest = f", so that it reads {quoted(change.now)}" if change.now else ""
         yield change.told(f"A patch hides {'a part of ' * bool(rest)}{quoted(change.was)}{rest}.", HIDDEN)
-    elif (patched or (alone and _has_amount(change.was))) and not change.now and len(change.was) >= MIN_LETTERS:
+    elif (patched or (alone and has_amount(change.was))) and not change.now and len(change.was) >= MIN_LETTERS:
         yield change.told(f"The file holds text here that does not show: {quoted(change.was)}.", NOTE)
 
 
@@ -149,10 +150,6 @@ def _is_open_redaction(cover: Shape, change: _Change, layout: Layout) -> bool:
 def _is_fitted(cover: Shape, change: _Change) -> bool:
     texts = Area.around([change.area, *(run.area for run in change.new)])
     return cover.area.width < texts.width + PATCH_HEIGHT * change.size
-
-
-def _has_amount(text: str) -> bool:
-    return any(is_amount(word) for word in text.split())
 
 
 def _read(runs: list[Run]) -> str:

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from xml.etree import ElementTree
 
 from tamperlens.toolkit.evidence import Evidence
-from tamperlens.toolkit.pdf_objects.documents import open_document
+from tamperlens.toolkit.pdf_objects.documents import Pages
+from tamperlens.toolkit.pdf_objects.reading import read_page
 from tamperlens_pdf.container import Container
 from tamperlens_pdf.figures import digits, readings
 from tamperlens_pdf.layout import Layout
@@ -30,7 +31,7 @@ TOTALS = {
     "TaxExclusiveAmount": "net total",
     "TaxTotalAmount": "tax",
 }
-MAX_PAGES = 200
+MAX_PAGES = 100
 MIN_AGREEING = 2  # other amounts that are printed, which shows that the e-invoice is this page's and no specimen
 MAX_CHANGED_DIGITS = 2
 ROUNDING = Decimal("0.05")
@@ -56,12 +57,15 @@ def invoice_of(exhibit: Exhibit) -> Invoice | None:
     if not values:
         return None
     printed: set[Decimal] = set()
-    with closing(open_document(exhibit.path)) as document:
-        if len(document) > MAX_PAGES:
+    totals = {value for name, value in values if name in TOTALS}
+    with closing(Pages(exhibit.path)) as pages:
+        if len(pages.document) > MAX_PAGES:
             return None
-        for page in document:
-            with closing(page):
-                printed |= readings(page.get_textpage().get_text_range())
+        # PDFium's own text is quick, but may break a number apart.
+        for read in (_quick_text, _exact_text):
+            for index in range(len(pages.document)):
+                if not totals <= printed:
+                    printed |= readings(read(pages, index))
     missing = {value: TOTALS[name] for name, value in reversed(values) if name in TOTALS and value not in printed}
     agreeing = {value for name, value in values if name.endswith("Amount")} & printed
     return Invoice({value for _, value in values}, missing, len(agreeing))
@@ -87,6 +91,15 @@ def evidence(layout: Layout, invoice: Invoice | None, *, first_page: bool) -> It
         elif first_page and name == "total":
             summary = f"The e-invoice in the file gives the total as {expected}, which no page prints."
             yield Evidence(CUE, summary, NOTE, values={"expected": expected})
+
+
+def _quick_text(pages: Pages, index: int) -> str:
+    with pages.page(index) as page:
+        return page.get_textpage().get_text_range()
+
+
+def _exact_text(pages: Pages, index: int) -> str:
+    return " ".join(word.text for word in read_page(pages, index, (1, 1)).words)
 
 
 def _values(data: bytes) -> list[tuple[str, Decimal]]:

@@ -92,6 +92,10 @@ class _Page:
             if len(runs) <= MAX_ADDED_RUNS and len({round(run.baseline) for run in runs}) <= MAX_ADDED_LINES
         }
         self.fonts = [runs[0].font for runs in layout.runs_by_font.values()]
+        first_copies = {face_of(font.name): font.number for font in reversed(self.fonts)}
+        copies = self.rare_fonts - set(first_copies.values())
+        # A flattened form has a copy of the font for each of its fields.
+        self.copied_fonts = copies if len(copies) <= MAX_ADDED_LINES else set()
         self.blanks = [
             word.area for word in (*layout.objects.words, *layout.objects.overprinted) if _BLANK.search(word.text)
         ]
@@ -122,7 +126,7 @@ class _Suspect:
         if self._stands_out() or self._fills_blank():
             yield Sign.OPENLY_ADDED
         elif any(map(_is_wording, self.written_with)):
-            yield Sign.WITH_WORDS
+            yield Sign.WITH_WORDS if self._fits_in() else Sign.OPENLY_ADDED
 
     @cached_property
     def written_with(self) -> list[Run]:
@@ -172,7 +176,8 @@ class _Suspect:
             elif face in others:
                 # Word and others keep a second copy of a font for the characters that lie outside Latin-1.
                 needed = any(max(run.text) > "\xff" and "€" not in run.text for run in self.written_with)
-                yield Sign.OWN_FONT if needed else Sign.SECOND_COPY_OF_FONT
+                is_copy = font.number in self.page.copied_fonts and not needed
+                yield Sign.SECOND_COPY_OF_FONT if is_copy else Sign.OWN_FONT
             else:
                 yield Sign.OWN_FONT if any(face.family == other.family for other in others) else Sign.FOREIGN_FONT
             issuers = self.page.context.issuer_fonts
@@ -225,8 +230,7 @@ class _Suspect:
         if len(self.column) >= MIN_PEERS:
             if self._is_off_its_line(self.figure) and not any(map(self._is_off_its_line, self.column)):
                 yield Sign.BASELINE
-            if self._is_misaligned():
-                yield Sign.MISALIGNED
+            yield from self._misalignment()
 
     def _is_bolder(self) -> bool:
         return face_of(self.run.font.name).bold and not any(face_of(run.font.name).bold for run in self.around)
@@ -240,24 +244,34 @@ class _Suspect:
         ]
         return bool(shifts) and 2 * EXACT < min(shifts) < SLIGHT_SHIFT * run.size
 
-    def _is_misaligned(self) -> bool:
-        """Whether it sticks out of a column that ends on one edge, although its amounts are of several lengths."""
-        ends = [peer.runs[-1].area.right for peer in self.column]
-        widths = [peer.area.width for peer in self.column]
-        like = all(peer.text[-1].isdecimal() == self.figure.text[-1].isdecimal() for peer in self.column)
-        tight, off = RAGGED * self.run.size, abs(self.figure.runs[-1].area.right - ends[0])
-        in_middle = min(peer.latest.baseline for peer in self.column) < self.run.baseline
-        return (
-            like
-            and in_middle
-            and max(ends) - min(ends) < tight / 2 < max(widths) - min(widths)
-            and tight < off < self.run.size
-        )
+    def _misalignment(self) -> Iterator[Sign]:
+        """In a column that ends on one edge, although its amounts are of several lengths."""
+        last, tight = self.figure.runs[-1], RAGGED * self.run.size
+        ends, widths = ([peer.runs[-1].area.right for peer in self.column], [peer.area.width for peer in self.column])
+        alike = all(_ending(peer) == _ending(self.figure) for peer in self.column)
+        if alike and max(ends) - min(ends) < tight / 2 < max(widths) - min(widths):
+            off = last.area.right - ends[0]
+            # The same left edge as a peer that is a digit shorter: a digit was put into the text as it stood.
+            pushed = any(
+                abs(peer.area.left - self.figure.area.left) < tight / 2
+                and len(digits(peer.text)) == len(digits(self.figure.text)) - 1
+                for peer in self.column
+            )
+            if pushed and tight < off < self.run.size:
+                yield Sign.LENGTHENED
+            elif tight < abs(off) < self.run.size:
+                yield Sign.MISALIGNED
 
     def _imitates(self) -> bool:
         if self.run.layer == "comment":  # a remark in the margin shares a line too, but it has no column
             return any(_similar_size(peer.latest, self.run) for peer in self.column) or Sign.SPLICED in self._splicing()
         return any(_similar_size(other, self.run) for other in self.around)
+
+    def _fits_in(self) -> bool:
+        """Whether it has the very edge of its column or baseline of its line, which a stamp has only by chance."""
+        area, near = self.figure.area, RAGGED * self.run.size
+        in_column = any(abs(peer.area.right - area.right) < near for peer in self.column)
+        return in_column or any(abs(other.baseline - self.run.baseline) < 2 * EXACT for other in self.line)
 
     def _has_own_patch(self) -> bool:
         return self._patched(self.figure) and not any(map(self._patched, self.column))
@@ -301,6 +315,11 @@ class _Suspect:
             for shape in self.layout.objects.shapes
             if shape.kind == "line" or shape.area.height < reach
         )
+
+
+def _ending(figure: Figure) -> str:
+    """What follows the whole units, with each digit as 0, such as ".00-"."""
+    return re.sub(r"\d", "0", re.sub(r"^.*\d(?=[.,]\d+\D*$)", "", figure.runs[-1].text))
 
 
 def _similar_size(one: Run, other: Run) -> bool:

@@ -95,7 +95,9 @@ def _runs(
     touching = (gaps < np.where(steps == 0, LETTER_SPACING, WORD_GAP)) & ((gaps > -MAX_KERNING) | ligature)
     in_line = level[1:] & level[:-1] & touching & (np.abs(np.diff(baselines)) < SAME_BASELINE * sizes[1:])
     follows = np.where(level[1:], in_line & (steps >= 0) & (steps <= 1), steps == 0)
-    continued = follows & ~glyphs["after_space"][1:] & (style[1:] == style[:-1]).all(axis=1)
+    # Between objects PDFium guesses at spaces and line breaks, and may put one after every letter.
+    spaced = glyphs["after_space"] & np.r_[False, steps == 0]
+    continued = follows & ~spaced[1:] & (style[1:] == style[:-1]).all(axis=1)
     starts = np.flatnonzero(np.r_[True, ~continued])
 
     low, high = np.minimum.reduceat, np.maximum.reduceat
@@ -109,7 +111,7 @@ def _runs(
             *(column.tolist() for column in (*columns, *styling)), strict=True
         )
     ]
-    return runs, (glyphs["after_space"] & np.r_[False, steps == 0])[starts]
+    return runs, spaced[starts]
 
 
 def _chains(runs: list[Run], spaced: np.ndarray, upright: np.ndarray) -> Iterator[list[Run]]:

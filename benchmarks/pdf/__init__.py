@@ -1,0 +1,1 @@
+"""Error rates and speed of `pdf`: `python -m benchmarks.pdf --help`."""
