@@ -12,15 +12,15 @@ from PIL import Image
 
 from tamperlens.config.plans import Request
 from tamperlens.queue.worker import Worker
+from tamperlens.sandbox import warm_sandboxes
 from tamperlens.services.ingest.submission import Submission
-from tamperlens.services.scan import warm_sandboxes
 from tamperlens.store import queue_status, reading
 
 COMMAND = str(Path(sys.executable).with_name("tamperlens"))
 TRIAL_PLUGIN = Path(__file__).parent / "trial_plugin"
 BUILT_INS_OFF = {
     f"TAMPERLENS_ANALYZERS__{name}__ENABLED": "false"
-    for name in ("SPLICING", "BENFORD", "DOCUMENT", "COLOUR_SVM", "PROVENANCE")
+    for name in ("SPLICING", "BENFORD", "DOCUMENT", "COLOUR_SVM", "PROVENANCE", "PDF", "CONTENT", "REUSE")
 }
 RED_BOX = (10, 20, 30, 15)
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from tamperlens.api.hooks import Dispatcher as Dispatcher
     from tamperlens.api.hooks import Format as Format
     from tamperlens.api.hooks import Kind as Kind
+    from tamperlens.api.hooks import Task as Task
     from tamperlens.api.hooks import Workplace as Workplace
     from tamperlens.api.hooks import hookimpl as hookimpl
     from tamperlens.api.jpeg import Jpeg as Jpeg
@@ -48,7 +49,7 @@ _MODULES = {
     "api.errors": ["TamperlensError", "Unreadable", "WrongCall"],
     "services.exports": ["features"],
     "formats": ["read"],
-    "api.hooks": ["Attachment", "Dispatcher", "Format", "Kind", "Workplace", "hookimpl"],
+    "api.hooks": ["Attachment", "Dispatcher", "Format", "Kind", "Task", "Workplace", "hookimpl"],
     "api.jpeg": ["Jpeg"],
     "api.limits": ["Limits"],
     "api.model": ["Model"],

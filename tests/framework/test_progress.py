@@ -29,7 +29,7 @@ def test_a_job_always_ends_and_is_cleared_only_if_every_page_was_judged_and_noth
             pages = [{"page": n + 1, "part": 0, "score": score} for n, score in enumerate(said or ())]
             job.advance({job.next_step: Done(job.next_step, pages) if said else Failed("No.")}, attempts)
 
-    standing, deciding = job.standing(), [(pixels, said) for decides, pixels, said in drawn if decides]
+    standing, deciding = job.columns(), [(pixels, said) for decides, pixels, said in drawn if decides]
     given_scores = [score for _, said in deciding for score in said or () if score is not None]
     assert job.next_step is None
     assert standing["score"] == max(given_scores, default=None)

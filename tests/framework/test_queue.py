@@ -7,19 +7,19 @@ from sqlalchemy import func, select
 
 from tamperlens.config.plans import BULK, AnalyzerSpec
 from tamperlens.queue import control, reaper
-from tamperlens.store import leases, queue_status, reading, worker_registry
+from tamperlens.store import leases, queue_status, reading, settling, worker_registry
 from tamperlens.store.outcomes import Failed
 from tamperlens.store.schema import jobs, results, steps
 from tests.pictures import counts, drain, outcomes, picture, pictures, submit, tune, worker
 from tests.servers import until
 from tests.trial_plugin.trial_analyzers import CRASH, GORGE, HANG, RAISE, WAIT
 
-LANES = ("routing", "red", "moody", "shade")
+STEPS = ("routing", "red", "moody", "shade")
 
 
 def claim(store, seconds=60, most=1):
     with store.write() as connection:
-        return leases.claim(connection, "somebody", LANES, seconds, most)
+        return leases.claim(connection, "somebody", STEPS, seconds, most)
 
 
 def attempts(store, job):
@@ -93,7 +93,7 @@ def test_a_worker_that_lost_its_lease_cannot_write(store, tmp_path):
     stale.advance({"routing": Failed("Too late.", "never")}, 3)
     with store.write() as connection:
         leases.renew(connection, [stale], 1000)
-        assert leases.settle(connection, [stale], {}) == []
+        assert settling.settle(connection, [stale], {}) == []
     reaper.reap_lapsed(store)
     drain(store)
     assert [(record.job, record.verdict) for record in outcomes(store)] == [(fresh.id, "no_traces")]

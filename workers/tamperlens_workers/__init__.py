@@ -7,6 +7,6 @@ from tamperlens import Dispatcher, hookimpl
 def tamperlens_dispatcher(broker_url: str) -> Dispatcher | None:
     if not broker_url.startswith(("redis://", "rediss://", "redis+socket://")):
         return None
-    from tamperlens_workers.doorbell import CeleryDoorbell
+    from tamperlens_workers.celery import CeleryDispatcher
 
-    return CeleryDoorbell(broker_url)
+    return CeleryDispatcher(broker_url)

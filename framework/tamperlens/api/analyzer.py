@@ -83,7 +83,10 @@ class Analyzer:
         raise NotImplementedError
 
     def compare(self, page: PageSummary, fingerprint: Fingerprint, candidates: Sequence[Candidate]) -> Result:
-        """Judges a picture against the closest of other exhibits'. It is not called when there are none."""
+        """Judges a picture against the closest of other exhibits'. It is not called when there are none.
+
+        The summary holds no extracts, since few comparisons need them: `page.load().extract` gives them.
+        """
         raise NotImplementedError
 
     def train(self, authentic: Sequence[Page], forged: Sequence[Page]) -> Model:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
@@ -13,18 +13,30 @@ if TYPE_CHECKING:
 
 Relation = Literal["identical", "copy", "altered"]
 
+CODE_BITS = 48
+EXACT_BITS = 20
+MAX_DIFFERING_BITS = 7
+
 
 @dataclass(frozen=True, eq=False)
 class Fingerprint:
-    """What is indexed of a picture.
+    """What is indexed of a picture. The candidates are the pictures that share the most codes with it.
+
+    A code is a whole number of 48 bits, such as the hash of an invoice number or of a patch of pixels. Two codes match
+    if their highest 20 bits are equal and at most 7 of the others differ. A match counts for more the closer it is,
+    and the fewer pictures have that code.
 
     Attributes:
-        vectors: `float32`, N×D. Pictures with a vector close to one of these are the candidates.
-        details: Further arrays, which are handed back with a candidate.
+        codes: A sequence or array of codes. Each takes about 17 bytes of the database.
+        details: Whatever else `compare` needs of a candidate.
+        probes: Codes to search with in place of `codes`. They are not stored, so there may be a few thousand.
+        probe_details: Whatever else `compare` needs of the picture itself. It is not stored.
     """
 
-    vectors: np.ndarray
-    details: Mapping[str, np.ndarray] = field(default_factory=dict)
+    codes: Sequence[int] | np.ndarray
+    details: bytes = b""
+    probes: Sequence[int] | np.ndarray | None = None
+    probe_details: bytes = b""
 
 
 @dataclass(frozen=True, eq=False)

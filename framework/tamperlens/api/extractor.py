@@ -31,7 +31,10 @@ class Extractor(Generic[T]):
     stored_as: Any = field(default=None, compare=False)
     requires: tuple[Extractor[Any], ...] = field(default=(), compare=False)
 
+    def with_requirements(self) -> list[Extractor[Any]]:
+        """This extractor, and all that it needs, directly or not."""
+        return [self, *(found for needed in self.requires for found in needed.with_requirements())]
+
     @property
     def full_version(self) -> str:
-        """The name and version of this extractor, and of all that it requires."""
-        return " ".join([f"{self.name}-{self.version}", *(needed.full_version for needed in self.requires)])
+        return " ".join(f"{extractor.name}-{extractor.version}" for extractor in self.with_requirements())

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 import pluggy
 
@@ -53,11 +53,25 @@ class Format:
     unpack: Callable[[Exhibit, Limits], Iterator[Attachment]] = lambda exhibit, limits: iter(())
 
 
+@dataclass(frozen=True)
+class Task:
+    """Some jobs that wait for one step: routing, or an analyzer. Of two priorities, the lower goes first."""
+
+    step: str
+    jobs: Sequence[int]
+    queue: str
+    priority: int
+
+
 class Workplace(Protocol):
     """What a dispatcher sees of a worker."""
 
     id: str
     concurrency: int
+    queues: list[str]
+
+    def run(self, job_ids: Sequence[int]) -> None:
+        """Runs a task's jobs, apart from those that another worker has taken. It waits for a free slot."""
 
     def drain(self) -> None:
         """Runs jobs, the most urgent first, until none is left."""
@@ -80,6 +94,14 @@ class Dispatcher(Protocol):
 
     def serve(self, worker: Workplace) -> None:
         """Calls `worker.drain` at each ring, until the process is told to stop."""
+
+
+@runtime_checkable
+class TaskDispatcher(Dispatcher, Protocol):
+    """A dispatcher that carries tasks, and hands each to `worker.run`. It may lose or repeat one."""
+
+    def send(self, task: Task) -> None:
+        """Puts a task on its queue."""
 
 
 @hookspec

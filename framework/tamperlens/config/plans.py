@@ -1,9 +1,9 @@
-"""Which analyzers a job is owed, settled so that no worker's own set of plugins can narrow it."""
+"""The analyzers that must run on a job. They are fixed at submission, so a worker that lacks one cannot skip it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -19,7 +19,12 @@ INTERACTIVE, BULK = 0, 1
 """Priorities; the lower goes first."""
 
 
+DEFAULT_QUEUE = "default"
+
+
 class ModelFiles(NamedTuple):
+    """The hashes of a model's file, and of the one with its personal arrays."""
+
     hash: str
     personal: str | None
 
@@ -33,7 +38,13 @@ class AnalyzerSpec(NamedTuple):
     judges_pixels: bool
 
     def suits(self, route: Mapping[str, Any]) -> bool:
-        return not self.kinds or route["kind"] in self.kinds
+        return self.kind_for(route) is not None
+
+    def kind_for(self, route: Mapping[str, Any]) -> str | None:
+        """The kind as which this analyzer takes a picture. Where routing was unsure, a picture has several."""
+        return next(
+            (kind for kind in (route["kind"], *route.get("also", ())) if not self.kinds or kind in self.kinds), None
+        )
 
 
 class Request(NamedTuple):
@@ -44,9 +55,15 @@ class Request(NamedTuple):
     kind: str | None = None
 
 
-def suited(offers: Iterable[AnalyzerSpec], routes: Sequence[Mapping[str, Any]]) -> list[AnalyzerSpec]:
+def suited(specs: Iterable[AnalyzerSpec], routes: Sequence[Mapping[str, Any]]) -> list[AnalyzerSpec]:
     """The analyzers that get a step."""
-    return [offer for offer in offers if any(map(offer.suits, routes))]
+    return [spec for spec in specs if any(map(spec.suits, routes))]
+
+
+def queue_of(step: str, settings: Settings) -> str:
+    """The queue of routing or of an analyzer. One that is not installed here is taken to be on the default queue."""
+    analyzer = installed().analyzers.get(step)
+    return settings.choices(step).queue or (analyzer.queue if analyzer else DEFAULT_QUEUE)
 
 
 def own_settings(analyzer: Analyzer, settings: Settings) -> dict[str, Any]:
@@ -61,7 +78,7 @@ def enabled(settings: Settings) -> list[Analyzer]:
     return [analyzer for analyzer in installed().analyzers.values() if settings.choices(analyzer.name).enabled]
 
 
-def offer(analyzer: Analyzer, settings: Settings) -> AnalyzerSpec:
+def spec_of(analyzer: Analyzer, settings: Settings) -> AnalyzerSpec:
     deciding = settings.choices(analyzer.name).deciding
     deciding = not analyzer.advisory if deciding is None else deciding
     return AnalyzerSpec(analyzer.name, sorted(analyzer.kinds), deciding, analyzer.judges_pixels)
@@ -80,7 +97,7 @@ class Plan:
     """A request, and the submitter's analyzers. Unless it is `closed`, workers add theirs, except those `off`."""
 
     request: Request
-    offers: Sequence[AnalyzerSpec]
+    analyzers: Sequence[AnalyzerSpec]
     off: Sequence[str]
     closed: bool
 
@@ -94,23 +111,31 @@ class Plan:
             named = [switched_on(name, settings) for name in request.analyzers]
             return cls(request, [AnalyzerSpec(a.name, [], True, a.judges_pixels) for a in named], [], True)
         off = sorted(name for name, choices in settings.analyzers.items() if not choices.enabled)
-        return cls(request, [offer(analyzer, settings) for analyzer in enabled(settings)], off, closed)
+        return cls(request, [spec_of(analyzer, settings) for analyzer in enabled(settings)], off, closed)
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Plan:
-        offers = [AnalyzerSpec(*fields) for fields in stored["offers"]]
-        return cls(Request(*stored["request"]), offers, stored["off"], stored["closed"])
+        analyzers = [AnalyzerSpec(*fields) for fields in stored["offers"]]
+        return cls(Request(*stored["request"]), analyzers, stored["off"], stored["closed"])
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return {"request": self.request, "offers": self.analyzers, "off": self.off, "closed": self.closed}
 
     @cached_property
     def id(self) -> str:
         return digest(self.to_json())[:32]
 
-    def owed(self, elsewhere: Iterable[AnalyzerSpec]) -> list[AnalyzerSpec]:
-        """The plan's analyzers, and those that workers offer besides."""
-        if self.closed:
-            return list(self.offers)
-        added = {o.name: o for o in elsewhere if o.name not in self.off and o.name.replace("-", "_") not in self.off}
-        return list((added | {o.name: o for o in self.offers}).values())
+    def required(self, elsewhere: Iterable[AnalyzerSpec]) -> list[AnalyzerSpec]:
+        """The plan's analyzers, and those that workers have besides."""
+        added = {} if self.closed else {spec.name: spec for spec in elsewhere if not self._is_off(spec.name)}
+        return list((added | {spec.name: spec for spec in self.analyzers}).values())
+
+    def covers(self, other: Plan, decided_by: Iterable[str] = ()) -> bool:
+        """Whether this checks all that `other` did, in which these analyzers decided. Switching one off is no gap."""
+        if self.request.analyzers:
+            return bool(other.request.analyzers) and set(other.request.analyzers) <= set(self.request.analyzers)
+        own = {spec.name for spec in self.analyzers}
+        return not self.closed or all(name in own or self._is_off(name) for name in decided_by)
+
+    def _is_off(self, name: str) -> bool:
+        return name in self.off or name.replace("-", "_") in self.off

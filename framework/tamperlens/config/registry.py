@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+import sys
+from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
@@ -12,6 +14,7 @@ import pluggy
 from tamperlens.api import hooks
 from tamperlens.api.analyzer import API_VERSION, Analyzer
 from tamperlens.api.errors import WrongCall
+from tamperlens.api.extractor import Extractor
 
 ROUTING = "routing"
 """The name of every job's first step, which no analyzer may take."""
@@ -82,6 +85,12 @@ def contract_fault(analyzer: object) -> str | None:
         return f"{name} needs a version, as a string."
     if not isinstance(analyzer.kinds, set | frozenset | list | tuple):
         return f"{name} needs its kinds as a set, such as {{'photo'}}."
+    if analyzer.can("fingerprint") != analyzer.can("compare"):
+        return f"{name} needs both fingerprint and compare, or neither."
+    if sum(map(analyzer.can, ("analyze", "analyze_exhibit", "compare"))) > 1:
+        return f"{name} needs just one of analyze, analyze_exhibit and compare."
+    if not isinstance(analyzer.requires, list | tuple) or not all(isinstance(e, Extractor) for e in analyzer.requires):
+        return f"{name} needs `requires` as a list of extractors."
     return None
 
 
@@ -92,5 +101,6 @@ def installed() -> Registry:
     registry.manager.add_hookspecs(hooks)
     found = entry_points(group="tamperlens")
     for entry in sorted(found, key=lambda entry: (not entry.dist or entry.dist.name != "tamperlens", entry.name)):
-        registry.add(entry)
+        with redirect_stdout(sys.stderr):  # What a plugin prints as it loads must not land among the results.
+            registry.add(entry)
     return registry

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from tamperlens.queue import dispatch
 from tamperlens.store import job_control
 from tamperlens.store.database import Store
@@ -15,13 +17,17 @@ def cancel(store: Store, actor: str, *where: Condition) -> int:
 
 def retry(store: Store, actor: str, *where: Condition) -> int:
     """Queues the chosen files whose screening failed or was cancelled. Unreadable files are left alone."""
-    return rescreen(store, actor, job_control.UNFINISHED, *where)
+    return _send(store, job_control.screen_again(store, actor, job_control.UNFINISHED, *where))
 
 
 def rescreen(store: Store, actor: str, *where: Condition, kind: str | None = None, family: str | None = None) -> int:
     """Queues the chosen files again, for today's analyzers and models, and perhaps as another kind or family."""
+    return _send(store, job_control.screen_again(store, actor, job_control.STANDING, *where, kind=kind, family=family))
+
+
+def _send(store: Store, opened: Iterable[tuple[int, list[int]]]) -> int:
     count, answered = 0, True
-    for priority, ids in job_control.screen_again(store, actor, *where, kind=kind, family=family):
+    for priority, ids in opened:
         answered = answered and dispatch.send(store.settings, ids, priority)
         count += len(ids)
     return count

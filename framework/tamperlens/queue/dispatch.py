@@ -1,11 +1,12 @@
-"""Wakes workers: through a plugin's broker where one is set, or within this process."""
+"""Brings jobs to workers: as tasks through a plugin's broker where one is set, or within this process."""
 
 from __future__ import annotations
 
 import logging
+import os
 import signal
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import lru_cache
@@ -13,17 +14,19 @@ from types import FrameType
 from typing import TYPE_CHECKING
 
 from tamperlens.api.errors import WrongCall
-from tamperlens.api.hooks import Dispatcher
-from tamperlens.config.plans import INTERACTIVE
-from tamperlens.config.registry import installed
+from tamperlens.api.hooks import Dispatcher, Task, TaskDispatcher
+from tamperlens.config.plans import DEFAULT_QUEUE, INTERACTIVE
+from tamperlens.config.registry import ROUTING, installed
 from tamperlens.config.settings import Settings
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from tamperlens.queue.worker import Worker
 
 log = logging.getLogger(__name__)
+
+# A submission is cut into at least this many tasks, so that several workers share even a small one.
+FEWEST_TASKS = 4
+MOST_JOBS_PER_TASK = 64
 
 
 @lru_cache
@@ -34,28 +37,33 @@ def dispatcher(broker_url: str) -> Dispatcher:
     return found
 
 
-def ring(settings: Settings) -> bool:
-    """Says that there is work. False if the broker is down, which loses nothing: workers look for themselves."""
-    if settings.broker_url:
-        bell = dispatcher(settings.broker_url)
-        try:
-            bell.ring()
-        except Exception as error:
-            log.warning("broker unavailable", extra={"cause": str(error)})
-            return False
+def send(settings: Settings, job_ids: Sequence[int], priority: int = INTERACTIVE) -> bool:
+    """Tells workers of new jobs, once they are committed. False if the broker is down, which loses nothing."""
+    if not settings.broker_url or not job_ids:
+        return True
+    chosen = dispatcher(settings.broker_url)
+    size = min(-(-len(job_ids) // FEWEST_TASKS), MOST_JOBS_PER_TASK)
+    try:
+        if isinstance(chosen, TaskDispatcher):
+            for start in range(0, len(job_ids), size):
+                chosen.send(Task(ROUTING, job_ids[start : start + size], DEFAULT_QUEUE, priority))
+        else:
+            chosen.ring()
+    except Exception as error:
+        log.warning("broker unavailable", extra={"cause": str(error)})
+        return False
     return True
 
 
-def send(settings: Settings, job_ids: Sequence[int], priority: int = INTERACTIVE) -> bool:
-    """Tells workers of new jobs, once they are committed. False if the broker is down, which loses nothing."""
-    return ring(settings)
+def ring(settings: Settings) -> bool:
+    return True
 
 
 @contextmanager
-def embedded(worker: Worker) -> Iterator[Callable[[], None]]:
-    """Works the queue in the background, with no broker. Gives the function that wakes it.
+def draining(worker: Worker) -> Iterator[Callable[[], None]]:
+    """Gives a function that sets a free slot to work on the database's jobs, in the background.
 
-    Leaving normally lets the files in hand finish; an exception puts them back.
+    Leaving normally lets the files in hand finish; an exception puts them back. Either closes the worker.
     """
     threads = ThreadPoolExecutor(worker.concurrency, "tamperlens-slot")
 
@@ -69,7 +77,6 @@ def embedded(worker: Worker) -> Iterator[Callable[[], None]]:
         if not worker.stopping.is_set():
             threads.submit(drain)
 
-    worker.keep(wake)
     try:
         yield wake
     except BaseException:
@@ -80,8 +87,18 @@ def embedded(worker: Worker) -> Iterator[Callable[[], None]]:
         threads.shutdown(cancel_futures=True)
 
 
-def serve(worker: Worker) -> None:
+@contextmanager
+def embedded(worker: Worker) -> Iterator[Callable[[], None]]:
+    """Works the queue in the background, with no broker. Gives the function that wakes it."""
+    with draining(worker) as wake:
+        worker.keep(wake)
+        yield wake
+
+
+def serve(worker: Worker, until_idle: bool = False) -> None:
     """Works the queue until SIGINT or SIGTERM. The first lets the files in hand finish; a second puts them back."""
+    if until_idle:
+        worker.on_idle = lambda: os.kill(os.getpid(), signal.SIGTERM)
     if broker_url := worker.store.settings.broker_url:
         try:
             dispatcher(broker_url).serve(worker)

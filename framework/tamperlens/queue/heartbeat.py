@@ -4,26 +4,46 @@ from __future__ import annotations
 
 import logging
 import threading
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping, Sequence
+from typing import Protocol
 
-from sqlalchemy.exc import DBAPIError
-
+from tamperlens.config.plans import AnalyzerSpec
 from tamperlens.queue import outbox, reaper
-from tamperlens.store import leases, worker_registry
-
-if TYPE_CHECKING:
-    from tamperlens.queue.worker import Worker
+from tamperlens.queue.batch import Batch
+from tamperlens.store import deposits, leases, queue_status, worker_registry
+from tamperlens.store.database import Store, Unavailable
 
 log = logging.getLogger(__name__)
 
 BEATS_PER_LEASE = 6
-LOOK_SECONDS = 0.25
+POLL_SECONDS = 0.25
 OUTBOX_SECONDS = 1.0
+_JOIN_SECONDS = 5
+
+
+class WorkerState(Protocol):
+    """What the duties need to know of their worker."""
+
+    id: str
+    store: Store
+    concurrency: int
+    stopping: threading.Event
+    on_idle: Callable[[], None] | None
+
+    @property
+    def analyzers(self) -> Sequence[AnalyzerSpec]: ...
+    @property
+    def step_names(self) -> Sequence[str]: ...
+    @property
+    def among(self) -> object: ...
+    @property
+    def in_hand(self) -> Mapping[str, Batch]: ...
+    @property
+    def free_slots(self) -> int: ...
 
 
 class Heartbeat:
-    def __init__(self, worker: Worker) -> None:
+    def __init__(self, worker: WorkerState) -> None:
         self.worker, self.store = worker, worker.store
         self._stopped = threading.Event()
         self._threads: list[threading.Thread] = []
@@ -33,16 +53,17 @@ class Heartbeat:
         beat = self.store.settings.lease_seconds / BEATS_PER_LEASE
         duties: list[tuple[Callable[[], None], float]] = [(self._beat, beat), (self._reap, beat)]
         if self.worker.among is None:
-            duties += [(lambda: self._look(wake), LOOK_SECONDS), (self._deliver, OUTBOX_SECONDS)]
+            duties += [(lambda: self._poll(wake), POLL_SECONDS), (self._deliver, OUTBOX_SECONDS)]
         self._threads = [threading.Thread(target=self._repeat, args=duty, daemon=True) for duty in duties]
         for thread in self._threads:
             thread.start()
 
     def stop(self) -> None:
         self._stopped.set()
-        for thread in self._threads:
-            thread.join(timeout=5)
-        if self._threads:
+        threads, self._threads = self._threads, []
+        for thread in threads:
+            thread.join(timeout=_JOIN_SECONDS)
+        if threads:
             self._try(self._beat)
             self._try(self._deliver)
 
@@ -55,10 +76,8 @@ class Heartbeat:
     def _try(duty: Callable[[], None]) -> bool:
         try:
             duty()
-        except DBAPIError as error:
+        except Unavailable as error:
             log.warning("database unavailable", extra={"cause": str(error.orig)})
-        except ConnectionError as error:
-            log.warning("broker unavailable", extra={"cause": str(error)})
         except Exception:
             log.exception("a background duty failed")
         else:
@@ -67,15 +86,13 @@ class Heartbeat:
 
     def _beat(self) -> None:
         worker, settings = self.worker, self.store.settings
-        held = [job for jobs in list(worker.in_hand.values()) for job in jobs]
+        held = [job for batch in list(worker.in_hand.values()) for job in batch.jobs]
         with self.store.write() as connection:
             if held:
                 leases.renew(connection, held, settings.lease_seconds)
             if worker.among is None:
-                stopped = self._stopped.is_set()
-                worker_registry.sign_in(
-                    connection, worker.id, worker.concurrency, worker.offers, worker.step_names, stopped
-                )
+                offered = worker.concurrency, worker.analyzers, worker.step_names
+                worker_registry.sign_in(connection, worker.id, *offered, self._stopped.is_set())
 
     def _reap(self) -> None:
         reaper.reap_lapsed(self.store)
@@ -83,15 +100,20 @@ class Heartbeat:
             reaper.fail_unserved(self.store, self.worker.step_names)
             with self.store.write() as connection:
                 worker_registry.forget_old(connection)
+            deposits.remove_abandoned(self.store)
 
-    def _look(self, wake: Callable[[], None]) -> None:
-        """Rings may be lost, and a reaped job has none, so an idle worker also looks for itself."""
-        if self.worker.stopping.is_set() or not self.worker.free_slots:
+    def _poll(self, wake: Callable[[], None]) -> None:
+        """A broker may be down or lose a task, and a reaped job has none, so an idle worker looks for itself."""
+        worker = self.worker
+        if worker.stopping.is_set() or not worker.free_slots:
             return
         with self.store.read() as connection:
-            waiting = leases.waiting_steps(connection, self.worker.step_names)
-        for _ in range(self.worker.free_slots if waiting else 0):
+            waiting = leases.waiting_steps(connection, worker.step_names)
+        for _ in range(worker.free_slots if waiting else 0):
             wake()
+        if worker.on_idle and not waiting and queue_status.is_idle(self.store, worker.step_names):
+            on_idle, worker.on_idle = worker.on_idle, None
+            on_idle()
 
     def _deliver(self) -> None:
         outbox.deliver_due(self.store)

@@ -15,8 +15,9 @@ from tamperlens.api.errors import Unreadable
 from tamperlens.api.limits import Limits
 from tamperlens.api.page import Page
 from tamperlens.config.registry import installed
+from tamperlens.formats import zip as zip_format
 from tamperlens.sandbox import doing
-from tamperlens.services.ingest import archives, sources
+from tamperlens.services.ingest import sources
 
 # Twenty A4 pages at 200 dpi are decoded once; a larger set is read again rather than held.
 _KEPT_PIXELS = 100_000_000
@@ -37,8 +38,8 @@ def on_disk(paths: Sequence[str | Path], limits: Limits, refused: dict[str, str]
                     with source.open() as member, Path(folder, str(number)).open("wb") as copy:
                         shutil.copyfileobj(member, copy)
                     found[source.name] = Path(copy.name)
-                except archives.DAMAGE as error:
-                    refused[source.name] = archives.damaged(error)
+                except zip_format.DAMAGE as error:
+                    refused[source.name] = zip_format.damaged(error)
         yield found
 
 

@@ -1,4 +1,4 @@
-"""Screens files now, in this process's own pool, through the same queue and `run_job` as any worker."""
+"""Screens files now, in this process's own pool, through the same queue and steps as any worker."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from importlib import import_module
 from itertools import islice, takewhile
@@ -17,7 +16,7 @@ from typing import TYPE_CHECKING
 
 from tamperlens.config import settings as configuration
 from tamperlens.config.plans import Request
-from tamperlens.sandbox import Sandbox
+from tamperlens.sandbox import Sandbox, warm_sandboxes
 
 if TYPE_CHECKING:
     from tamperlens.api.records import ExhibitRecord
@@ -26,9 +25,6 @@ if TYPE_CHECKING:
 # Results come in the order of the files; work runs at most this far ahead of the first that is unfinished.
 _AHEAD = 256
 _POLL_SECONDS = 0.25
-# Between calls, children stay warm for this long.
-_IDLE_SECONDS = 60
-_spare: dict[object, list[Sandbox]] = {}
 
 
 def cores() -> int:
@@ -42,6 +38,8 @@ def scan(
     family: str | None = None,
     kind: str | None = None,
     case: str | None = None,
+    party: str | None = None,
+    case_per_folder: bool = False,
     maps: str | Path | None = None,
     jobs: int | None = None,
     home: str | Path | None = None,
@@ -56,6 +54,8 @@ def scan(
         family: The enrolled family that the pages claim to belong to.
         kind: Take every page for this kind.
         case: The case's reference; by default the path.
+        party: The person or firm behind the case.
+        case_per_folder: Make each subfolder a case of its name.
         maps: A folder in which to write each page's map.
         jobs: How many files to screen at once; by default one for each core.
         home: The data folder, instead of `TAMPERLENS_HOME`.
@@ -76,7 +76,9 @@ def scan(
 
         with Store(settings) as store:
             request = Request([analyzer] if isinstance(analyzer, str) else analyzer, family, kind)
-            submission = Submission(store, case or default_reference(named), request, now=True)
+            submission = Submission(
+                store, case or default_reference(named), request, now=True, party=party, case_per_folder=case_per_folder
+            )
             ids: list[int] = []
             for batch in submission.take_paths(named):
                 ids += [admitted.job for admitted in batch]
@@ -105,27 +107,14 @@ def _warm_up() -> None:
     import_module("tamperlens.queue.steps").installed()
 
 
-@contextmanager
-def warm_sandboxes(count: int, memory_limit_mb: int) -> Iterator[list[Sandbox]]:
-    """Lends sandboxes, which are kept for the next call that would start the same children."""
-    key = os.getpid(), memory_limit_mb, tuple(sys.path), str(Path.cwd())
-    taken = _spare.pop(key, [])
-    taken += [Sandbox(memory_limit_mb, _IDLE_SECONDS) for _ in range(count - len(taken))]
-    try:
-        yield taken[:count]
-    finally:
-        _spare[key] = taken
-
-
 def work(store: Store, ids: Sequence[int], sandboxes: Sequence[Sandbox]) -> Iterator[ExhibitRecord]:
-    """Runs these jobs, and yields their records in this order."""
-    from sqlalchemy import select
-
+    """Runs these jobs, and yields their records in this order. A container's attachments come just before it."""
     from tamperlens.queue import dispatch
     from tamperlens.queue.worker import Worker
-    from tamperlens.store import reading, schema
+    from tamperlens.store import job_tracking, reading
 
     pending, window, settled = deque(ids), list(ids[:_AHEAD]), threading.Event()
+    unpacked: set[int] = set()
     worker = Worker(store, len(sandboxes), among=lambda: window, sandboxes=sandboxes, on_settled=settled.set)
     with dispatch.embedded(worker) as wake:
         while pending:
@@ -133,16 +122,23 @@ def work(store: Store, ids: Sequence[int], sandboxes: Sequence[Sandbox]) -> Iter
             window = list(islice(pending, _AHEAD))
             # Another worker may hold some of these jobs, so the database says which have ended.
             with store.read() as connection:
-                query = select(schema.jobs.c.id, schema.jobs.c.state).where(schema.jobs.c.id.in_(window))
-                states = dict(connection.execute(query).all())
+                states = job_tracking.states(connection, window)
+                ended = list(takewhile(lambda job: states.get(job) not in ("queued", "running"), window))  # noqa: B023
+                # A file is queued again when an earlier copy of it is indexed after it was compared.
+                replacing = {job: [newer] for job, newer in job_tracking.successors(connection, ended).items()}
+                for job, inside in job_tracking.attachment_jobs(connection, list(set(ended) - unpacked)).items():
+                    replacing.setdefault(job, [*inside, job])
+                    unpacked.add(job)
             for _ in range(min(worker.free_slots, list(states.values()).count("queued"))):
                 wake()
-            ended = list(takewhile(lambda job: states.get(job) not in ("queued", "running"), window))  # noqa: B023
             if not ended:
                 settled.wait(_POLL_SECONDS)
                 continue
             for _ in ended:
                 pending.popleft()
+            if replacing:
+                pending.extendleft(reversed([new for job in ended for new in replacing.get(job, [job])]))
+                continue
             try:
                 yield from reading.of_jobs(store, ended)
             except GeneratorExit:

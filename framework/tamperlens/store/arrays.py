@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, exists, select
 
 from tamperlens.api.records import ExhibitRecord, PageRecord
 from tamperlens.store import heatmaps
 from tamperlens.store.database import Store
-from tamperlens.store.reading import CURRENT, PAGE
+from tamperlens.store.reading import PAGE
 from tamperlens.store.schema import exhibits, features, jobs, maps, steps
 
 
@@ -40,12 +40,17 @@ def page_map(
 
 
 def feature_rows(store: Store, analyzer: str, *where: ColumnElement[bool]) -> Iterator[FeatureRow]:
-    """An analyzer's features for each picture of each exhibit's latest job."""
+    """An analyzer's features for each picture of each exhibit, from the last job in which it ran."""
+    later, its_step = jobs.alias(), steps.alias()
+    superseded = exists().where(later.c.exhibit_id == jobs.c.exhibit_id, later.c.id > jobs.c.id)
+    superseded = superseded.where(
+        its_step.c.job_id == later.c.id, its_step.c.name == analyzer, its_step.c.state == "done"
+    )
     chosen = (
         select(jobs.c.id, exhibits.c.name, exhibits.c.sha256, steps.c.result_key)
         .join_from(jobs, exhibits)
         .join(steps)
-        .where(CURRENT, steps.c.name == analyzer, *where)
+        .where(steps.c.name == analyzer, steps.c.state == "done", ~superseded, *where)
         .order_by(jobs.c.id)
         .limit(PAGE)
     )

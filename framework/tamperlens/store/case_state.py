@@ -5,19 +5,20 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, exists, select
 
 from tamperlens.api.result import Verdict
 from tamperlens.store import deliveries
-from tamperlens.store.reading import CURRENT
+from tamperlens.store.reading import CURRENT, NEWEST
 from tamperlens.store.schema import cases, jobs, now
 
 _CASE = cases.update().where(cases.c.id == bindparam("case"))
-_COUNT = _CASE.values(open_jobs=cases.c.open_jobs + bindparam("change"), verdict=None, finished_at=None).returning(
-    cases.c.open_jobs
-)
+_COUNT = _CASE.values(
+    open_jobs=cases.c.open_jobs + bindparam("change"), verdict=None, finished_at=None, cancelled=False
+).returning(cases.c.open_jobs)
 _VERDICTS = select(jobs.c.verdict).where(jobs.c.case_id == bindparam("case"), CURRENT).distinct()
-_FINISH = _CASE.values(finished_at=now())
+_CANCELLED = exists().where(jobs.c.case_id == bindparam("case"), jobs.c.state == "cancelled", NEWEST)
+_FINISH = _CASE.values(finished_at=now(), cancelled=_CANCELLED)
 
 
 def case_verdict(verdicts: Iterable[Verdict | None]) -> Verdict:

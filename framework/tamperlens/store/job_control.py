@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,15 +12,17 @@ from tamperlens.config.plans import Plan, Request
 from tamperlens.config.registry import ROUTING
 from tamperlens.store import audit, case_state, schema
 from tamperlens.store.database import Store, insert, serialise
-from tamperlens.store.reading import CURRENT, ENDED
+from tamperlens.store.reading import CURRENT, ENDED, NEWEST, QUEUED_AGAIN
 from tamperlens.store.schema import exhibits, jobs, now, plans, steps
 
 CANCELLED = "Cancelled before it was screened."
 _AT_ONCE = 500
+_BEGUN = ("running", "done", "failed")
 
-UNFINISHED = ~jobs.c.unreadable & (
-    (jobs.c.state == "cancelled") | exists().where(steps.c.job_id == jobs.c.id, steps.c.state == "failed")
-)
+STANDING: ColumnElement[bool] = jobs.c.is_current
+"""Selects the jobs that `rescreen` repeats."""
+_FAILED_STEP = exists().where(steps.c.job_id == jobs.c.id, steps.c.state == "failed")
+UNFINISHED = (jobs.c.is_current | NEWEST) & ~jobs.c.unreadable & ((jobs.c.state == "cancelled") | _FAILED_STEP)
 """Selects the jobs that are worth another try."""
 
 
@@ -36,19 +38,23 @@ class Opening:
 
 
 def open_jobs(connection: Connection, openings: Sequence[Opening]) -> dict[int, int]:
-    """Gives each exhibit a new latest job, whose id is returned by the exhibit's. Older jobs keep their results."""
+    """Gives each exhibit a new job, and returns its id by the exhibit's.
+
+    The job is current at once unless the exhibit has a verdict or an open job; see `current` for what happens then.
+    """
     if not openings:
         return {}
     used = {opening.plan.id: opening.plan for opening in openings}
     stored = [{"id": id, "plan": plan.to_json()} for id, plan in used.items()]
     connection.execute(insert(connection, plans).on_conflict_do_nothing(), stored)
     older = jobs.c.exhibit_id.in_([opening.exhibit_id for opening in openings])
-    connection.execute(jobs.update().where(older, CURRENT).values(is_current=False))
+    connection.execute(jobs.update().where(older, CURRENT, ENDED, jobs.c.verdict.is_(None)).values(is_current=False))
+    standing = set(connection.scalars(select(jobs.c.exhibit_id).where(older, CURRENT)))
     ids: dict[int, int] = {}
     for refused, columns in ((False, {"state": "queued", "next_step": ROUTING}), (True, {"state": "failed"})):
         rows = [
             {"exhibit_id": o.exhibit_id, "case_id": o.case_id, "plan_id": o.plan.id, "priority": o.priority}
-            | {"error": o.error, **columns}
+            | {"error": o.error, "is_current": o.exhibit_id not in standing, **columns}
             for o in openings
             if bool(o.error) == refused
         ]
@@ -57,6 +63,13 @@ def open_jobs(connection: Connection, openings: Sequence[Opening]) -> dict[int, 
             ids.update(connection.execute(statement.returning(jobs.c.exhibit_id, jobs.c.id), rows).all())
     case_state.count_jobs(connection, [o.case_id for o in openings], [o.case_id for o in openings if o.error])
     return ids
+
+
+def compare_again(connection: Connection, exhibit_ids: Collection[int]) -> None:
+    """Repeats these exhibits' newest jobs, which have missed an earlier copy. One that has yet to run is left."""
+    query = select(*jobs.c["exhibit_id", "case_id", "priority"], plans.c.plan).join_from(jobs, plans)
+    rows = connection.execute(query.where(jobs.c.exhibit_id.in_(exhibit_ids), NEWEST, jobs.c.state.in_(_BEGUN)))
+    open_jobs(connection, [Opening(r.exhibit_id, r.case_id, Plan.from_json(r.plan), r.priority) for r in rows])
 
 
 def cancel(store: Store, actor: str, *where: ColumnElement[bool]) -> int:
@@ -82,11 +95,12 @@ def screen_again(
         select(*jobs.c["id", "exhibit_id", "case_id", "priority", "plan_id"], plans.c.plan)
         .join_from(jobs, plans)
         .join(exhibits)
-        .where(CURRENT, ENDED, exhibits.c.sha256.is_not(None), *where)
+        .where(ENDED, ~QUEUED_AGAIN, exhibits.c.sha256.is_not(None), *where)
     )
     renewed: dict[str, Plan] = {}
     committed: list[tuple[int, list[int]]] = []
-    for connection, rows in _batches(store, query):
+    for connection, chosen in _batches(store, query):
+        rows = list({row.exhibit_id: row for row in reversed(chosen)}.values())[::-1]
         for row in rows:
             if row.plan_id not in renewed:
                 old = Plan.from_json(row.plan).request

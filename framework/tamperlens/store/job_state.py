@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from tamperlens.api.result import SUSPICIOUS_FROM, Verdict
-from tamperlens.config.plans import AnalyzerSpec, Plan, suited
+from tamperlens.config.plans import INTERACTIVE, AnalyzerSpec, Plan, suited
 from tamperlens.config.registry import ROUTING
-from tamperlens.queue.orders import Order
 from tamperlens.routing import Route
+from tamperlens.store import verdicts
 from tamperlens.store.outcomes import Done, Outcomes
+from tamperlens.store.verdicts import Judgement, StepOutcome
 
 # Multiplied by the attempts so far. Storage that is away for a minute then fails no file.
 STORAGE_PAUSE_SECONDS = 30
@@ -19,7 +19,7 @@ STORAGE_PAUSE_SECONDS = 30
 
 @dataclass
 class Step:
-    offer: AnalyzerSpec
+    spec: AnalyzerSpec
     state: str = "queued"
     attempts: int = 0
     error: str | None = None
@@ -28,9 +28,13 @@ class Step:
 
 @dataclass
 class Job:
-    """`known` holds the `pages` of the owner's results for this content, by key, and `next_step` the step to do next.
+    """A job and its steps.
 
-    A job runs `isolated`, one step to a lease, after a crash, so that only the guilty step is charged.
+    Attributes:
+        isolated: It runs one step to a lease. That follows a crash, so that only the guilty step loses an attempt.
+        container_id: The exhibit that this one was attached to.
+        known: The `pages` of the owner's results for this content, by key.
+        pause: Seconds to wait before the next step.
     """
 
     id: int
@@ -41,6 +45,12 @@ class Job:
     lease: str
     next_step: str | None
     isolated: bool
+    exhibit_id: int = 0
+    priority: int = INTERACTIVE
+    is_current: bool = True
+    container_id: int | None = None
+    has_attachments: bool = False
+    unreadable: bool = False
     steps: dict[str, Step] = field(default_factory=dict)
     known: dict[str, Sequence[Any]] = field(default_factory=dict)
     pause: float = 0
@@ -49,20 +59,18 @@ class Job:
         self.steps.setdefault(ROUTING, Step(AnalyzerSpec(ROUTING, [], False, False)))
 
     @property
-    def routes(self) -> Sequence[Route] | None:
-        key = self.steps[ROUTING].result_key
-        return None if key is None else self.known[key]
+    def routing_key(self) -> str | None:
+        return self.steps[ROUTING].result_key
 
-    def order(self, step_names: Collection[str], elsewhere: Iterable[AnalyzerSpec]) -> Order:
-        """All that is left of this job which a worker that takes `step_names` can do."""
-        waiting = [step.offer for step in self.steps.values() if step.state == "queued"]
-        offers = self.plan.owed(elsewhere) if self.routes is None else waiting
-        offers = [
-            offer
-            for offer in offers
-            if offer.name in step_names and (offer.name == self.next_step or not self.isolated)
-        ]
-        return Order(self.id, self.owner, self.sha256, self.plan.request, self.routes, offers, self.known)
+    @property
+    def routes(self) -> Sequence[Route] | None:
+        return None if self.routing_key is None else self.known[self.routing_key]
+
+    def runnable(self, step_names: Collection[str], elsewhere: Iterable[AnalyzerSpec]) -> list[AnalyzerSpec]:
+        """The analyzers that this job still needs, of those in `step_names`. `elsewhere` are all workers' own."""
+        waiting = [step.spec for step in self.steps.values() if step.state == "queued"]
+        needed = self.plan.required(elsewhere) if self.routes is None else waiting
+        return [s for s in needed if s.name in step_names and (s.name == self.next_step or not self.isolated)]
 
     def advance(self, outcomes: Outcomes, attempts: int, elsewhere: Iterable[AnalyzerSpec] = ()) -> None:
         """Takes in outcomes, routing's first, allowing each step so many `attempts`."""
@@ -73,17 +81,29 @@ class Job:
                 step.state, step.error, step.result_key = "done", None, outcome.key
                 self.known[outcome.key] = outcome.pages
                 if name == ROUTING:
-                    self.steps |= {o.name: Step(o) for o in suited(self.plan.owed(elsewhere), outcome.pages)}
+                    self.steps |= {
+                        spec.name: Step(spec) for spec in suited(self.plan.required(elsewhere), outcome.pages)
+                    }
                 continue
             step.error = outcome.cause
+            self.unreadable |= name == ROUTING and outcome.unreadable
             if outcome.retry == "never" or step.attempts >= attempts:
                 step.state = "failed"
             elif outcome.retry == "later":
                 self.pause = STORAGE_PAUSE_SECONDS * step.attempts
-        waiting = [step for step in self.steps.values() if step.state == "queued"]
-        self.next_step = min(waiting, key=lambda step: (step.attempts, step.offer.name)).offer.name if waiting else None
+        waiting = [(step.attempts, name) for name, step in self.steps.items() if step.state == "queued"]
+        self.next_step = min(waiting)[1] if waiting else None
 
-    def standing(self) -> dict[str, Any]:
+    def judgement(self) -> Judgement:
+        """What the steps of an ended job say about the file's own pages."""
+        deciding = [
+            StepOutcome(name, step.spec.judges_pixels, self.known[step.result_key] if step.result_key else None)
+            for name, step in self.steps.items()
+            if step.spec.deciding
+        ]
+        return verdicts.judge(self.routes or (), deciding)
+
+    def columns(self) -> dict[str, Any]:
         """The columns of the job's row that follow from its steps."""
         main = self.routes[0] if self.routes else None
         row: dict[str, Any] = {"state": "queued", "verdict": None, "score": None, "rank": -1.0, "error": None}
@@ -92,21 +112,13 @@ class Job:
             return row
         if self.routes is None:
             return row | {"state": "failed", "error": self.steps[ROUTING].error}
-        deciding = [step for step in self.steps.values() if step.offer.deciding]
-        failed = any(step.state == "failed" for step in deciding)
-        scored = [
-            (step, page)
-            for step in deciding
-            if step.result_key
-            for page in self.known[step.result_key]
-            if page["score"] is not None
-        ]
-        score = max((page["score"] for _, page in scored), default=None)
-        judged = {page["page"] for step, page in scored if step.offer.judges_pixels and page["part"] == 0}
-        verdict: Verdict = "inconclusive"
-        if score is not None and score >= SUSPICIOUS_FROM:
-            verdict = "suspicious"
-        elif not failed and judged >= {route["page"] for route in self.routes}:
-            verdict = "no_traces"
-        rank = -1.0 if score is None else score
-        return row | {"state": "failed" if failed else "done", "verdict": verdict, "score": score, "rank": rank}
+        failed = any(step.state == "failed" and step.spec.deciding for step in self.steps.values())
+        return row | {"state": "failed" if failed else "done"} | verdict_columns(self.judgement())
+
+
+def verdict_columns(judgement: Judgement) -> dict[str, Any]:
+    return {
+        "verdict": judgement.verdict,
+        "score": judgement.score,
+        "rank": -1.0 if judgement.score is None else judgement.score,
+    }

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import uuid
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, select, text, union_all
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, exists, func, select, text, union_all
 
-from tamperlens.config.plans import AnalyzerSpec, Plan
-from tamperlens.store import case_state, schema
-from tamperlens.store.database import insert
+from tamperlens.config.plans import INTERACTIVE, AnalyzerSpec, Plan
+from tamperlens.store.database import Store
 from tamperlens.store.job_state import Job, Step
-from tamperlens.store.outcomes import Done, Outcomes
-from tamperlens.store.schema import exhibits, features, jobs, maps, now, plans, results, steps
+from tamperlens.store.schema import attachments, cases, exhibits, extracts, jobs, now, plans, results, steps
+
+_LOCKED_AT_ONCE = 500
 
 QUEUED, RUNNING = text("state = 'queued'"), text("state = 'running'")
 _IDS = jobs.c.id.in_(bindparam("ids", expanding=True))
@@ -26,14 +26,14 @@ _LEASE = (
     .values(state="running", lease=bindparam("token"), worker=bindparam("by"), lease_until=now() + bindparam("seconds"))
 )
 _LOAD = (
-    select(
-        *jobs.c["id", "case_id", "lease", "next_step", "isolated"],
-        exhibits.c.sha256,
-        schema.cases.c.owner,
-        plans.c.plan,
+    select(*jobs.c["id", "case_id", "exhibit_id", "priority", "lease", "next_step", "isolated"], plans.c.plan)
+    .add_columns(exhibits.c.sha256, cases.c.owner)
+    .add_columns(
+        select(attachments.c.container_id).where(attachments.c.exhibit_id == exhibits.c.id).label("container_id")
     )
+    .add_columns(exists().where(attachments.c.container_id == exhibits.c.id).label("has_attachments"))
     .join_from(jobs, exhibits)
-    .join(schema.cases, schema.cases.c.id == jobs.c.case_id)
+    .join(cases, cases.c.id == jobs.c.case_id)
     .join(plans)
     .where(_IDS)
     .order_by(jobs.c.id)
@@ -42,21 +42,16 @@ _STEPS = select(steps).where(steps.c.job_id.in_(bindparam("ids", expanding=True)
 _KNOWN = select(*results.c["key", "owner", "sha256", "pages"]).where(
     results.c.sha256.in_(bindparam("hashes", expanding=True))
 )
-_HELD = select(jobs.c.id, jobs.c.lease).where(_IDS).order_by(jobs.c.id).with_for_update(key_share=True)
-_RELEASE = jobs.update().where(jobs.c.id == bindparam("job")).values(lease=None, lease_until=None)
-_REQUEUE = _RELEASE.values(ready_at=now() + bindparam("pause"))
-_FINISH = _RELEASE.values(finished_at=now())
+_HELD = select(*jobs.c["id", "lease", "is_current"]).where(_IDS).order_by(jobs.c.id).with_for_update(key_share=True)
 
 
 @lru_cache
 def _most_urgent(step_names: tuple[str, ...]) -> Any:
-    """One look at the head of each next_step, so that a backlog in another worker's next_step costs nothing."""
-    heads = [
-        _READY.add_columns(jobs.c.next_step, jobs.c.priority).where(jobs.c.next_step == next_step).limit(1)
-        for next_step in step_names
-    ]
-    every = union_all(*(select(head.subquery()) for head in heads)).subquery()
-    return select(every.c.next_step).order_by(every.c.priority, every.c.id)
+    """Looks at the first job that waits for each step, so that a backlog for another worker costs nothing."""
+    ready = _READY.add_columns(jobs.c.next_step, jobs.c.priority)
+    firsts = [ready.where(jobs.c.next_step == step).limit(1) for step in step_names]
+    every = union_all(*(select(first.subquery()) for first in firsts)).subquery()
+    return select(every.c.next_step, every.c.priority).order_by(every.c.priority, every.c.id)
 
 
 def waiting_steps(connection: Connection, step_names: Collection[str]) -> Sequence[str]:
@@ -64,13 +59,19 @@ def waiting_steps(connection: Connection, step_names: Collection[str]) -> Sequen
     return connection.scalars(_most_urgent(tuple(step_names))).all()
 
 
+def are_overtaken(connection: Connection, ids: Sequence[int], step_names: Collection[str]) -> bool:
+    """Whether these jobs, which share a priority, are a backlog's, while an interactive job waits for these steps."""
+    first = connection.execute(_most_urgent(tuple(step_names))).first()
+    if first is None or first.priority != INTERACTIVE:
+        return False
+    return (connection.scalar(select(jobs.c.priority).where(jobs.c.id == ids[0])) or INTERACTIVE) != INTERACTIVE
+
+
 def queued_steps(connection: Connection) -> Iterator[str]:
-    """Each next_step with a queued job, by hopping along the index rather than reading it."""
-    next_step: str | None = ""
-    while next_step := connection.scalar(
-        select(func.min(jobs.c.next_step)).where(QUEUED, jobs.c.next_step > next_step)
-    ):
-        yield next_step
+    """Each step that a job waits for, found by hopping along the index rather than reading it."""
+    step: str | None = ""
+    while step := connection.scalar(select(func.min(jobs.c.next_step)).where(QUEUED, jobs.c.next_step > step)):
+        yield step
 
 
 def claim(
@@ -80,15 +81,16 @@ def claim(
     seconds: float,
     most: int = 1,
     among: Sequence[int] | None = None,
+    priority: int | None = None,
 ) -> list[Job]:
-    """Leases the most urgent jobs that wait for one of `step_names`, perhaps only from `among` some ids."""
+    """Leases the most urgent jobs that wait for these steps, perhaps only `among` some ids or of one `priority`."""
     choices: list[ColumnElement[bool]] = (
-        [jobs.c.next_step == next_step for next_step in waiting_steps(connection, step_names)]
+        [jobs.c.next_step == step for step in waiting_steps(connection, step_names)]
         if among is None
-        # Adding nothing to the next_step keeps the planner on the primary key, away from a long backlog's index.
+        # Adding nothing to the column keeps the planner on the primary key, away from a long backlog's index.
         else [jobs.c.id.in_(among) & (jobs.c.next_step + "").in_(step_names)]
     )
-    for chosen in choices:
+    for chosen in choices if priority is None else [choice & (jobs.c.priority == priority) for choice in choices]:
         free = _READY.where(chosen).limit(most).with_for_update(skip_locked=True, key_share=True)
         if ids := connection.scalars(free).all():
             connection.execute(_LEASE, {"ids": ids, "token": uuid.uuid4().hex, "by": worker, "seconds": seconds})
@@ -114,6 +116,10 @@ def load(connection: Connection, ids: Sequence[int]) -> list[Job]:
             lease=row.lease,
             next_step=row.next_step,
             isolated=row.isolated,
+            exhibit_id=row.exhibit_id,
+            priority=row.priority,
+            container_id=row.container_id,
+            has_attachments=row.has_attachments,
             steps=steps_of[row.id],
             known=dict(known[row.owner, row.sha256]),
         )
@@ -128,50 +134,44 @@ def renew(connection: Connection, held: Sequence[Job], seconds: float) -> None:
     connection.execute(jobs.update().where(jobs.c.id.in_(free)).values(lease_until=now() + seconds))
 
 
-def settle(connection: Connection, advanced: Sequence[Job], outcomes: Mapping[int, Outcomes]) -> list[Job]:
-    """Writes jobs as they now stand, with their new results, and gives up their leases.
-
-    Returns those that were written. A job whose lease has passed to another, or was cancelled, is left alone.
-    """
-    leases = dict(connection.execute(_HELD, {"ids": [job.id for job in advanced]}).all())
-    held = [job for job in advanced if job.id in leases and leases[job.id] == job.lease]
-    _store_results(connection, [outcome for job in held for outcome in outcomes.get(job.id, {}).values()])
-    rows = [_step_row(job, step) for job in held for step in job.steps.values()]
-    if rows:
-        upsert = insert(connection, steps)
-        changing = {name: upsert.excluded[name] for name in ("state", "attempts", "error", "result_key")}
-        connection.execute(upsert.on_conflict_do_update(index_elements=["job_id", "name"], set_=changing), rows)
-    ended = [job for job in held if job.next_step is None]
-    if going_on := [_job_row(job) | {"pause": job.pause} for job in held if job.next_step is not None]:
-        connection.execute(_REQUEUE, going_on)
-    if ended:
-        connection.execute(_FINISH, [_job_row(job) for job in ended])
-        case_state.count_jobs(connection, ended=[job.case_id for job in ended])
+def still_held(connection: Connection, leased: Sequence[Job]) -> list[Job]:
+    """Locks those of these jobs whose lease still stands, and brings their `is_current` up to date."""
+    rows = {row.id: row for row in connection.execute(_HELD, {"ids": [job.id for job in leased]})}
+    held = [job for job in leased if job.id in rows and rows[job.id].lease == job.lease]
+    for job in held:
+        job.is_current = rows[job.id].is_current
     return held
 
 
-def _store_results(connection: Connection, outcomes: Sequence[object]) -> None:
-    # In key order, so that two workers with the same files cannot deadlock.
-    new = dict(sorted({o.key: o for o in outcomes if isinstance(o, Done) and o.row}.items()))
-    if not new:
-        return
-    statement = insert(connection, results).on_conflict_do_nothing().returning(results.c.key)
-    added = [new[key] for key in connection.scalars(statement, [done.row for done in new.values() if done.row])]
-    if rows := [row for done in added for row in done.maps]:
-        connection.execute(maps.insert(), rows)
-    if rows := [row for done in added for row in done.features]:
-        connection.execute(features.insert(), rows)
+def lock_lapsed(connection: Connection) -> list[Job]:
+    """Some of the jobs whose lease has run out."""
+    return _lock(connection, RUNNING, jobs.c.lease_until < now())
+
+
+def lock_overdue(connection: Connection, step: str, seconds: float) -> list[Job]:
+    """Some of the jobs that have waited longer than this for a step."""
+    return _lock(connection, QUEUED, jobs.c.next_step == step, jobs.c.ready_at < now() - seconds)
+
+
+def stored_extracts(store: Store, leased: Sequence[Job]) -> dict[int, dict[tuple[str, int, int], bytes]]:
+    """For each job, what extractors have computed from its owner's copies of the file, by extractor, page and part."""
+    keys = {key for job in leased for key in job.known}
+    if not keys:
+        return {}
+    with store.read() as connection:
+        rows = connection.execute(select(extracts).where(extracts.c.result_key.in_(keys))).all()
+    return {
+        job.id: {(row.extractor, row.page, row.part): row.value for row in rows if row.result_key in job.known}
+        for job in leased
+    }
+
+
+def _lock(connection: Connection, *where: Any) -> list[Job]:
+    query = select(jobs.c.id).where(*where).limit(_LOCKED_AT_ONCE).with_for_update(skip_locked=True, key_share=True)
+    ids = connection.scalars(query).all()
+    return load(connection, ids) if ids else []
 
 
 def _step(row: Row[Any]) -> Step:
-    offer = AnalyzerSpec(row.name, row.kinds, row.deciding, row.judges_pixels)
-    return Step(offer, row.state, row.attempts, row.error, row.result_key)
-
-
-def _step_row(job: Job, step: Step) -> dict[str, Any]:
-    changing = {"state": step.state, "attempts": step.attempts, "error": step.error, "result_key": step.result_key}
-    return {"job_id": job.id, **step.offer._asdict(), **changing}
-
-
-def _job_row(job: Job) -> dict[str, Any]:
-    return {"job": job.id, "next_step": job.next_step, "isolated": job.isolated, **job.standing()}
+    spec = AnalyzerSpec(row.name, row.kinds, row.deciding, row.judges_pixels)
+    return Step(spec, row.state, row.attempts, row.error, row.result_key)

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, case, exists, select, text, tuple_
 
 from tamperlens.api.errors import WrongCall
-from tamperlens.api.records import CaseRecord, ExhibitRecord, FindingRecord, PageRecord, ResultRecord
-from tamperlens.api.result import verdict_of
-from tamperlens.config.registry import ROUTING
+from tamperlens.api.records import CaseRecord, ExhibitRecord
+from tamperlens.store import record_building
+from tamperlens.store.comparisons import LINKS_IN_FORCE
 from tamperlens.store.database import Store
-from tamperlens.store.schema import cases, exhibits, jobs, links, results, steps
+from tamperlens.store.schema import attachments, cases, exhibits, jobs, links
 
 Condition = ColumnElement[bool]
 """Selects jobs. Code outside the store only passes these on."""
@@ -23,19 +22,29 @@ CURRENT = text("is_current")
 """Selects the job whose outcome stands for its exhibit: the last full screening to finish, or else the newest."""
 ENDED = jobs.c.finished_at.is_not(None)
 
-_BEGUN = exists().where(jobs.c.case_id == cases.c.id, CURRENT, jobs.c.state != "queued")
+_BEGUN = exists().where(jobs.c.case_id == cases.c.id, CURRENT, jobs.c.state != "queued").correlate(cases)
 CASE_STATE = case(
     (cases.c.cancelled, "cancelled"), (cases.c.open_jobs == 0, "done"), (_BEGUN, "running"), else_="queued"
 )
 
-_finder = jobs.alias("finder")
-_FOUND = select(_finder.c.exhibit_id).join_from(links, _finder, links.c.job_id == _finder.c.id)
-_FOUND = _FOUND.where(_finder.c.is_current)
-RELATED = jobs.c.exhibit_id.in_(_FOUND.union(_FOUND.with_only_columns(links.c.other_id)))
+_later = jobs.alias("later")
+NEWEST = ~exists().where(_later.c.exhibit_id == jobs.c.exhibit_id, _later.c.id > jobs.c.id)
+"""Selects each exhibit's newest job, which need not be its current one."""
+QUEUED_AGAIN = exists().where(_later.c.exhibit_id == jobs.c.exhibit_id, _later.c.finished_at.is_(None))
+"""Selects the jobs of exhibits that have an open job."""
+RELATED = jobs.c.exhibit_id.in_(LINKS_IN_FORCE.union(LINKS_IN_FORCE.with_only_columns(links.c.other_id)))
 """Selects the jobs of exhibits that are linked to another."""
+
+_container = exhibits.alias("container")
+_CONTAINER = (
+    select(_container.c.public_id)
+    .join_from(attachments, _container, _container.c.id == attachments.c.container_id)
+    .where(attachments.c.exhibit_id == jobs.c.exhibit_id)
+)
 
 JOBS = (
     select(jobs, exhibits.c.name, exhibits.c.sha256, exhibits.c.public_id, cases.c.reference)
+    .add_columns(_CONTAINER.scalar_subquery().label("container"))
     .join_from(jobs, exhibits)
     .join(cases, cases.c.id == jobs.c.case_id)
 )
@@ -45,13 +54,8 @@ JOBS = (
 def records(connection: Connection, query: Select[Any]) -> list[ExhibitRecord]:
     """The record of each job that a narrowing of `JOBS` selects."""
     rows = connection.execute(query).all()
-    steps_of: dict[int, list[Row[Any]]] = defaultdict(list)
-    for start in range(0, len(rows), PAGE):
-        ids = [row.id for row in rows[start : start + PAGE]]
-        ended = select(steps, results).outerjoin(results).where(steps.c.job_id.in_(ids), steps.c.state != "queued")
-        for step in connection.execute(ended):
-            steps_of[step.job_id].append(step)
-    return [_exhibit(row, steps_of[row.id]) for row in rows]
+    batches = (rows[start : start + PAGE] for start in range(0, len(rows), PAGE))
+    return [record for batch in batches for record in record_building.build(connection, batch)]
 
 
 def ranked(store: Store, *where: ColumnElement[bool], history: bool = False) -> Iterator[ExhibitRecord]:
@@ -77,7 +81,7 @@ def of_jobs(store: Store, ids: Sequence[int]) -> list[ExhibitRecord]:
 
 
 def case_record(connection: Connection, case_id: int) -> CaseRecord:
-    """A case, with the latest outcome of each exhibit."""
+    """A case, with the current outcome of each exhibit."""
     row = connection.execute(select(cases, CASE_STATE.label("state")).where(cases.c.id == case_id)).one()
     found = records(connection, JOBS.where(jobs.c.case_id == case_id, CURRENT).order_by(jobs.c.exhibit_id))
     return CaseRecord(row.public_id, row.reference, row.state, row.verdict, row.metadata, found, row.party)
@@ -121,36 +125,3 @@ def in_case(store: Store, reference: str | None) -> list[ColumnElement[bool]]:
 def _page(store: Store, query: Select[Any]) -> list[ExhibitRecord]:
     with store.read() as connection:
         return records(connection, query)
-
-
-def _exhibit(job: Row[Any], ended: list[Row[Any]]) -> ExhibitRecord:
-    routes = next((step.pages for step in ended if step.name == ROUTING), None) or []
-    analyses = sorted((step for step in ended if step.name != ROUTING), key=lambda step: (not step.deciding, step.name))
-    return ExhibitRecord(
-        file=job.name,
-        sha256=job.sha256,
-        kind=job.kind,
-        family=job.family,
-        verdict=job.verdict,
-        score=job.score,
-        error=job.error,
-        maps=[],
-        results=[_result(step) for step in analyses],
-        pages=[PageRecord(r["page"], *r["size"], r["kind"], r["family"]) for r in routes if r["part"] == 0],  # type: ignore[call-arg]
-        state=job.state,
-        case=job.reference,
-        id=job.public_id,
-        job=job.id,
-    )
-
-
-def _result(step: Row[Any]) -> ResultRecord:
-    if step.state == "failed":
-        return ResultRecord(step.name, step.deciding, error=step.error)
-    findings = [FindingRecord(**found | {"box": found["box"] and tuple(found["box"])}) for found in step.findings]
-    verdict = verdict_of(step.score)
-    if verdict == "no_traces" and any(page["score"] is None and page["part"] == 0 for page in step.pages):
-        verdict = "inconclusive"
-    return ResultRecord(
-        step.name, step.deciding, step.version, step.model, verdict, step.score, findings, step.settings, key=step.key
-    )

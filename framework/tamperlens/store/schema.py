@@ -133,7 +133,7 @@ attachments = Table(
     Column("depth", Integer, nullable=False),
 )
 
-# What was asked for, shared by all the jobs of one submission. See `tamperlens.config.plans.Plan`.
+# What was asked for, shared by all the jobs of one submission. See `Plan`.
 plans = Table("plans", metadata, Column("id", String(32), primary_key=True), Column("plan", JSON, nullable=False))
 
 # `rank` is a job's score, or -1 without one. Screening an exhibit again adds a job; the one whose outcome stands for
@@ -246,13 +246,12 @@ extracts = Table(
     Column("value", LargeBinary, nullable=False),
 )
 
-# Ties a job's finding, by its index in the analyzer's result, to an earlier exhibit. All that is known of the other
-# exhibit is in this row, so erasing it leaves nothing behind. `places` holds both pages and boxes, and the transform.
+# Ties a result's finding, by its index, to an earlier exhibit. All that is known of the other exhibit is in this row,
+# so erasing it leaves nothing behind. `places` holds each side's page, box and transform onto the other.
 links = Table(
     "links",
     metadata,
-    Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
-    Column("analyzer", String(64), primary_key=True),
+    Column("result_key", ForeignKey("results.key", ondelete="CASCADE"), primary_key=True),
     Column("finding", Integer, primary_key=True),
     Column("other_id", ForeignKey("exhibits.id", ondelete="CASCADE"), nullable=False, index=True),
     Column("relation", String(16), nullable=False),

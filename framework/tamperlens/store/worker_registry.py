@@ -12,7 +12,7 @@ from tamperlens.config.plans import AnalyzerSpec
 from tamperlens.store.database import insert
 from tamperlens.store.schema import now, workers
 
-# So long after its last worker was seen, an analyzer is still owed to new jobs: a restart skips nothing.
+# So long after its last worker was seen, an analyzer is still required of new jobs, so a restart skips nothing.
 REMEMBERED_SECONDS = 24 * 3600
 _LATELY = workers.c.seen_at >= now() - REMEMBERED_SECONDS
 _OFFERS = select(cast(workers.c.offers, Text)).where(_LATELY).distinct()

@@ -12,9 +12,10 @@ from typing import Any
 from tamperlens.api.analyzer import Analyzer
 from tamperlens.config.registry import installed
 from tamperlens.testing.checks import CHECKS
-from tamperlens.testing.samples import sample_page
+from tamperlens.testing.running import analyze_file, analyze_pages, compare_pages
+from tamperlens.testing.samples import in_a_file, sample_page
 
-__all__ = ["CHECKS", "check_analyzer", "outcomes", "sample_page"]
+__all__ = ["CHECKS", "analyze_file", "check_analyzer", "compare_pages", "outcomes", "sample_page"]
 
 
 def outcomes(analyzer: Analyzer) -> Iterator[tuple[str, str | None]]:
@@ -40,4 +41,5 @@ def check_analyzer(analyzer: Analyzer | str) -> None:
 def try_out(name: str, settings: Mapping[str, Any]) -> None:
     """Has an installed analyzer examine one page, which also compiles and caches its code."""
     analyzer = installed().analyzer(name)
-    analyzer.using(**settings).analyze(sample_page(min(analyzer.kinds, default="photo")))
+    with in_a_file(sample_page(min(analyzer.kinds, default="photo"))) as page:
+        analyze_pages(analyzer.using(**settings), [page])

@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 import json
+import pickle
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from tamperlens.api.analyzer import Analyzer
+from tamperlens.api.comparison import Fingerprint
+from tamperlens.api.extractor import Extractor
 from tamperlens.api.model import Model
 from tamperlens.api.page import Page
 from tamperlens.api.result import Result
 from tamperlens.config.registry import contract_fault
 from tamperlens.queue.collector import validate
-from tamperlens.testing.samples import odd_pages, sample_page
+from tamperlens.testing.running import analyze_pages
+from tamperlens.testing.samples import in_a_file, odd_pages, sample_page
 
 _EXAMPLES = 24
 _CALIBRATION_RATE = 0.25
@@ -36,9 +42,9 @@ def check_results(analyzer: Analyzer) -> None:
 def check_determinism(analyzer: Analyzer) -> None:
     """The same page gives the same result, whatever came before it"""
     ready, pages = analyzer.using(), list(_ordinary_pages(analyzer))
-    first = [ready.analyze(replace(page)) for _, page in pages]
+    first = [_analyze(ready, replace(page), description) for description, page in pages]
     for (description, page), before in reversed(list(zip(pages, first, strict=True))):
-        _require(_same(before, ready.analyze(replace(page))), f"Two results differ on {description}.")
+        _require(_same(before, _analyze(ready, replace(page), description)), f"Two results differ on {description}.")
 
 
 def check_odd_pages(analyzer: Analyzer) -> None:
@@ -52,10 +58,37 @@ def check_page_unchanged(analyzer: Analyzer) -> None:
     """The page is left unchanged, for the analyzers that come after"""
     for description, page in _ordinary_pages(analyzer):
         fields, pixels = dict(vars(page)), [page.rgb.copy(), page.gray.copy()]
-        analyzer.using().analyze(page)
+        _analyze(analyzer.using(), page, description)
         kept = all(vars(page)[name] is value for name, value in fields.items())
         kept = kept and np.array_equal(page.rgb, pixels[0]) and np.array_equal(page.gray, pixels[1])
         _require(kept, f"It changed {description}.")
+
+
+def check_extractors(analyzer: Analyzer) -> None:
+    """It declares each extractor that it uses, and stored extracts come back unchanged"""
+
+    def declared_only(extractor: Extractor[Any], page: Page) -> Any:
+        _require(extractor in declared, f"It uses the extractor {extractor.name}, which is not in `requires`.")
+        value = page.cached(extractor.function)
+        if extractor.stored_as:
+            codec = TypeAdapter(extractor.stored_as)
+            _require(
+                codec.validate_json(codec.dump_json(value)) == value, f"Storing changes what {extractor.name} gives."
+            )
+        return value
+
+    declared = {needed for extractor in analyzer.requires for needed in extractor.with_requirements()}
+    for description, page in _ordinary_pages(analyzer):
+        page._extracted = declared_only
+        _analyze(analyzer.using(), page, description)
+
+
+def check_fingerprints(analyzer: Analyzer) -> None:
+    """Any fingerprint can be indexed, and is the same each time"""
+    for description, page in _ordinary_pages(analyzer) if analyzer.can("compare") else ():
+        one, other = (analyzer.using().fingerprint(replace(page)) for _ in range(2))
+        _require(one is None or isinstance(one, Fingerprint), "fingerprint must return a Fingerprint or None.")
+        _require(pickle.dumps(one) == pickle.dumps(other), f"Two fingerprints differ on {description}.")
 
 
 def check_models(analyzer: Analyzer) -> None:
@@ -80,6 +113,8 @@ CHECKS: tuple[Callable[[Analyzer], None], ...] = (
     check_determinism,
     check_odd_pages,
     check_page_unchanged,
+    check_extractors,
+    check_fingerprints,
     check_models,
 )
 
@@ -113,9 +148,14 @@ def _models(analyzer: Analyzer, kind: str) -> Iterator[tuple[str, Model]]:
 
 def _analyze(ready: Analyzer, page: Page, description: str) -> Result:
     try:
-        result = ready.analyze(page)
+        if ready.can("analyze_exhibit"):
+            with in_a_file(page) as stored:
+                (result,) = analyze_pages(ready, [stored])
+        else:
+            (result,) = analyze_pages(ready, [page])
         validate(result)
-        for x, y, width, height in (finding.box for finding in result.findings if finding.box is not None):
+        _require(ready.can("compare") or not any(f.link for f in result.findings), "Only `compare` can give a link.")
+        for x, y, width, height in (box for f in result.findings for box in (f.box, f.other_box) if box is not None):
             inside = 0 <= x < x + width <= page.width and 0 <= y < y + height <= page.height
             _require(inside, f"The box {(x, y, width, height)} is empty or leaves the page.")
     except Exception as error:

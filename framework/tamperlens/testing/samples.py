@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import copy
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
 
-from tamperlens.api.page import Page
+from tamperlens.api.page import Exhibit, Page
 
 
 def sample_page(kind: str = "photo", seed: int = 0, *, edited: bool = False) -> Page:
@@ -31,6 +35,17 @@ def odd_pages(kind: str) -> Iterator[tuple[str, Page]]:
         yield f"a {name} page", Page(np.full((300, 400, 3), level, np.uint8), kind=kind)
     squares = (np.indices((320, 320)) // 8).sum(0) % 2 * 255
     yield "a chequerboard", Page(np.dstack([squares.astype(np.uint8)] * 3), kind=kind)
+
+
+@contextmanager
+def in_a_file(page: Page) -> Iterator[Page]:
+    """A copy of a page, with an exhibit: a temporary JPEG if the page is one, or else a PNG."""
+    with TemporaryDirectory(prefix="tamperlens-") as folder:
+        path = Path(folder, "sample")
+        path.write_bytes(page.jpeg.data if page.jpeg else cv2.imencode(".png", page.rgb[..., ::-1])[1].tobytes())
+        stored = copy(page)
+        stored.exhibit = Exhibit(path, "jpeg" if page.jpeg else "png")
+        yield stored
 
 
 def _photo(random: np.random.Generator) -> np.ndarray:

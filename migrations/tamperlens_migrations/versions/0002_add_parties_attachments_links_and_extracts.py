@@ -31,13 +31,12 @@ def upgrade() -> None:
     )
     op.create_table(
         "links",
-        _reference("links", "job_id", "jobs.id"),
-        sa.Column("analyzer", sa.String(64), nullable=False),
+        _reference("links", "result_key", "results.key", sa.String(64)),
         sa.Column("finding", sa.Integer(), nullable=False),
         _reference("links", "other_id", "exhibits.id"),
         sa.Column("relation", sa.String(16), nullable=False),
         sa.Column("places", sa.JSON(), nullable=False),
-        sa.PrimaryKeyConstraint("job_id", "analyzer", "finding", name="pk_links"),
+        sa.PrimaryKeyConstraint("result_key", "finding", name="pk_links"),
     )
     op.create_table(
         "extracts",

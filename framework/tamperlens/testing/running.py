@@ -1,0 +1,45 @@
+"""Runs one analyzer in this process, with no store and no sandbox."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from tamperlens import formats
+from tamperlens.api.analyzer import Analyzer
+from tamperlens.api.comparison import Candidate
+from tamperlens.api.page import Page
+from tamperlens.api.result import Result
+from tamperlens.config.registry import installed
+from tamperlens.queue.collector import by_page
+
+
+def analyze_file(analyzer: Analyzer, path: str | Path) -> list[Result]:
+    """The result for each picture of a file, whatever its kind. The analyzer may come from `using`."""
+    return analyze_pages(analyzer, formats.read(path, formats=installed().formats))
+
+
+def analyze_pages(analyzer: Analyzer, pages: Iterable[Page]) -> list[Result]:
+    """The result for each of one file's pages. A comparing analyzer is given each page's own copy as its candidate."""
+    ready = analyzer.using(analyzer.model) if analyzer.settings is None else analyzer
+    if ready.can("compare"):
+        return [compare_pages(ready, page, page) for page in pages]
+    if not ready.can("analyze_exhibit"):
+        return [ready.analyze(page) for page in pages]
+    summaries = [page.summary(ready.requires) for page in pages]
+    exhibit = summaries[0].load().exhibit
+    if exhibit is None:
+        raise ValueError("An analyzer of whole exhibits needs pages that were read from a file.")
+    return [result for _, result in by_page(ready.analyze_exhibit(exhibit, summaries), summaries)]
+
+
+def compare_pages(analyzer: Analyzer, page: Page, earlier: Page, *, same_party: bool | None = None) -> Result:
+    """What a comparing analyzer says of a page, given one from an earlier case as its only candidate."""
+    ready = analyzer.using(analyzer.model) if analyzer.settings is None else analyzer
+    own, other = ready.fingerprint(page), ready.fingerprint(earlier)
+    if own is None or other is None:
+        return Result(0.0)
+    candidate = Candidate(
+        other, identical=page is earlier, same_case=False, same_party=same_party, load=lambda: earlier
+    )
+    return ready.compare(page.summary(), own, [candidate])
