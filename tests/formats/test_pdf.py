@@ -96,15 +96,6 @@ def test_a_scan_in_strips_is_joined(tmp_path):
     assert np.array_equal(page.rgb, scan())
 
 
-def test_a_layered_scan_is_drawn_whole_and_its_text_is_no_overlay(tmp_path):
-    pdf = Pdf()
-    paper, ink = pdf.image(np.full((200, 150, 3), 240, np.uint8)), pdf.stencil(scan()[..., 0] < 128)
-    pdf.page(FULL_PAGE + FULL_PAGE.replace("Scan", "Ink"), Scan=paper, Ink=ink)
-    [page] = pages_of(tmp_path, pdf.save())
-    assert (page.rendered, page.beneath, round(page.dpi)) == (True, None, 300)
-    assert page.gray.min() < 30
-
-
 def test_a_born_digital_page_is_drawn_and_its_photograph_follows_but_not_its_logo(tmp_path):
     pdf = Pdf()
     logo = pdf.image(np.full((200, 200, 3), (200, 0, 0), np.uint8))

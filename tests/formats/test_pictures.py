@@ -159,4 +159,4 @@ def test_a_jpeg_loads_no_other_formats_library():
     code = "import sys, tamperlens; next(tamperlens.read(sys.argv[1])); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code, HERE / "arithmetic.jpg"], text=True).split()
     assert "imagecodecs" in loaded
-    assert {"pypdfium2", "pi_heif", "tifffile", "cv2"}.isdisjoint(loaded)
+    assert {"pypdfium2", "pillow_heif", "tifffile", "cv2"}.isdisjoint(loaded)

@@ -14,15 +14,24 @@ from typing import TYPE_CHECKING
 from tamperlens.api.errors import Unreadable
 from tamperlens.api.hooks import Attachment, Format
 from tamperlens.api.limits import Limits
-from tamperlens.formats import signatures
+from tamperlens.formats import iso_boxes, signatures
 
 if TYPE_CHECKING:
     import numpy as np
 
     from tamperlens.api.page import Exhibit, Page
 
-_REVISION = "1"  # raise it whenever the pages of some file change
-_LIBRARIES = ("imagecodecs", "pillow", "tifffile", "pi-heif", "pypdfium2")
+_REVISION = "2"  # raise it whenever the pages of some file change
+_LIBRARIES = ("imagecodecs", "pillow", "tifffile", "pillow-heif", "pypdfium2")
+_READERS = {
+    "jpeg": "jpeg",
+    "jpegxl": "jpegxl",
+    "tiff": "tiff",
+    "heic": "heic",
+    "pdf": "pdf",
+    "eml": "mail",
+    "msg": "mail",
+}
 
 
 class NoPages(Unreadable):
@@ -30,15 +39,23 @@ class NoPages(Unreadable):
 
 
 def _reader(name: str) -> ModuleType:
-    """The module whose `pages` reads a built-in format."""
-    return import_module(f"{__name__}.{name if name in ('jpeg', 'tiff', 'heic', 'pdf') else 'single'}")
+    """The module that reads a built-in format. It has `pages`, and may have `sheet` and `attachments`."""
+    return import_module(f"{__name__}.{_READERS.get(name, 'single')}")
 
 
 def _pages(name: str, exhibit: Exhibit, limits: Limits) -> Iterator[Page]:
     return _reader(name).pages(exhibit, limits)
 
 
-FORMATS = tuple(Format(name, test, partial(_pages, name)) for name, test in signatures.SUPPORTED.items())
+def _attachments(name: str, exhibit: Exhibit, limits: Limits) -> Iterator[Attachment]:
+    if name in signatures.CONTAINERS:
+        yield from _reader(name).attachments(exhibit, limits)
+
+
+FORMATS = tuple(
+    Format(name, test, partial(_pages, name), unpack=partial(_attachments, name))
+    for name, test in signatures.SUPPORTED.items()
+)
 
 
 @cache
@@ -109,20 +126,6 @@ def _identify(path: Path, formats: Sequence[Format]) -> tuple[Exhibit, Format]:
     raise Unreadable(signatures.refusal(head))
 
 
-def _lacks_a_box(exhibit: Exhibit) -> bool:
-    """Whether a HEIC's or AVIF's last box runs past the end of the file, which their decoders do not say."""
-    if exhibit.format not in ("heic", "avif"):
-        return False
-    size, at = exhibit.path.stat().st_size, 0
-    with exhibit.path.open("rb") as file:
-        while at < size:
-            file.seek(at)
-            header = file.read(16)
-            length = int.from_bytes(header[:4])  # 1 means that a longer field follows, and 0 the rest of the file
-            at += (int.from_bytes(header[8:]) if length == 1 else length) or size - at
-    return at > size
-
-
 @contextmanager
 def _refusing(exhibit: Exhibit) -> Iterator[None]:
     """Makes one error of the many that decoders raise on a damaged file, and drops their warnings."""
@@ -134,6 +137,7 @@ def _refusing(exhibit: Exhibit) -> Iterator[None]:
         raise
     except Exception as error:
         cause = str(error).replace(str(exhibit.path), "the file").strip().rstrip(".") or type(error).__name__
-        if isinstance(error, EOFError) or "truncated" in cause.lower() or _lacks_a_box(exhibit):
+        lacks_a_box = exhibit.format in ("heic", "avif") and iso_boxes.is_cut_short(exhibit.path)
+        if isinstance(error, EOFError) or "truncated" in cause.lower() or lacks_a_box:
             raise Unreadable(f"The {name} file is cut short: it is truncated before its end.") from error
         raise Unreadable(f"The {name} file is damaged, or uses a coding that cannot be decoded ({cause}).") from error

@@ -1,6 +1,7 @@
 """Refusals that are made from a header, before anything large is decoded."""
 
 from tamperlens.api.errors import Unreadable
+from tamperlens.api.hooks import Attachment
 from tamperlens.api.limits import Limits
 
 
@@ -9,6 +10,10 @@ def check_pixels(width: int, height: int, limits: Limits) -> None:
         raise ValueError("the picture has no size")
     if width * height > limits.pixels:
         raise Unreadable(f"The picture is too large: {width}×{height} is past the limit of {limits.pixels:,} pixels.")
+
+
+def too_large(name: str, limits: Limits) -> Attachment:
+    return Attachment(name, error=f"The file is too large: the limit is {limits.file_bytes:,} bytes.")
 
 
 def check_pages(count: int, limits: Limits) -> None:

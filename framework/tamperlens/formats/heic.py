@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pi_heif
+import pillow_heif
 
 from tamperlens.api.limits import Limits
 from tamperlens.api.page import Exhibit, Page
 from tamperlens.formats.bounds import check_number, check_pages, check_pixels
 from tamperlens.formats.pixels import is_transparent, rgb_of
 
-pi_heif.options.DECODE_THREADS = 1
+pillow_heif.options.DECODE_THREADS = 1
 
 
 def pages(exhibit: Exhibit, limits: Limits) -> Iterator[Page]:
-    count = len(pi_heif.open_heif(exhibit.path))
+    count = len(pillow_heif.open_heif(exhibit.path))
     check_pages(count, limits)
     for number in range(1, count + 1):
         yield _page(exhibit, limits, number)
@@ -26,7 +26,7 @@ def sheet(exhibit: Exhibit, limits: Limits, number: int) -> np.ndarray:
 
 def _page(exhibit: Exhibit, limits: Limits, number: int) -> Page:
     """libheif turns the picture upright itself, as the container says; the EXIF orientation only repeats that."""
-    file = pi_heif.open_heif(exhibit.path, remove_stride=False)  # afresh, for it keeps whatever it has decoded
+    file = pillow_heif.open_heif(exhibit.path, remove_stride=False)  # afresh, for it keeps whatever it has decoded
     check_number(number, len(file))
     picture = file[sorted(range(len(file)), key=lambda index: index != file.primary_index)[number - 1]]
     check_pixels(picture.size[0], picture.size[1], limits)

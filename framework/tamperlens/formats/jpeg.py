@@ -1,5 +1,7 @@
-"""JPEG in every coding that libjpeg-turbo reads. Only the first image counts: a phone's gain map, depth map,
-preview or motion clip follows it in the file, and none of those is what a person is shown.
+"""JPEG in every coding that libjpeg-turbo reads.
+
+Only the first image counts. A phone's gain map, depth map, preview or motion clip follows it in the file, and none of
+those is what a person is shown.
 """
 
 from collections.abc import Iterator
@@ -12,8 +14,10 @@ from tamperlens.api.jpeg import BASELINE, END, EXTENDED, FRAMES, SCAN, Jpeg
 from tamperlens.api.limits import Limits
 from tamperlens.api.orientation import upright
 from tamperlens.api.page import Exhibit, Page
+from tamperlens.formats import resolution
 from tamperlens.formats.bounds import check_pixels
-from tamperlens.formats.pixels import dpi_of, eight_bits, orientation_of, rgb_of_samples
+from tamperlens.formats.jpeg_repair import with_end_marker, with_true_height
+from tamperlens.formats.pixels import eight_bits, orientation_of, rgb_of_samples
 
 MAX_SCANS = 500  # each costs a pass over the picture; encoders write about ten, and libjpeg-turbo's fuzzers stop here
 _JFIF, _EXIF = 0xE0, 0xE1
@@ -23,38 +27,43 @@ _UNITS_PER_INCH = {b"\1": 1, b"\2": 2.54}
 
 
 def pages(exhibit: Exhibit, limits: Limits) -> Iterator[Page]:
-    jpeg = Jpeg(exhibit.path.read_bytes())
-    rgb = decode(jpeg, limits)
+    yield page_of(exhibit.path.read_bytes(), exhibit, limits)
+
+
+def page_of(data: bytes, exhibit: Exhibit, limits: Limits) -> Page:
+    jpeg = checked(data, limits)
     jpeg.orientation = orientation_of(_application_data(jpeg, _EXIF, b"Exif\0"))
-    rgb = upright(rgb, jpeg.orientation)
+    page = Page(upright(decode(jpeg), jpeg.orientation), exhibit, jpeg=jpeg if has_blocks(jpeg) else None)
     jfif = _application_data(jpeg, _JFIF, b"JFIF\0")
-    dpi = dpi_of(int.from_bytes(jfif[8:10]), _UNITS_PER_INCH.get(jfif[7:8], 0))
-    yield Page(rgb, exhibit, jpeg=jpeg if has_blocks(jpeg) else None, dpi=dpi)
+    densities = int.from_bytes(jfif[8:10]), int.from_bytes(jfif[10:12])
+    return resolution.applied(
+        page, resolution.stated(densities, _UNITS_PER_INCH.get(jfif[7:8], 0), jpeg.orientation), limits
+    )
 
 
-def decode(jpeg: Jpeg, limits: Limits) -> np.ndarray:
-    """The RGB pixels as stored."""
+def checked(data: bytes, limits: Limits) -> Jpeg:
+    """The JPEG with its true height and an end marker, unless it is cut short, too large or of an unknown coding."""
+    jpeg = Jpeg(data)
     markers = [segment.marker for segment in jpeg.segments]
-    ended = END in markers
-    if not ended and (SCAN not in markers or FRAMES.isdisjoint(markers)):
+    if END not in markers and (SCAN not in markers or FRAMES.isdisjoint(markers)):
         raise EOFError
-    frame = jpeg.frame
-    if frame.marker not in (*_DCT_CODINGS, _LOSSLESS):
+    jpeg = with_true_height(jpeg)
+    if jpeg.frame.marker not in (*_DCT_CODINGS, _LOSSLESS):
         raise Unreadable("This JPEG uses hierarchical or lossless arithmetic coding, which is not supported.")
-    check_pixels(frame.width, frame.height, limits)
+    check_pixels(jpeg.frame.width, jpeg.frame.height, limits)
     if markers.count(SCAN) > MAX_SCANS:
         raise Unreadable(f"This JPEG has more scans than the limit of {MAX_SCANS}.")
-    if not ended and frame.marker not in (BASELINE, EXTENDED):
-        raise EOFError
+    return with_end_marker(jpeg)
 
+
+def decode(jpeg: Jpeg) -> np.ndarray:
+    """The RGB pixels, as stored, of a JPEG that `checked` gave."""
+    frame = jpeg.frame
     mode = "CMYK" if len(frame.components) == 4 else "RGB"
     if frame.marker == _LOSSLESS:  # which allows no conversion of colours
         samples = eight_bits(jpeg8_decode(jpeg.data), frame.bits)
         return rgb_of_samples(samples, "L" if samples.ndim == 2 else mode)
     samples = eight_bits(jpeg8_decode(jpeg.data, outcolorspace=mode), frame.bits)
-    # Some phones leave out the end marker of a whole picture. Where data is missing, libjpeg paints mid-grey.
-    if not ended and (samples[-1, -1] == 128).all():
-        raise EOFError
     return rgb_of_samples(~samples if mode == "CMYK" else samples, mode)  # Adobe stores inks inverted
 
 

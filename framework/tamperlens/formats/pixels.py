@@ -68,9 +68,3 @@ def orientation_of(exif: bytes | None) -> int:
     except Exception:  # Pillow's parser has no one error for a damaged block
         return 1
     return orientation if isinstance(orientation, int) and orientation in TURNS else 1
-
-
-def dpi_of(density: float, units_per_inch: float = 1) -> float | None:
-    """A stated resolution, unless it is a mere aspect ratio or nonsense."""
-    dpi = float(density) * units_per_inch
-    return dpi if 10 <= dpi <= 20_000 else None

@@ -12,8 +12,9 @@ from tamperlens.api.errors import Unreadable
 from tamperlens.api.limits import Limits
 from tamperlens.api.orientation import upright
 from tamperlens.api.page import Exhibit, Page
+from tamperlens.formats import resolution
 from tamperlens.formats.bounds import check_pixels
-from tamperlens.formats.pixels import dpi_of, is_transparent, orientation_of, rgb_of
+from tamperlens.formats.pixels import is_transparent, orientation_of, rgb_of
 
 # Pillow's own classes say what is wrong with a file, where `Image.open` says only that it cannot identify it.
 _PLUGINS = {"png": "Png", "webp": "WebP", "gif": "Gif", "bmp": "Bmp", "avif": "Avif", "jpeg2000": "Jpeg2K"}
@@ -45,8 +46,9 @@ def _decode(exhibit: Exhibit, limits: Limits) -> Page:
     check_pixels(image.width, image.height, limits)
     rgb, transparent, info = rgb_of(image), is_transparent(image), image.info
     image.close()
-    rgb = upright(rgb, orientation_of(info.get("exif")))
-    return Page(rgb, exhibit, dpi=dpi_of(info.get("dpi", (0,))[0]), transparent=transparent)
+    orientation = orientation_of(info.get("exif"))
+    page = Page(upright(rgb, orientation), exhibit, transparent=transparent)
+    return resolution.applied(page, resolution.stated(info.get("dpi", (0, 0)), 1, orientation), limits)
 
 
 def _bare_png(data: bytes, limits: Limits) -> bytes:

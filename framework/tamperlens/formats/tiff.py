@@ -1,6 +1,8 @@
 """TIFF. tifffile reads the structure, Pillow the usual pixels, and tifffile those for which Pillow has no mode."""
 
 import logging
+import mmap
+import struct
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,8 +15,9 @@ from tamperlens.api.errors import Unreadable
 from tamperlens.api.limits import Limits
 from tamperlens.api.orientation import TURNS, upright
 from tamperlens.api.page import Exhibit, Page
+from tamperlens.formats import resolution
 from tamperlens.formats.bounds import check_number, check_pages, check_pixels
-from tamperlens.formats.pixels import dpi_of, eight_bits, is_transparent, rgb_of, rgb_of_samples
+from tamperlens.formats.pixels import eight_bits, is_transparent, rgb_of, rgb_of_samples
 from tamperlens.formats.signatures import RAW
 
 _MODES = {
@@ -81,19 +84,43 @@ def _is_raw(stored: Any) -> bool:
 
 
 def _page(exhibit: Exhibit, stored: Any, number: int, limits: Limits) -> Page:
+    orientation = stored.tags.valueof("Orientation")
+    orientation = orientation if orientation in TURNS else 1
     try:
-        with exhibit.path.open("rb") as file, TiffImagePlugin.TiffImageFile(file) as image:
-            image.seek(stored.index)
+        with _OnePage.of(exhibit, stored) as file, TiffImagePlugin.TiffImageFile(file) as image:
             check_pixels(image.width, image.height, limits)
             if image.mode.startswith(("I", "F")) and stored.photometric in _MODES:
                 raise ValueError("Pillow ignores the depth and polarity of deep grey")
             rgb, transparent = rgb_of(image), is_transparent(image)  # loading turns it upright
     except (SyntaxError, OSError, ValueError, KeyError, TypeError):
-        orientation = stored.tags.valueof("Orientation")
         unusual = Image.fromarray(_unusual_pixels(stored, limits))
-        rgb, transparent = upright(rgb_of(unusual), orientation if orientation in TURNS else 1), is_transparent(unusual)
-    dpi = dpi_of(stored.resolution[0], _UNITS_PER_INCH.get(stored.resolutionunit, 0))
-    return Page(rgb, exhibit, number, dpi=dpi, transparent=transparent)
+        rgb, transparent = upright(rgb_of(unusual), orientation), is_transparent(unusual)
+    dpi = resolution.stated(stored.resolution, _UNITS_PER_INCH.get(stored.resolutionunit, 0), orientation)
+    return resolution.applied(Page(rgb, exhibit, number, transparent=transparent), dpi, limits)
+
+
+class _OnePage(mmap.mmap):
+    """A private view of the file, in which one directory is the first and the last.
+
+    Pillow and libtiff walk the chain of directories for each page that they decode, which would make a long file's
+    time grow with the square of its pages.
+    """
+
+    @classmethod
+    def of(cls, exhibit: Exhibit, stored: Any) -> Any:
+        with exhibit.path.open("rb") as file:
+            view = cls(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        layout = stored.parent.tiff
+        [tags] = struct.unpack_from(layout.tagnoformat, view, stored.offset)
+        link = stored.offset + layout.tagnosize + tags * layout.tagsize
+        struct.pack_into(layout.offsetformat, view, layout.offsetsize, stored.offset)
+        if link + layout.offsetsize <= len(view):
+            struct.pack_into(layout.offsetformat, view, link, 0)
+        return view
+
+    def getvalue(self) -> Any:
+        """Pillow hands this to libtiff, as it does a BytesIO's content."""
+        return self
 
 
 def _unusual_pixels(stored: Any, limits: Limits) -> np.ndarray:

@@ -7,22 +7,25 @@ import threading
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from functools import partial
-from itertools import count
 
 import numpy as np
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from tamperlens.api.errors import Unreadable
+from tamperlens.api.hooks import Attachment
 from tamperlens.api.limits import Limits
-from tamperlens.api.page import Exhibit, Page, Placement
+from tamperlens.api.page import Exhibit, Page
 from tamperlens.formats.bounds import check_number, check_pages
-from tamperlens.formats.pdf.drawing import Stored, as_stored, draw
-from tamperlens.formats.pdf.layout import MIN_PICTURE_SIDE, Layout, Picture, layout_of
+from tamperlens.formats.pdf import xfa
+from tamperlens.formats.pdf.drawing import draw
+from tamperlens.formats.pdf.layout import layout_of
+from tamperlens.formats.pdf.masks import Masks
+from tamperlens.formats.pdf.parts import parts_of
 
-PAGES_PER_OPENING = 4  # PDFium keeps every stream that it has read until the document is closed
-MAX_PICTURES = 24  # of one page, the largest first; the rest are seen in the drawn page
-GRAPHIC_FLATNESS = 0.6  # the share of pixels equal to their neighbour, above which a picture is a logo or a chart
+# PDFium keeps every stream that it has read until the document is closed. Opening it again costs more the more
+# pages it has, so that is done only once it holds this many bytes of images, or this many pages.
+HELD_BYTES, HELD_PAGES = 32 << 20, 250
 
 _PDFIUM = threading.Lock()  # it is not thread-safe
 logging.getLogger("pypdfium2").setLevel(logging.ERROR)  # it advises rebuilding it on meeting an XFA form
@@ -36,7 +39,16 @@ def pages(exhibit: Exhibit, limits: Limits) -> Iterator[Page]:
 def sheet(exhibit: Exhibit, limits: Limits, number: int) -> np.ndarray:
     with _PDFIUM, _open(exhibit, limits) as document:
         check_number(number, len(document))
-        return draw(layout_of(document[number - 1], limits))
+        return draw(layout_of(document[number - 1], Masks(exhibit.path), limits))
+
+
+def attachments(exhibit: Exhibit, limits: Limits) -> Iterator[Attachment]:
+    with _PDFIUM, _open(exhibit, limits) as document:
+        count = document.count_attachments()
+    if count:
+        from tamperlens.formats.pdf import embedded
+
+        yield from embedded.attachments(exhibit.path, limits)
 
 
 def _next_locked(unlocked: Iterator[Page]) -> Page | None:
@@ -45,13 +57,21 @@ def _next_locked(unlocked: Iterator[Page]) -> Page | None:
 
 
 def _pages(exhibit: Exhibit, limits: Limits) -> Generator[Page, None, None]:
-    with _open(exhibit, limits) as document:
-        total = len(document)
-    for first in range(0, total, PAGES_PER_OPENING):
+    masks, done = Masks(exhibit.path), 0
+    while True:
         with _open(exhibit, limits) as document:
-            for index in range(first, min(first + PAGES_PER_OPENING, total)):
-                with closing(document[index]) as page:
-                    yield from _parts(layout_of(page, limits), exhibit, index + 1, limits)
+            unchecked = xfa.UNCHECKED if xfa.is_dynamic(document, exhibit.path) else None
+            held_bytes, last = 0, min(len(document), done + HELD_PAGES)
+            while done < last and held_bytes < HELD_BYTES:
+                with closing(document[done]) as page:
+                    done += 1
+                    layout = layout_of(page, masks, limits)
+                    held_bytes += sum(picture.coded_bytes for picture in layout.scan + layout.pictures)
+                    for number, part in enumerate(parts_of(layout, limits)):
+                        part.exhibit, part.number, part.part, part.unchecked = exhibit, done, number, unchecked
+                        yield part
+            if done >= len(document):
+                return
 
 
 def _open(exhibit: Exhibit, limits: Limits) -> pdfium.PdfDocument:
@@ -70,40 +90,3 @@ def _open(exhibit: Exhibit, limits: Limits) -> pdfium.PdfDocument:
     document.init_forms()  # or filled fields would not be drawn
     check_pages(len(document), limits)
     return document
-
-
-def _parts(layout: Layout, exhibit: Exhibit, number: int, limits: Limits) -> Iterator[Page]:
-    parts = count()
-
-    def whole(rgb: np.ndarray, *, rendered: bool, beneath: np.ndarray | None = None) -> Page:
-        placement = Placement(layout.size, (0, 0, *layout.size))
-        return Page(rgb, exhibit, number, next(parts), placement, dpi=layout.dpi, rendered=rendered, beneath=beneath)
-
-    def stored(picture: Picture, pixels: Stored) -> Page:
-        placement = Placement(layout.size, layout.box(picture.shown))
-        (rgb, jpeg, transparent), dpi = pixels, 72 * picture.scale[0]
-        return Page(rgb, exhibit, number, next(parts), placement, jpeg, dpi=dpi, transparent=transparent)
-
-    if layout.build is None:
-        yield whole(draw(layout), rendered=True)
-    elif layout.build == "picture":
-        yield stored(layout.scan[0], as_stored(layout.scan[0], limits))
-    else:
-        yield whole(draw(layout, layout.marks, annotations=False), rendered=layout.build == "layers")
-
-    if layout.build and (layout.marks or layout.annotated):
-        rgb, beneath = draw(layout), draw(layout, layout.marks, annotations=False)
-        if not np.array_equal(rgb, beneath):
-            yield whole(rgb, rendered=True, beneath=beneath)
-        del rgb, beneath
-
-    pictures = [picture for picture in layout.pictures if picture.orientation and min(picture.size) >= MIN_PICTURE_SIDE]
-    for picture in sorted(pictures, key=lambda picture: -picture.shown.extent)[:MAX_PICTURES]:
-        pixels = as_stored(picture, limits)
-        if min(pixels.rgb.shape[:2]) >= MIN_PICTURE_SIDE and not _is_graphic(pixels.rgb):
-            yield stored(picture, pixels)
-
-
-def _is_graphic(rgb: np.ndarray) -> bool:
-    rows = rgb[:: 1 + len(rgb) // 256, :, 1]
-    return bool(np.mean(rows[:, 1:] == rows[:, :-1]) > GRAPHIC_FLATNESS)

@@ -13,8 +13,10 @@ from tamperlens.api.limits import Limits
 from tamperlens.api.orientation import upright
 from tamperlens.api.result import Box
 from tamperlens.formats import jpeg as jpeg_format
+from tamperlens.formats.pdf import images
 from tamperlens.formats.pdf.layout import Layout, Picture
 from tamperlens.formats.pixels import is_transparent, rgb_of
+from tamperlens.toolkit.boxes import slices
 
 _GLANCE = (32, 32)  # the size of the miniatures by which two decodings are compared
 _SAME_LOOK = 20  # mean levels; a colour profile moves them by less, and an inversion by far more
@@ -44,22 +46,32 @@ def draw(layout: Layout, without: Sequence[pdfium.PdfObject] = (), *, annotation
 
 def as_stored(picture: Picture, limits: Limits) -> Stored:
     """The pixels that the page shows of a picture, turned as it shows them but not resampled."""
-    assert picture.orientation
-    rgb, jpeg, transparent = _own_jpeg(picture.image, limits) or _drawn_alone(
-        picture.image, picture.image.get_px_size()
-    )
-    x, y, width, height = crop = _crop(picture)
-    if jpeg:
-        jpeg.orientation, jpeg.crop = picture.orientation, crop
-    return Stored(upright(rgb, picture.orientation)[y : y + height, x : x + width], jpeg, transparent)
+    stored = _own_jpeg(picture.image, limits) or _on_white(_drawn_alone(picture.image, picture.stored_size))
+    if stored.jpeg:
+        stored.jpeg.orientation, stored.jpeg.crop = picture.orientation, _crop(picture)
+    return stored._replace(rgb=_shown(picture, stored.rgb))
+
+
+def ink_of(picture: Picture) -> Stored:
+    """A mask, as black where it paints and white elsewhere."""
+    bitmap = _drawn_alone(picture.image, picture.stored_size)  # it owns the array's memory
+    bgra = bitmap.to_numpy()
+    opacity = bgra[..., 3]
+    paper = ~opacity if opacity.min() < 255 else bgra[..., 1]
+    return Stored(cv2.cvtColor(_shown(picture, (paper >= 128) * np.uint8(255)), cv2.COLOR_GRAY2RGB))
+
+
+def _shown(picture: Picture, pixels: np.ndarray) -> np.ndarray:
+    return upright(pixels, picture.orientation)[slices(_crop(picture))]
 
 
 def _own_jpeg(image: pdfium.PdfImage, limits: Limits) -> Stored | None:
     """The image decoded as any JPEG file is, provided that it is one and that the PDF shows it so."""
-    if image.get_filters(skip_simple=True) != ["DCTDecode"]:
+    data = images.jpeg_data(image)
+    if data is None:
         return None
-    jpeg = Jpeg(bytes(image.get_data(decode_simple=True)))
-    rgb, shown = jpeg_format.decode(jpeg, limits), _drawn_alone(image, _GLANCE)
+    jpeg = jpeg_format.checked(data, limits)
+    rgb, shown = jpeg_format.decode(jpeg), _on_white(_drawn_alone(image, _GLANCE))
     if shown.transparent or rgb.shape[1::-1] != image.get_px_size():
         return None
     if cv2.absdiff(cv2.resize(rgb, _GLANCE, interpolation=cv2.INTER_AREA), shown.rgb).mean() > _SAME_LOOK:
@@ -67,12 +79,16 @@ def _own_jpeg(image: pdfium.PdfImage, limits: Limits) -> Stored | None:
     return Stored(rgb, jpeg if jpeg_format.has_blocks(jpeg) else None)
 
 
-def _drawn_alone(image: pdfium.PdfImage, size: tuple[int, int]) -> Stored:
-    """The image on white paper, with its masks, palette and colour space applied."""
+def _drawn_alone(image: pdfium.PdfImage, size: tuple[int, int]) -> pdfium.PdfBitmap:
+    """The image in BGRA, with its masks, palette and colour space applied."""
     placed = image.get_matrix()
     image.set_matrix(pdfium.PdfMatrix().scale(*size))
     bitmap = image.get_bitmap(render=True, scale_to_original=False)
     image.set_matrix(placed)
+    return bitmap
+
+
+def _on_white(bitmap: pdfium.PdfBitmap) -> Stored:
     bgra = bitmap.to_numpy()
     if bgra[..., 3].min() == 255:
         return Stored(cv2.cvtColor(bgra, cv2.COLOR_BGRA2RGB))

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator
 from ctypes import c_float
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from typing import Literal, NamedTuple
 
@@ -16,9 +17,11 @@ from tamperlens.api.limits import Limits
 from tamperlens.api.orientation import TURNS, Turn
 from tamperlens.api.result import Box
 from tamperlens.formats.bounds import check_pixels
+from tamperlens.formats.pdf import images
+from tamperlens.formats.pdf.masks import Mask, Masks
 
+POINTS_PER_INCH = 72
 RENDER_DPI = 200  # what office scanners use
-LAYERED_DPI = 300  # the usual resolution of a layered scan's text mask, which PDFium does not reveal
 MAX_DRAWN_PIXELS = 16_000_000  # A3 at 280 dpi; a poster or a plan is drawn smaller
 SCAN_COVER = 0.5  # a picture over half the page is the page
 LAYER_COVER = 0.1  # black-and-white pictures over this much of a scan are its text layer, and not a signature
@@ -57,17 +60,51 @@ class Picture:
     """An image on the page.
 
     Attributes:
-        size: Its pixels across and down the page.
-        orientation: What turns it as the page shows it, or None if it is placed at a slant.
+        orientation: What turns it as the page shows it, but for any slant.
         whole: Where it is placed.
         shown: What the page's edges and clipping leave of that.
+        mask: Says where it paints. It is looked up only for the pictures of a scan.
     """
 
     image: pdfium.PdfImage
-    size: tuple[int, int]
-    orientation: int | None
+    orientation: int
+    slanted: bool
     whole: Area
     shown: Area
+    mask: Mask | None = None
+
+    @property
+    def stored_size(self) -> tuple[int, int]:
+        """The width and height of the image or of its mask, whichever is finer."""
+        own = self.image.get_px_size()
+        return max(own, self.mask.size, key=math.prod) if self.mask else own
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Its pixels across and down the page."""
+        width, height = self.stored_size
+        return (height, width) if TURNS[self.orientation].transpose else (width, height)
+
+    @property
+    def coded_bytes(self) -> int:
+        return raw.FPDFImageObj_GetImageDataRaw(self.image, None, 0)
+
+    @property
+    def has_finer_mask(self) -> bool:
+        return self.stored_size != self.image.get_px_size()
+
+    @cached_property
+    def is_bilevel(self) -> bool:
+        return self.image.get_metadata().bits_per_pixel == 1
+
+    @property
+    def is_mask(self) -> bool:
+        """Whether it holds the shapes of a layered scan's text: by itself, or as the mask of the text's colours."""
+        return self.has_finer_mask or (self.mask.bits == 1 if self.mask else self.is_bilevel)
+
+    @property
+    def places_symbols(self) -> bool:
+        return bool(self.mask and self.mask.places_symbols) or images.places_symbols(self.image)
 
     @property
     def scale(self) -> tuple[float, float]:
@@ -82,7 +119,7 @@ class Layout:
     Attributes:
         build: How its scan is stored: as one picture, in strips side by side, or in layers that only drawing
             can join (a mixed raster, or a picture at a slant). None for a born-digital page.
-        scan: The pictures that make up the scan.
+        scan: The pictures that make up the scan, in painting order.
         pictures: The other pictures.
         marks: Everything that is painted and is not the scan, those pictures included.
         annotated: It has form fields, stamps or other annotations that may show.
@@ -99,7 +136,7 @@ class Layout:
 
     @property
     def dpi(self) -> float:
-        return 72 * self.size[0] / self.page.get_width()
+        return POINTS_PER_INCH * self.size[0] / self.page.get_width()
 
     def box(self, area: Area) -> Box:
         """An area's place on the sheet."""
@@ -109,7 +146,7 @@ class Layout:
         return x, y, min(max(wide, 1), width - x), min(max(high, 1), height - y)
 
 
-def layout_of(page: pdfium.PdfPage, limits: Limits) -> Layout:
+def layout_of(page: pdfium.PdfPage, masks: Masks, limits: Limits) -> Layout:
     paper = Area(0, 0, *page.get_size())
     if not paper.extent:
         raise ValueError("a page has no size")
@@ -120,7 +157,13 @@ def layout_of(page: pdfium.PdfPage, limits: Limits) -> Layout:
         elif picture := _picture(item, matrix, clip, limits):
             pictures.append(picture)
     build, scan = _find_scan(pictures, (_bounds(item, matrix) for item, matrix in drawn), paper)
-    pictures = [picture for picture in pictures if picture not in scan]
+    chosen = set(scan)
+    scan = [picture for picture in pictures if picture in chosen]
+    pictures = [picture for picture in pictures if picture not in chosen]
+    for picture in scan:
+        picture.mask = masks.of(picture.image.get_px_size(), picture.coded_bytes)
+        check_pixels(*picture.stored_size, limits)
+        build = "layers" if picture.has_finer_mask else build
     marks = [item for item, _ in drawn] + [picture.image for picture in pictures]
     return Layout(page, build, scan, pictures, marks, _is_annotated(page), _sheet_size(paper, build, scan, limits))
 
@@ -167,6 +210,7 @@ def _clipped(item: pdfium.PdfObject, matrix: pdfium.PdfMatrix, clip: Area) -> Ar
 
 def _picture(image: pdfium.PdfImage, outer: pdfium.PdfMatrix, clip: Area, limits: Limits) -> Picture | None:
     """Places an image, unless nothing of it shows."""
+    images.repair(image, limits)
     width, height = image.get_px_size()
     matrix = image.get_matrix().multiply(outer)
     whole = Area.around([matrix.on_point(x, y) for x in (0, 1) for y in (0, 1)])
@@ -180,7 +224,7 @@ def _picture(image: pdfium.PdfImage, outer: pdfium.PdfMatrix, clip: Area, limits
         a, b, c, d, width, height = c, d, a, b, height, width
     square = abs(b) * height <= abs(d) and abs(c) * width <= abs(a)  # to within a pixel
     orientation = next(number for number, turn in TURNS.items() if turn == Turn(transpose, a < 0, d < 0))
-    return Picture(image, (width, height), orientation if square else None, whole, shown)
+    return Picture(image, orientation, not square, whole, shown)
 
 
 def _find_scan(pictures: list[Picture], drawn: Iterator[Area], paper: Area) -> tuple[Build | None, list[Picture]]:
@@ -196,10 +240,10 @@ def _find_scan(pictures: list[Picture], drawn: Iterator[Area], paper: Area) -> t
     if cover < SCAN_COVER * paper.extent and not all(area.within(base.shown).extent for area in rest):
         return None, []
     broad = [picture for picture in others if picture.shown.within(base.shown).extent >= SCAN_COVER * cover]
-    masks = [picture for picture in others if picture not in broad and picture.image.get_metadata().bits_per_pixel == 1]
+    masks = [picture for picture in others if picture not in broad and picture.is_bilevel]
     if broad or sum(mask.shown.extent for mask in masks) >= LAYER_COVER * cover:
         return "layers", strips + broad + masks
-    if base.orientation is None:
+    if base.slanted:
         return "layers", strips
     return "picture" if len(strips) == 1 else "strips", strips
 
@@ -237,15 +281,15 @@ def _is_annotated(page: pdfium.PdfPage) -> bool:
 
 
 def _sheet_size(paper: Area, build: Build | None, scan: list[Picture], limits: Limits) -> tuple[int, int]:
-    across = down = RENDER_DPI / 72
+    across = down = RENDER_DPI / POINTS_PER_INCH
     allowed = MAX_DRAWN_PIXELS
     if scan:
-        across, down = scan[0].scale
-        if build == "layers" and len(scan) > 1:
-            across = down = max(across, LAYERED_DPI / 72)
-        elif not math.isclose(across, down, rel_tol=0.02):  # a fax's pixels are twice as high as wide
+        # The text of a layered scan is in its mask, which is finer than its background and has more pixels.
+        finest = max(scan, key=lambda picture: (build == "layers" and picture.is_mask, math.prod(picture.size)))
+        across, down = finest.scale
+        if not math.isclose(across, down, rel_tol=0.02):  # a fax's pixels are twice as high as wide
             across = down = max(across, down)
-        stored = scan if build == "strips" else scan[:1]
+        stored = scan if build == "strips" else [finest]
         allowed = max(allowed, round(sum(math.prod(picture.size) for picture in stored) / SCAN_COVER))
     shrink = min(1, math.sqrt(min(allowed, limits.pixels) / (paper.extent * across * down)))
     return max(1, round(paper.right * across * shrink)), max(1, round(paper.bottom * down * shrink))

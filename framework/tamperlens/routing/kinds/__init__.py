@@ -21,7 +21,7 @@ DOCUMENT_FROM = 1.0
 
 def kind_of(page: Page) -> Literal["photo", "document"]:
     """A document is a picture whose subject is a sheet or a card: scanned, photographed or drawn from a PDF."""
-    return "document" if page.rendered or document_odds(page.rgb) > DOCUMENT_FROM else "photo"
+    return "document" if page.rendered or page.layers or document_odds(page.rgb) > DOCUMENT_FROM else "photo"
 
 
 def document_odds(rgb: np.ndarray) -> float:

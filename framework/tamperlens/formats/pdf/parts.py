@@ -1,0 +1,71 @@
+"""The pictures that one page of a PDF gives to the analyzers. docs/formats.md has the table."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tamperlens.api.limits import Limits
+from tamperlens.api.page import Page, Placement
+from tamperlens.formats import resolution
+from tamperlens.formats.bounds import check_pixels
+from tamperlens.formats.pdf.drawing import Stored, as_stored, draw, ink_of
+from tamperlens.formats.pdf.layout import MIN_PICTURE_SIDE, POINTS_PER_INCH, Layout, Picture
+
+MAX_PICTURES = 24  # of one page, the largest first; the rest are seen in the drawn page
+GRAPHIC_FLATNESS = 0.6  # the share of pixels equal to their neighbour, above which a picture is a logo or a chart
+
+
+def parts_of(layout: Layout, limits: Limits) -> Iterator[Page]:
+    if layout.build is None:
+        yield _whole(layout, draw(layout), rendered=True)
+    else:
+        yield from _scan_and_overlay(layout, limits)
+    pictures = [picture for picture in layout.pictures if not picture.slanted and min(picture.size) >= MIN_PICTURE_SIDE]
+    for picture in sorted(pictures, key=lambda picture: -picture.shown.extent)[:MAX_PICTURES]:
+        pixels = as_stored(picture, limits)
+        if min(pixels.rgb.shape[:2]) >= MIN_PICTURE_SIDE and not _is_graphic(pixels.rgb):
+            yield _placed(layout, picture, pixels)
+
+
+def _scan_and_overlay(layout: Layout, limits: Limits) -> Iterator[Page]:
+    if layout.build == "picture":
+        [picture] = layout.scan
+        dpi = resolution.stated(picture.scale, POINTS_PER_INCH)
+        scan = resolution.applied(_placed(layout, picture, as_stored(picture, limits)), dpi, limits)
+    else:
+        scan = _whole(layout, draw(layout, layout.marks, annotations=False))
+        scan.layers = _layers(layout, limits)
+    scan.repeats_glyphs = repeats_glyphs = any(picture.places_symbols for picture in layout.scan)
+    yield scan
+    if layout.marks or layout.annotated:
+        beneath = draw(layout, layout.marks, annotations=False) if layout.build == "picture" else scan.rgb
+        overlay = _whole(layout, draw(layout), rendered=True)
+        overlay.beneath, overlay.repeats_glyphs = beneath, repeats_glyphs
+        if not np.array_equal(overlay.rgb, beneath):
+            yield overlay
+
+
+def _layers(layout: Layout, limits: Limits) -> list[Page]:
+    """A mixed raster's layers in painting order. A mask is black where it paints, and has `transparent` set."""
+    if layout.build != "layers" or not any(picture.is_mask for picture in layout.scan):
+        return []
+    check_pixels(1, sum(picture.size[0] * picture.size[1] for picture in layout.scan), limits)
+    layers = []
+    for picture in layout.scan:
+        pixels = ink_of(picture) if picture.is_mask else as_stored(picture, limits)
+        layers.append(_placed(layout, picture, pixels._replace(transparent=picture.is_mask)))
+    return layers
+
+
+def _whole(layout: Layout, rgb: np.ndarray, *, rendered: bool = False) -> Page:
+    return Page(rgb, placement=Placement(layout.size, (0, 0, *layout.size)), dpi=layout.dpi, rendered=rendered)
+
+
+def _placed(layout: Layout, picture: Picture, pixels: Stored) -> Page:
+    placement, dpi = Placement(layout.size, layout.box(picture.shown)), POINTS_PER_INCH * picture.scale[0]
+    return Page(pixels.rgb, placement=placement, jpeg=pixels.jpeg, dpi=dpi, transparent=pixels.transparent)
+
+
+def _is_graphic(rgb: np.ndarray) -> bool:
+    rows = rgb[:: 1 + len(rgb) // 256, :, 1]
+    return bool(np.mean(rows[:, 1:] == rows[:, :-1]) > GRAPHIC_FLATNESS)
