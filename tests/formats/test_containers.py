@@ -1,5 +1,7 @@
 import base64
+import io
 import struct
+import zipfile
 import zlib
 from email.message import EmailMessage
 from functools import cache
@@ -63,6 +65,13 @@ def winmail(files):
     return b"\x78\x9f\x3e\x22\1\0" + b"".join(packed)
 
 
+def zipped(files):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return packed.getvalue()
+
+
 def portfolio(files, collection="/Collection<</View/D>>"):
     pdf, names = Pdf(), ""
     pdf.page(text("Open this in a viewer that shows portfolios."))
@@ -73,7 +82,7 @@ def portfolio(files, collection="/Collection<</View/D>>"):
     return pdf.save()
 
 
-@pytest.mark.parametrize("container", [eml, msg, portfolio])
+@pytest.mark.parametrize("container", [eml, msg, portfolio, zipped])
 def test_each_file_comes_out_as_it_went_in(tmp_path, container):
     files = {"damage.jpg": PHOTO, "invoice.pdf": SCAN, "letter.docx": b"PK\3\4 word/"}
     assert unpacked(tmp_path, container(files)) == files
@@ -162,8 +171,8 @@ def test_what_a_mail_lacks_is_said(tmp_path):
         unpacked(tmp_path, eml())
 
 
-@pytest.mark.parametrize("container", [eml, msg])
-def test_a_mail_has_no_pages(tmp_path, container):
+@pytest.mark.parametrize("container", [eml, msg, zipped])
+def test_a_mail_or_an_archive_has_no_pages(tmp_path, container):
     with pytest.raises(NoPages):
         pages_of(tmp_path, container({"scan.pdf": SCAN}))
 

@@ -31,7 +31,9 @@ _READERS = {
     "pdf": "pdf",
     "eml": "mail",
     "msg": "mail",
+    "zip": "zip",
 }
+_MAIL = "This is an e-mail, which has no pages of its own. Its attachments are screened one by one."
 
 
 class NoPages(Unreadable):
@@ -39,21 +41,31 @@ class NoPages(Unreadable):
 
 
 def _reader(name: str) -> ModuleType:
-    """The module that reads a built-in format. It has `pages`, and may have `sheet` and `attachments`."""
+    """The module that reads a built-in format. It may have `pages`, `sheet` and `unpack`."""
     return import_module(f"{__name__}.{_READERS.get(name, 'single')}")
 
 
 def _pages(name: str, exhibit: Exhibit, limits: Limits) -> Iterator[Page]:
-    return _reader(name).pages(exhibit, limits)
+    if name == "zip":
+        with exhibit.path.open("rb") as file:
+            is_archive = _reader(name).is_archive(file, limits)
+        raise (NoPages if is_archive else Unreadable)(signatures.refusal(_head(exhibit.path)))
+    if name in ("eml", "msg"):
+        raise NoPages(_MAIL) if _reader(name).is_mail(exhibit) else Unreadable(signatures.OFFICE)
+    if name == "pdf":
+        return _reader(name).pages(exhibit, limits)
+    from tamperlens.formats.gallery import picture_inside
+
+    return map(picture_inside, _reader(name).pages(exhibit, limits))
 
 
-def _attachments(name: str, exhibit: Exhibit, limits: Limits) -> Iterator[Attachment]:
+def _unpack(name: str, exhibit: Exhibit, limits: Limits) -> Iterator[Attachment]:
     if name in signatures.CONTAINERS:
-        yield from _reader(name).attachments(exhibit, limits)
+        yield from _reader(name).unpack(exhibit, limits)
 
 
 FORMATS = tuple(
-    Format(name, test, partial(_pages, name), unpack=partial(_attachments, name))
+    Format(name, test, partial(_pages, name), unpack=partial(_unpack, name))
     for name, test in signatures.SUPPORTED.items()
 )
 
@@ -95,9 +107,10 @@ def sheet(path: str | Path, number: int, limits: Limits | None = None, formats: 
     exhibit, chosen = _identify(Path(path), formats)
     limits = _in_force(limits)
     with _refusing(exhibit):
-        if chosen in FORMATS and hasattr(reader := _reader(chosen.name), "sheet"):
+        reader = _reader(chosen.name) if chosen in FORMATS else None
+        if reader and hasattr(reader, "sheet"):
             return reader.sheet(exhibit, limits, number)
-        for page in chosen.read(exhibit, limits):
+        for page in getattr(reader, "pages", chosen.read)(exhibit, limits):  # a gallery's whole screen, too
             if page.number == number:
                 return page.rgb
     raise Unreadable(f"The file has no page {number}.")
@@ -112,14 +125,18 @@ def _in_force(limits: Limits | None) -> Limits:
     return limits
 
 
+def _head(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(signatures.HEAD_BYTES)
+    except OSError as error:
+        raise Unreadable(f"The file could not be opened: {error.strerror}.") from error
+
+
 def _identify(path: Path, formats: Sequence[Format]) -> tuple[Exhibit, Format]:
     from tamperlens.api.page import Exhibit
 
-    try:
-        with path.open("rb") as file:
-            head = file.read(signatures.HEAD_BYTES)
-    except OSError as error:
-        raise Unreadable(f"The file could not be opened: {error.strerror}.") from error
+    head = _head(path)
     for candidate in (*formats, *FORMATS):
         if candidate.recognises(head):
             return Exhibit(path, candidate.name), candidate

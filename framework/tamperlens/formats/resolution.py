@@ -12,7 +12,7 @@ from tamperlens.formats.bounds import check_pixels
 
 MIN_DPI, MAX_DPI = 10, 20_000  # outside these, the figure is a mere aspect ratio or nonsense
 # A fine fax's 204×196 dpi is left as it is, and the coarsest mode is 408×98.
-MIN_STRETCH, MAX_STRETCH = 1.1, 4.5
+MIN_STRETCH, MAX_STRETCH = 1.4, 4.5
 
 Resolution = tuple[float | None, float | None]
 """Dots per inch across and down the upright picture."""

@@ -45,10 +45,11 @@ SUPPORTED = {
     "jpegxl": _starts(rb"\xff\x0a|\0\0\0\x0cJXL "),
     "eml": _is_mail,
     "msg": _starts(rb"\xd0\xcf\x11\xe0"),  # or an old office document, which only its directory tells
+    "zip": _starts(rb"PK\x03\x04"),
     # Viewers allow 1 KiB before the header, but an archive or a letter that merely holds a PDF is not one.
-    "pdf": _starts(rb"(?!PK\x03\x04|.{257}ustar).{0,1024}?%PDF-"),
+    "pdf": _starts(rb"(?!.{257}ustar).{0,1024}?%PDF-"),
 }
-CONTAINERS = frozenset({"eml", "msg", "pdf"})
+CONTAINERS = frozenset({"eml", "msg", "zip", "pdf"})
 
 _SEND = "Send a JPEG, PNG, TIFF, WebP, BMP, GIF, HEIC, AVIF, JPEG XL, PDF or e-mail."
 _REFUSED = [

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from tamperlens.api.errors import Unreadable
 from tamperlens.api.hooks import Attachment
 from tamperlens.api.limits import Limits
-from tamperlens.api.page import Exhibit, Page
+from tamperlens.api.page import Exhibit
 from tamperlens.formats import signatures
 from tamperlens.formats.bounds import too_large
 from tamperlens.formats.mail import logos, mime, outlook, tnef
@@ -19,13 +19,11 @@ NOTHING_TO_SCREEN = "The e-mail has no attachment, and no picture in its text bu
 _STATIONERY = (b"BEGIN:VCARD", b"BEGIN:VCALENDAR")
 
 
-def pages(exhibit: Exhibit, limits: Limits) -> Iterator[Page]:
-    if exhibit.format == "msg" and not outlook.is_message(exhibit.path):
-        raise Unreadable(signatures.OFFICE)
-    return iter(())
+def is_mail(exhibit: Exhibit) -> bool:
+    return exhibit.format == "eml" or outlook.is_message(exhibit.path)
 
 
-def attachments(exhibit: Exhibit, limits: Limits) -> Iterator[Attachment]:
+def unpack(exhibit: Exhibit, limits: Limits) -> Iterator[Attachment]:
     """The files in a mail. Those of a mail that it forwards have that mail's name as their folder."""
     parts = _parts_of(exhibit.path.read_bytes())
     if parts is None:

@@ -42,7 +42,7 @@ def sheet(exhibit: Exhibit, limits: Limits, number: int) -> np.ndarray:
         return draw(layout_of(document[number - 1], Masks(exhibit.path), limits))
 
 
-def attachments(exhibit: Exhibit, limits: Limits) -> Iterator[Attachment]:
+def unpack(exhibit: Exhibit, limits: Limits) -> Iterator[Attachment]:
     with _PDFIUM, _open(exhibit, limits) as document:
         count = document.count_attachments()
     if count:

@@ -30,8 +30,9 @@ def parts_of(layout: Layout, limits: Limits) -> Iterator[Page]:
 def _scan_and_overlay(layout: Layout, limits: Limits) -> Iterator[Page]:
     if layout.build == "picture":
         [picture] = layout.scan
-        dpi = resolution.stated(picture.scale, POINTS_PER_INCH)
-        scan = resolution.applied(_placed(layout, picture, as_stored(picture, limits)), dpi, limits)
+        scan = _placed(layout, picture, as_stored(picture, limits))
+        if not scan.jpeg and picture.is_bilevel:  # a fax; any other scan was merely stretched to fill the page
+            scan = resolution.applied(scan, resolution.stated(picture.scale, POINTS_PER_INCH), limits)
     else:
         scan = _whole(layout, draw(layout, layout.marks, annotations=False))
         scan.layers = _layers(layout, limits)
