@@ -17,9 +17,9 @@ import numpy as np
 from PIL import Image, ImageEnhance, ImageFilter, ImageOps
 
 from tamperlens import Page, Unreadable, read
+from tamperlens.toolkit.metadata import metadata_of
 from tamperlens_provenance import Provenance
-from tamperlens_provenance.metadata import metadata_of
-from tamperlens_provenance.thumbnail import thumbnail_clues
+from tamperlens_provenance.thumbnail import thumbnail_evidence
 
 PAGES = 3
 
@@ -93,7 +93,7 @@ def thumbnails(paths: list[Path]) -> None:
             if other is not None:
                 tried += 1
                 for name, rgb in variants(page.rgb, other, rng):
-                    flagged[name] += any(clue.score for clue in thumbnail_clues(thumbnail, rgb))
+                    flagged[name] += any(found.score for found in thumbnail_evidence(thumbnail, rgb))
             other = page.rgb
     for name, count in flagged.items():
         print(f"{name:42} {count:3} of {tried} flagged")
@@ -109,12 +109,13 @@ def first_pages(path: Path) -> Iterator[Page]:
 def files(paths: list[Path]) -> None:
     analyzer, seconds, flagged = Provenance().using(), [], 0
     for path in paths:
-        spent, evidence = [], []
-        for page in first_pages(path):
-            start = time.process_time()
-            evidence += [finding for finding in analyzer.analyze(page).findings if not finding.note]
-            spent.append(time.process_time() - start)
-        seconds += [sum(spent)] * bool(spent)
+        pages = list(first_pages(path))
+        if not (pages and pages[0].exhibit):
+            continue
+        start = time.process_time()
+        results = analyzer.analyze_exhibit(pages[0].exhibit, [page.summary(analyzer.requires) for page in pages])
+        seconds.append(time.process_time() - start)
+        evidence = [finding for result in results.values() for finding in result.findings if not finding.note]
         if evidence:
             flagged += 1
             print(f"{path.name}: {evidence[0].summary}", flush=True)

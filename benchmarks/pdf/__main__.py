@@ -34,7 +34,14 @@ from tamperlens_provenance import Provenance
 PAGES = 3
 INVOICES_PER_PRODUCER = 16
 MAX_EDITED_BYTES = 600_000  # larger files only make the libraries slow
-_CANNOT_EDIT = (forgeries.Impossible, pikepdf.PikepdfError, pdfium.PdfiumError, PyPdfError, subprocess.SubprocessError, NotImplementedError)
+_CANNOT_EDIT = (
+    forgeries.Impossible,
+    pikepdf.PikepdfError,
+    pdfium.PdfiumError,
+    PyPdfError,
+    subprocess.SubprocessError,
+    NotImplementedError,
+)
 
 
 def born_digital_pages(path: Path, count: int) -> Iterator[Page]:
@@ -97,7 +104,7 @@ def speed(paths: list[Path]) -> None:
             Pdf().using().analyze(page)
             middle = time.process_time()
             if page.exhibit:
-                Provenance().using().analyze_exhibit(page.exhibit, [page.summary()])
+                Provenance().using().analyze_exhibit(page.exhibit, [page.summary(Provenance.requires)])
             seconds.append((middle - start, time.process_time() - middle))
     start = time.process_time()
     yardstick(a4)

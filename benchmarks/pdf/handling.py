@@ -71,7 +71,11 @@ def stamped_paid(data: bytes, amount: Rectangle) -> bytes:
 
 def remarked(data: bytes, amount: Rectangle) -> bytes:
     _, bottom, right, top = amount
-    return annotated(data, FreeText(text="my share 60.00", rect=(right + 4, bottom, right + 90, top), background_color=None), incremental=True)
+    return annotated(
+        data,
+        FreeText(text="my share 60.00", rect=(right + 4, bottom, right + 90, top), background_color=None),
+        incremental=True,
+    )
 
 
 def amount_noted_in_red(data: bytes, amount: Rectangle) -> bytes:

@@ -11,8 +11,8 @@ from functools import cached_property
 
 import numpy as np
 
+from tamperlens.toolkit.figures import CURRENCY, is_amount, is_number
 from tamperlens.toolkit.pdf_objects import Area, PdfObjects, Run, Shape, Word
-from tamperlens_pdf.figures import CURRENCY, is_amount, is_number
 
 # Distances are shares of the font's size.
 SAME_LINE = 0.45

@@ -1,22 +1,38 @@
-"""Gathers what the container says about one page."""
+"""Gathers what a file's container says, and puts each finding on its page."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from tamperlens import Analyzer, Result
-from tamperlens_provenance.clues import Clue, result_of
+from tamperlens import Analyzer, Extractor, Result
+from tamperlens.toolkit.evidence import Evidence, strongest
+from tamperlens.toolkit.pdf_objects import PDF_OBJECTS
 
 if TYPE_CHECKING:
-    from tamperlens import Exhibit, Page
+    from tamperlens import Exhibit, Page, PageSummary
+
+
+def _marks_over_scan(page: Page) -> list[Evidence]:
+    if page.beneath is None:
+        return []
+    from tamperlens_provenance.pdf.overlay import overlay_evidence
+
+    return list(overlay_evidence(page, page.beneath))
+
+
+MARKS_OVER_SCAN = Extractor("marks-over-scan", "1.0", _marks_over_scan, requires=(PDF_OBJECTS,))
+"""The one check that needs each page's pixels. As an extractor, it runs while they are decoded anyway."""
 
 
 class Provenance(Analyzer):
     """Reads the container: metadata, thumbnail, content credentials, and a PDF's revisions and signatures."""
 
-    name, version = "provenance", "1.0"
+    name, version = "provenance", "2.0"
     judges_pixels = False
+    requires = (MARKS_OVER_SCAN,)
     error_rates = (
         "It flagged none of 128 camera files and none of 1,252 ordinary PDFs, and all 7 public test files with broken "
         "content credentials. Where the camera's thumbnail survived, it found 96 of 105 patches a tenth of the "
@@ -30,25 +46,32 @@ class Provenance(Analyzer):
         "a twentieth of the picture's width."
     )
 
-    def analyze(self, page: Page) -> Result:
-        return result_of(list(_clues(page, page.exhibit)) if page.exhibit else [], page)
+    def analyze_exhibit(self, exhibit: Exhibit, pages: Sequence[PageSummary]) -> dict[PageSummary, Result]:
+        from tamperlens_provenance.credentials import credential_evidence
+
+        first, unchecked = pages[0], list[str]()
+        found = defaultdict(list, {page: list(page.extract(MARKS_OVER_SCAN)) for page in pages})
+        found[first] += credential_evidence(exhibit, first)
+        if exhibit.format == "pdf":
+            from tamperlens_provenance.pdf import pdf_evidence
+
+            for page, evidence in pdf_evidence(exhibit, pages, unchecked):
+                found[page].append(evidence)
+        else:
+            found[first] += _picture_evidence(exhibit, first)
+        results = {page: strongest(found[page], (page.width, page.height)) for page in pages}
+        return results | {first: replace(results[first], unchecked=unchecked)}
 
 
-def _clues(page: Page, exhibit: Exhibit) -> Iterator[Clue]:
-    from tamperlens_provenance.credentials import credential_clues
+def _picture_evidence(exhibit: Exhibit, page: PageSummary) -> Iterator[Evidence]:
+    from tamperlens.toolkit.metadata import metadata_of
+    from tamperlens_provenance.generators import generator_evidence
+    from tamperlens_provenance.metadata import metadata_notes
 
-    if (page.number, page.part) == (1, 0):
-        yield from credential_clues(exhibit)
-    if exhibit.format == "pdf":
-        from tamperlens_provenance.pdf import pdf_clues
+    metadata = exhibit.cached(metadata_of)
+    yield from generator_evidence(metadata, exhibit)
+    yield from metadata_notes(metadata, page)
+    if metadata.thumbnail:
+        from tamperlens_provenance.thumbnail import thumbnail_evidence
 
-        yield from pdf_clues(page, exhibit)
-    elif (page.number, page.part) == (1, 0):
-        from tamperlens_provenance.metadata import metadata_clues, metadata_of
-
-        metadata = metadata_of(exhibit)
-        yield from metadata_clues(metadata, page)
-        if metadata.thumbnail:
-            from tamperlens_provenance.thumbnail import thumbnail_clues
-
-            yield from thumbnail_clues(metadata.thumbnail, page.rgb)
+        yield from thumbnail_evidence(metadata.thumbnail, page.load().rgb)

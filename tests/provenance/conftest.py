@@ -14,19 +14,23 @@ from tests.provenance.listener import Listener
 
 @pytest.fixture
 def screen(tmp_path):
-    """Gives a file's verdict, its evidence and its notes. Each finding is a page number, a sentence and a box."""
+    """Gives a file's verdict, its evidence and its notes. Each finding also has its page's number and map."""
 
     def screened(content, kind=None):
-        evidence, notes, scores = [], [], []
-        for page in pages_of(tmp_path, content):
+        evidence, notes, scores, unchecked = [], [], [], []
+        pages, analyzer = list(pages_of(tmp_path, content)), Provenance().using()
+        for page in pages:
             page.kind = kind
-            result = Provenance().using().analyze(page)
+        results = analyzer.analyze_exhibit(pages[0].exhibit, [page.summary(analyzer.requires) for page in pages])
+        for page, result in results.items():
             scores.append(result.score)
+            unchecked += result.unchecked
             for finding in result.findings:
-                found = SimpleNamespace(page=page.number, summary=finding.summary, box=finding.box, map=result.map)
+                found = SimpleNamespace(page=page.number, map=result.map, **vars(finding))
                 (notes if finding.note else evidence).append(found)
         assert (max(scores) >= 0.5) == bool(evidence)
-        return SimpleNamespace(evidence=evidence, notes=notes, noted=" ".join(note.summary for note in notes))
+        noted = " ".join(note.summary for note in notes)
+        return SimpleNamespace(evidence=evidence, notes=notes, noted=noted, unchecked=unchecked)
 
     return screened
 

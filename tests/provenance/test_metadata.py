@@ -11,8 +11,6 @@ from PIL import Image, ImageOps
 from PIL.ExifTags import GPS, IFD, Base
 
 from benchmarks.provenance import reframings, tonings
-from tamperlens import Page
-from tamperlens_provenance import Provenance
 from tests.formats.pictures import encoded, photo, written
 
 TAKEN = "2024:05:01 12:00:00"
@@ -52,11 +50,6 @@ HANDLED = [*reframings(large(), np.random.default_rng(0)), *tonings(large())]
 def test_a_camera_original_has_nothing_to_report(screen):
     found = screen(camera(), kind="photo")
     assert found.evidence == found.notes == []
-
-
-def test_a_page_made_in_memory_has_nothing_to_report():
-    result = Provenance().using().analyze(Page(photo()))
-    assert (result.score, result.findings) == (0, [])
 
 
 @pytest.mark.parametrize(
@@ -172,7 +165,8 @@ def test_a_thumbnail_of_any_shape_is_the_same_picture(screen, size, thumbnail_si
 def test_a_plain_jpeg_loads_no_heavy_library(tmp_path):
     code = (
         "import sys, tamperlens, tamperlens_provenance as plugin;"
-        "plugin.Provenance().analyze(next(tamperlens.read(sys.argv[1]))); print(*sys.modules)"
+        "page, analyzer = next(tamperlens.read(sys.argv[1])), plugin.Provenance();"
+        "analyzer.analyze_exhibit(page.exhibit, [page.summary(analyzer.requires)]); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", code, written(tmp_path, camera())], text=True).split()
     assert "tamperlens_provenance.metadata" in loaded

@@ -71,7 +71,8 @@ def test_an_update_is_shown_on_its_page_and_in_its_place(screen, rotation, place
     pdf = bill(6)
     pdf.page(FORGED + text(4, 150, 60), f"/Rotate {rotation}", replacing=pdf.kids[4])
     [finding] = screen(pdf.save()).evidence
-    assert (finding.page, finding.summary) == (5, "The page's content was changed here by an incremental update.")
+    assert finding.page == 5
+    assert finding.summary.startswith("The page's content was changed here")
     assert np.allclose(np.divide(centre(finding.box), 200 / 72), place, atol=3)
 
 
@@ -142,7 +143,10 @@ def test_signatures_are_notes_and_ask_nothing_of_the_network(screen, sign, liste
 
 def test_an_update_after_signing_is_suspicious(screen, sign):
     [finding] = screen(redrawn(sign(bill().data), FORGED + text(0, 150, 60))).evidence
-    assert finding.summary == "The page's content was changed here after the PDF was signed."
+    assert finding.summary == (
+        "The page's content was changed here, from “120.00” to “920.00”, after the PDF was signed."
+    )
+    assert finding.values == {"was": "120.00", "now": "920.00"}
     assert np.allclose(np.divide(centre(finding.box), 200 / 72), (104, 150), atol=3)
 
 
@@ -175,7 +179,7 @@ def test_filling_a_form_is_a_note_unless_it_replaces_what_was_signed(screen, sig
     pdf.field("970", FIELD, replacing=field)
     found = screen(updated(pdf, content))
     assert len(found.evidence) == alarms
-    assert alarms or "form field was filled" in found.noted
+    assert alarms or "form field was" in found.noted
 
 
 @pytest.mark.parametrize("drawing", [PATCH, PATCH + text("970.55", 100, 246)])

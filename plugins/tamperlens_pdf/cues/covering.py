@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from tamperlens.toolkit.evidence import Evidence
+from tamperlens.toolkit.figures import digits, has_amount, is_amount, is_number
 from tamperlens.toolkit.pdf_objects import Area, Run, Shape, Word
 from tamperlens.toolkit.wording import quoted
-from tamperlens_pdf.figures import digits, has_amount, is_amount, is_number
 from tamperlens_pdf.layout import SAME_LINE, Layout, colour_distance
 from tamperlens_pdf.scoring import HIDDEN, NOTE, REPLACED
 

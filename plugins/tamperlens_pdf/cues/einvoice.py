@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from xml.etree import ElementTree
 
 from tamperlens.toolkit.evidence import Evidence
+from tamperlens.toolkit.figures import digits, readings
 from tamperlens.toolkit.pdf_objects.documents import Pages
 from tamperlens.toolkit.pdf_objects.reading import read_page
 from tamperlens_pdf.container import Container
-from tamperlens_pdf.figures import digits, readings
 from tamperlens_pdf.layout import Layout
 from tamperlens_pdf.scoring import CONTRADICTED, NOTE
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tamperlens.toolkit.evidence import Evidence
+from tamperlens.toolkit.figures import CURRENCY, digits, is_number
 from tamperlens.toolkit.pdf_objects import Area, Run
 from tamperlens.toolkit.wording import quoted
-from tamperlens_pdf.figures import CURRENCY, digits, is_number
 from tamperlens_pdf.fonts import face_of
 from tamperlens_pdf.layout import SAME_LINE, Figure, Layout, colour_distance
 from tamperlens_pdf.scoring import ALARM_POINTS, NOTE_POINTS, Sign, points_of, score_of

@@ -6,18 +6,20 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from tamperlens_provenance.clues import Region
+from tamperlens import Box
+from tamperlens.toolkit import boxes
 
 MIN_DIFFERENCE = 48  # levels; compressing a scan again moves its pixels by less
 MIN_PIXELS = 4
 MAX_CHANGES = 12  # more on one page are reported as one
 WORD_GAP = 0.012  # of the page's longer side: changes this close are one
 STROKE_HEIGHT = 0.003  # of that side, 0.9 mm on A4: lower than any letter, and higher than a ruled or dotted line
+SAME_PLACE = 0.25  # a change's box has a margin, and a change may reach over two fields
 MIN_PAPER = 150  # level; what is darker is a picture or a panel, and not paper
 
 
 class Change(NamedTuple):
-    region: Region
+    box: Box
     hides_writing: bool
 
 
@@ -25,15 +27,16 @@ def changes_between(before: np.ndarray, after: np.ndarray) -> list[Change]:
     """Both are grey, and of one size."""
     height, width = after.shape
     changed = (cv2.absdiff(before, after) > MIN_DIFFERENCE).astype(np.uint8)
+    if not changed.any():
+        return []
     reach = max(1, round(WORD_GAP * max(height, width)))
     _, _, blobs, _ = cv2.connectedComponentsWithStats(cv2.dilate(changed, np.ones((reach // 2 | 1, reach | 1))))
     stroke = np.ones((max(2, round(STROKE_HEIGHT * max(height, width))), 1), np.uint8)
     changes = []
-    for x, y, wide, high, _ in blobs[1:].tolist():
-        window = np.s_[y : y + high, x : x + wide]
+    for box in map(tuple, blobs[1:, :4].tolist()):
+        window = boxes.slices(box)
         if changed[window].sum() >= MIN_PIXELS:
-            region = (x / width, y / height, (x + wide) / width, (y + high) / height)
-            changes.append(Change(region, _hides_writing(before[window], after[window], stroke)))
+            changes.append(Change(box, _hides_writing(before[window], after[window], stroke)))
     return changes
 
 
@@ -45,17 +48,11 @@ def _hides_writing(before: np.ndarray, after: np.ndarray, stroke: np.ndarray) ->
     return bool(paper >= MIN_PAPER and min(upright, sideways) >= 1 and gone.sum() >= 2 * stroke.size)
 
 
-def few(regions: list[Region]) -> list[Region]:
-    """The regions, or the one around them all if they are too many to list."""
-    if len(regions) <= MAX_CHANGES:
-        return regions
-    lefts, tops, rights, bottoms = zip(*regions, strict=True)
-    return [(min(lefts), min(tops), max(rights), max(bottoms))]
+def few(found: list[Box]) -> list[Box]:
+    """The boxes, or the one around them all if they are too many to list."""
+    return found if len(found) <= MAX_CHANGES else [boxes.around(found)]
 
 
-def lies_in(region: Region, areas: Iterable[Region]) -> bool:
-    """Whether the region's middle is in one of the areas, or between two that all but touch."""
-    x, y, slack = (region[0] + region[2]) / 2, (region[1] + region[3]) / 2, WORD_GAP / 2
-    return any(
-        left - slack <= x <= right + slack and top - slack <= y <= bottom + slack for left, top, right, bottom in areas
-    )
+def lies_in(box: Box, others: Iterable[Box]) -> bool:
+    """Whether the box and one of the others are about one place: much of the smaller lies in the larger."""
+    return any(boxes.overlap(box, other) >= SAME_PLACE for other in others)

@@ -7,19 +7,21 @@ import logging
 import warnings
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tamperlens_provenance.clues import PROVEN, Clue, quoted
+from tamperlens.toolkit.evidence import Evidence
+from tamperlens.toolkit.wording import quoted
+from tamperlens_provenance.scoring import PROVEN
 from tamperlens_provenance.search import match_ends
 
 if TYPE_CHECKING:
     from tamperlens import Exhibit
 
-_UNCHECKED = Clue("signature", "The PDF carries a digital signature that could not be checked.")
+_UNCHECKED = Evidence("signature", "The PDF carries a digital signature that could not be checked.")
 
 
 class Signature(NamedTuple):
     """What to say of a signature and, if it is intact, the length of the revision that it signed."""
 
-    clue: Clue
+    evidence: Evidence
     length: int | None = None
 
 
@@ -56,9 +58,25 @@ def _checked(reader: Any, name: str, field: Any) -> Signature:
         return Signature(_UNCHECKED)
     if not intact:
         summary = f"The digital signature of {signer} is broken: the PDF was changed after it was signed."
-        return Signature(Clue("signature", summary, PROVEN))
+        return Signature(Evidence("signature", summary, PROVEN))
+    if _breaks_certification(signature):
+        summary = f"{signer} certified the PDF and allowed no changes, but it was changed afterwards."
+        return Signature(Evidence("signature", summary, PROVEN), length)
     summary = f"The digital signature of {signer} matches the revision that it signed. The signer was not verified."
-    return Signature(Clue("signature", summary), length)
+    return Signature(Evidence("signature", summary), length)
+
+
+def _breaks_certification(signature: Any) -> bool:
+    """Time stamps and validation data may be added even where no changes are allowed."""
+    from pyhanko.sign.fields import MDPPerm
+
+    try:
+        if signature.docmdp_level != MDPPerm.NO_CHANGES:
+            return False
+        signature.compute_integrity_info()
+        return signature.summarise_integrity_info()["docmdp_ok"] is False
+    except Exception:  # as above; the revisions are still compared page by page
+        return False
 
 
 def _is_intact(signature: Any) -> bool:

@@ -9,7 +9,9 @@ from collections.abc import Iterator
 import numpy as np
 from PIL import Image
 
-from tamperlens_provenance.clues import SHOWN, Clue
+from tamperlens.toolkit import boxes
+from tamperlens.toolkit.evidence import Evidence
+from tamperlens_provenance.scoring import SHOWN
 from tamperlens_provenance.thumbnail.alignment import aligned, could_be_a_detail
 from tamperlens_provenance.thumbnail.comparison import changed_regions
 from tamperlens_provenance.thumbnail.miniatures import MIN_SIDE, PLAIN_RANGE, SIDE, gray_of, reduced
@@ -21,7 +23,7 @@ CROPPED = 0.8  # the share of the thumbnail that the picture must cover, or be c
 FEW_TONES = 0.05  # the share of mid-tones after thresholding, which leaves them only along edges
 
 
-def thumbnail_clues(data: bytes, rgb: np.ndarray) -> Iterator[Clue]:
+def thumbnail_evidence(data: bytes, rgb: np.ndarray) -> Iterator[Evidence]:
     thumbnail = _decoded(data)
     step = max(1, max(rgb.shape[:2]) // (8 * SIDE))
     sample = rgb[::step, ::step]
@@ -33,18 +35,22 @@ def thumbnail_clues(data: bytes, rgb: np.ndarray) -> Iterator[Clue]:
     if min(gray_of(picture).std(), gray_of(thumbnail).std()) < MIN_CONTRAST:
         return
     if _mid_tones(sample[::4, ::4]) < min(FEW_TONES, _mid_tones(thumbnail) / 5):
-        yield Clue("thumbnail", "The embedded thumbnail has tones that the picture lacks: it was made black and white.")
+        yield Evidence(
+            "thumbnail", "The embedded thumbnail has tones that the picture lacks: it was made black and white."
+        )
     elif fit := aligned(thumbnail, picture):
         if fit.cover < CROPPED and picture.shape == whole.shape:
-            yield Clue("thumbnail", "The embedded thumbnail shows a wider view: the picture was cropped.")
+            yield Evidence("thumbnail", "The embedded thumbnail shows a wider view: the picture was cropped.")
         for corners in changed_regions(*fit.side_by_side(picture)):
-            shares = (corners * (right - left, bottom - top) + (left, top)) / whole.shape[1::-1]
-            region = tuple(shares.ravel().tolist())
-            yield Clue("thumbnail", "The embedded thumbnail shows something else in this region.", SHOWN, region)
+            start, end = (corners * (right - left, bottom - top) + (left, top)) / whole.shape[1::-1] * rgb.shape[1::-1]
+            box = boxes.grown(boxes.around([[*start, *(end - start)]]), 0, rgb.shape)
+            yield Evidence("thumbnail", "The embedded thumbnail shows something else in this region.", SHOWN, box)
     elif could_be_a_detail(thumbnail, picture, max(rgb.shape) / WIDEST_CAMERA):
-        yield Clue("thumbnail", "The embedded thumbnail does not match: the picture was cropped tightly, or replaced.")
+        yield Evidence(
+            "thumbnail", "The embedded thumbnail does not match: the picture was cropped tightly, or replaced."
+        )
     else:
-        yield Clue("thumbnail", "The embedded thumbnail shows a different picture.", SHOWN)
+        yield Evidence("thumbnail", "The embedded thumbnail shows a different picture.", SHOWN)
 
 
 def _decoded(data: bytes) -> np.ndarray | None:

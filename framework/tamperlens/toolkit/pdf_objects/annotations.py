@@ -10,6 +10,7 @@ from pypdfium2 import raw
 from tamperlens.toolkit.pdf_objects.bulk import address, function
 
 _UNPAINTED = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
+_FIELD = raw.FPDF_ANNOT_WIDGET
 _FAR_AWAY = 10_000  # pixels
 
 
@@ -19,6 +20,7 @@ class Annotation(NamedTuple):
     Attributes:
         rectangle: Left, bottom, right and top, in the page's own coordinates.
         text: A comment's text, or a field's value.
+        field_name: Empty unless it is a form field.
         has_appearance: The file says how to draw it. Otherwise each viewer draws it in its own way, or not at all.
     """
 
@@ -26,6 +28,8 @@ class Annotation(NamedTuple):
     rectangle: tuple[float, float, float, float]
     text: str
     has_appearance: bool
+    field_name: str = ""
+    is_signature: bool = False
 
 
 def annotations_of(page: pdfium.PdfPage) -> Iterator[Annotation]:
@@ -35,8 +39,9 @@ def annotations_of(page: pdfium.PdfPage) -> Iterator[Annotation]:
         if handle and subtype not in _UNPAINTED and not raw.FPDFAnnot_GetFlags(handle) & raw.FPDF_ANNOT_FLAG_HIDDEN:
             raw.FPDFAnnot_GetRect(handle, area)
             (left, right), (bottom, top) = sorted((area.left, area.right)), sorted((area.bottom, area.top))
-            text = _text(address(handle), b"V" if subtype == raw.FPDF_ANNOT_WIDGET else b"Contents")
-            yield Annotation(subtype, (left, bottom, right, top), text, bool(raw.FPDFAnnot_HasKey(handle, b"AP")))
+            text = _text("FPDFAnnot_GetStringValue", address(handle), b"V" if subtype == _FIELD else b"Contents")
+            found = Annotation(subtype, (left, bottom, right, top), text, bool(raw.FPDFAnnot_HasKey(handle, b"AP")))
+            yield _as_field(found, page, address(handle)) if subtype == _FIELD and page.formenv else found
         raw.FPDFPage_CloseAnnot(handle)
 
 
@@ -48,8 +53,18 @@ def flatten(page: pdfium.PdfPage) -> None:
     raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY)
 
 
-def _text(handle: int, key: bytes) -> str:
-    read = function("FPDFAnnot_GetStringValue")
-    buffer = create_string_buffer(read(handle, key, None, 0))
-    read(handle, key, buffer, len(buffer))
+def _as_field(found: Annotation, page: pdfium.PdfPage, handle: int) -> Annotation:
+    """A field may inherit its name, type and value from its parents, which only the form knows."""
+    form = address(page.formenv.raw)
+    return found._replace(
+        text=_text("FPDFAnnot_GetFormFieldValue", form, handle) or found.text,
+        field_name=_text("FPDFAnnot_GetFormFieldName", form, handle),
+        is_signature=function("FPDFAnnot_GetFormFieldType")(form, handle) == raw.FPDF_FORMFIELD_SIGNATURE,
+    )
+
+
+def _text(getter: str, *arguments: int | bytes) -> str:
+    read = function(getter)
+    buffer = create_string_buffer(read(*arguments, None, 0))
+    read(*arguments, buffer, len(buffer))
     return buffer.raw.decode("utf-16-le", "replace").rstrip("\0")

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pypdfium2 as pdfium
 
@@ -13,22 +14,23 @@ PAGES_PER_OPENING = 32  # PDFium keeps every stream that it has read, but openin
 logging.getLogger("pypdfium2").setLevel(logging.ERROR)  # it advises rebuilding it on meeting an XFA form
 
 
-class Revision(io.FileIO):
-    """A file as it was when it had `length` bytes. PDF readers learn the length by seeking to the end."""
+class Prefix(io.FileIO):
+    """A file as it was when it had `length` bytes. PDF readers seek to its end, and read into buffers."""
 
-    def __init__(self, path: Path, length: int | None = None) -> None:
+    def __init__(self, path: Path, length: int) -> None:
         super().__init__(path)
         self.length = length
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        if whence == io.SEEK_END and self.length:
-            return super().seek(self.length + offset)
-        return super().seek(offset, whence)
+        return super().seek(self.length + offset) if whence == io.SEEK_END else super().seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int:
+        return super().readinto(memoryview(buffer).cast("B")[: max(0, self.length - self.tell())])
 
 
 def open_document(path: Path, length: int | None = None) -> pdfium.PdfDocument:
     """The PDF in the file's first `length` bytes, or in all of them. The caller closes it."""
-    document = pdfium.PdfDocument(Revision(path, length) if length else path, autoclose=True)
+    document = pdfium.PdfDocument(Prefix(path, length) if length else path, autoclose=True)
     document.init_forms()  # or filled fields would not be drawn
     return document
 
