@@ -19,8 +19,8 @@ from tamperlens.api.limits import Limits
 from tamperlens.api.records import ExhibitRecord
 from tamperlens.config.plans import Request
 from tamperlens.config.registry import installed
-from tamperlens.queue.steps import load_model
-from tamperlens.sandbox import doing
+from tamperlens.queue.loading import load_model
+from tamperlens.sandbox import doing, warm_sandboxes
 from tamperlens.services import models, scan
 from tamperlens.services.evaluation import figures, headers
 from tamperlens.services.evaluation.figures import Figure
@@ -35,7 +35,7 @@ _EDIT = re.compile(r"-([a-z]+)$")
 
 @dataclass(frozen=True)
 class Detection:
-    """`pixel_f1` is the mean over the forgeries that have a mask, caught or not."""
+    """`pixel_f1` is the mean over the forgeries that have a mask. One that was not flagged counts as 0."""
 
     auc: Figure | None
     caught: Figure | None
@@ -93,7 +93,7 @@ def evaluate(
         if enrol and (folder / "enrol").is_dir():
             enrolled_pages = models.enrol_paths(scratch, "evaluated", [folder / "enrol"], audit.operator(), True).pages
         files = stack.enter_context(on_disk(halves, limits, refused))
-        sandboxes = stack.enter_context(scan.warm_sandboxes(jobs or scan.cores(), store.settings.memory_limit_mb))
+        sandboxes = stack.enter_context(warm_sandboxes(jobs or scan.cores(), store.settings.memory_limit_mb))
         prepared = sandboxes[0].run(
             _prepare, files, limits, resave, scratch.settings.home, time_limit=store.settings.time_limit
         )
@@ -112,7 +112,11 @@ def evaluate(
 def _scratch_store(store: Store) -> Iterator[Store]:
     with tempfile.TemporaryDirectory(prefix="tamperlens-") as home:
         elsewhere = {"home": Path(home), "database_url": None, "files_url": None, "broker_url": None}
-        with Store(store.settings.model_copy(update=elsewhere)) as scratch, store.read() as connection:
+        # A labelled set holds forgeries beside their originals, and matching them would flag both.
+        comparing = [name for name, analyzer in installed().analyzers.items() if analyzer.can("compare")]
+        off = {name: store.settings.choices(name).model_copy(update={"enabled": False}) for name in comparing}
+        settings = store.settings.model_copy(update=elsewhere | {"analyzers": store.settings.analyzers | off})
+        with Store(settings) as scratch, store.read() as connection:
             active = [load_model(store.models, model) for model in model_versions.active(connection).values()]
             model_versions.add(scratch, active, audit.operator())
             yield scratch
@@ -144,7 +148,7 @@ def _outcome(store: Store, folder: Path, record: ExhibitRecord, header: np.ndarr
         with store.read() as connection:
             marked = arrays.page_map(connection, record, record.pages[0]) >= heatmaps.MARKED
         edited = cv2.resize(next(formats.read(mask)).gray, marked.shape[::-1], interpolation=cv2.INTER_NEAREST)
-        f1 = figures.pixel_f1(marked, edited >= heatmaps.MARKED)
+        f1 = figures.pixel_f1(marked, edited >= heatmaps.MARKED) if record.verdict == "suspicious" else 0.0
     edit = _EDIT.search(path.stem) if forged else None
     return _Outcome(forged, edit[1] if edit else None, record.score or 0.0, record.verdict, f1, header)
 
