@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import cv2
@@ -16,40 +16,21 @@ import numpy as np
 
 from benchmarks.yardstick import yardstick
 from tamperlens import Page, read
-from tamperlens_photo.splicing.copy_move import copy_move
+from tamperlens.toolkit.evidence import Evidence
+from tamperlens_photo.splicing.cues.copy_move import copy_move
+from training.photo.copy_move import forge, turn
 
-SIDE = 512
+SIDE, RADII, SMALL_RADII = 512, (14, 65), (8, 14)
 Random = np.random.Generator
 
 
-def turn(degrees: float) -> np.ndarray:
-    """The matrix that turns clockwise."""
-    return cv2.getRotationMatrix2D((0, 0), -degrees, 1)[:, :2]
-
-
-def pasted(rgb: np.ndarray, mask: np.ndarray, move: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The picture with the masked part copied by a 2×3 affine move, and the mask of the copy."""
-    size = mask.shape[::-1]
-    copy = cv2.warpAffine(mask.astype(np.uint8), move, size).astype(bool)
-    return np.where(copy[..., None], cv2.warpAffine(rgb, move, size, flags=cv2.INTER_CUBIC), rgb), copy
-
-
-def pixel_f1(marks: np.ndarray | None, truth: np.ndarray) -> float:
-    """The F1 of a map at its threshold."""
-    marked = np.zeros_like(truth) if marks is None else cv2.resize(marks, truth.shape[::-1]) >= 0.5
+def pixel_f1(found: Sequence[Evidence], truth: np.ndarray) -> float:
+    """The F1 of the marks of the copies that raise an alarm."""
+    marked = np.zeros_like(truth)
+    for evidence in found:
+        if evidence.score >= 0.5:
+            marked |= cv2.resize(evidence.map, truth.shape[::-1], interpolation=cv2.INTER_NEAREST) > 0
     return 2 * (marked & truth).sum() / (marked.sum() + truth.sum())
-
-
-def _forge(rgb: np.ndarray, linear: np.ndarray, random: Random) -> tuple[np.ndarray, np.ndarray]:
-    """Copies a random polygon to a place that it does not overlap."""
-    while True:
-        radius = np.exp(random.uniform(np.log(14), np.log(65)))
-        start, end = np.rint(random.uniform(radius, np.array(rgb.shape[1::-1]) - radius, (2, 2)))
-        corners = [start + turn(45 * step) @ (radius * random.uniform(0.7, 1.3), 0) for step in range(8)]
-        mask = cv2.fillPoly(np.zeros(rgb.shape[:2], np.uint8), [np.array(corners, np.int32)], (1,)).astype(bool)
-        forged, copy = pasted(rgb, mask, np.column_stack([linear, end - linear @ start]))
-        if not (mask & copy).any():
-            return forged, mask | copy
 
 
 def _noisy(rgb: np.ndarray) -> Page:
@@ -78,9 +59,9 @@ def _row(name: str, trials: list[tuple[Page, np.ndarray | None]]) -> None:
         middle = time.process_time()
         yardstick(page.rgb)
         costs.append((middle - start) / (time.process_time() - middle))
-        flagged.append((evidence.score or 0) >= 0.5)
+        flagged.append(any(item.score >= 0.5 for item in evidence))
         if truth is not None:
-            f1s.append(pixel_f1(evidence.map, truth))
+            f1s.append(pixel_f1(evidence, truth))
     f1 = f"{np.mean(f1s):.2f}" if f1s else ""
     print(f"| {name} | {sum(flagged)} of {len(flagged)} | {f1} | {np.median(costs):.1f} |", flush=True)
 
@@ -92,9 +73,11 @@ def main(folder: Path, step: int) -> None:
     random = np.random.default_rng(0)
     print("| Copy | Flagged | Pixel F1 | Median yardsticks |\n|---|---|---|---|")
     _row("none", [(Page(rgb), None) for rgb in photos])
-    forged = {name: [_forge(rgb, move(random), random) for rgb in photos] for name, move in MOVES.items()}
+    forged = {name: [forge(random, rgb, move(random), RADII) for rgb in photos] for name, move in MOVES.items()}
     for name, made in forged.items():
         _row(name, [(Page(rgb), truth) for rgb, truth in made])
+    small = [forge(random, rgb, np.eye(2), SMALL_RADII) for rgb in photos]
+    _row("shifted, 16 to 28 pixels across", [(Page(rgb), truth) for rgb, truth in small])
     mixed = [forged[list(MOVES)[index % len(MOVES)]][index] for index in range(len(photos))]
     for name, handle in HANDLING.items():
         _row(f"any of those, then {name}", [(handle(rgb), truth) for rgb, truth in mixed])

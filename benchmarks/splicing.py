@@ -17,7 +17,7 @@ from benchmarks.splicing_sets import HANDLING, pages
 from tamperlens import Page
 from tamperlens.services.evaluation import figures, headers
 from tamperlens_photo.splicing.analyzer import DEFAULT_THRESHOLD
-from tamperlens_photo.splicing.fusion import CUES, fuse, gather, odds_of
+from tamperlens_photo.splicing.scoring import CUES, fuse, gather, odds_of
 
 RESAVE_QUALITY = 85
 LEFT_OUT_FALSE_ALARMS = 0.02

@@ -17,7 +17,7 @@ import numpy as np
 from benchmarks.splicing_sets import pages
 from benchmarks.yardstick import yardstick
 from tamperlens import Page
-from tamperlens_photo.splicing.fusion import CUES
+from tamperlens_photo.splicing.scoring import CUES
 
 TILE = 480
 # The yardstick needs too much memory beyond this many pixels, so its time is scaled up from there.

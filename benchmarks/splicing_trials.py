@@ -11,7 +11,8 @@ import numpy as np
 
 from benchmarks.splicing_sets import pages
 from tamperlens.services.evaluation.figures import auc
-from tamperlens_photo.splicing.blocks import blocks, magnitudes
+from tamperlens.toolkit.dct import blocks
+from tamperlens_photo.splicing.blocks import magnitudes
 
 FILES = 100
 

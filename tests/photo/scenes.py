@@ -40,8 +40,18 @@ def from_sensor(rgb, seed=0):
     return cv2.cvtColor(raw.clip(0, 255).astype(np.uint8), cv2.COLOR_BayerRGGB2RGB)
 
 
-def overlap(marks, region=REGION, shape=(320, 480)):
+def score(found):
+    """A cue's score, from its list of evidence."""
+    return found[0].score if found else 0
+
+
+def marks(found):
+    """All that a cue's evidence marks."""
+    return np.max([evidence.map for evidence in found], 0)
+
+
+def overlap(levels, region=REGION, shape=(320, 480)):
     """The pixel F1 of a map against a region."""
-    marked, truth = cv2.resize(marks, shape[::-1]) >= 0.5, np.zeros(shape, bool)
+    marked, truth = cv2.resize(levels, shape[::-1]) >= 0.5, np.zeros(shape, bool)
     truth[region] = True
     return 2 * (marked & truth).sum() / (marked.sum() + truth.sum())

@@ -6,10 +6,11 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 from skimage import data
 
-from benchmarks.copy_move import pasted, pixel_f1, turn
+from benchmarks.copy_move import pixel_f1
 from benchmarks.splicing_sets import screenshot
 from tamperlens import Page
-from tamperlens_photo.splicing.copy_move import copy_move
+from tamperlens_photo.splicing.cues.copy_move import copy_move
+from training.photo.copy_move import pasted, turn
 
 CAT = data.chelsea()
 EYE, CHEEK = np.array([172, 115]), np.array([350, 215])
@@ -26,18 +27,18 @@ def noisy(rgb, sigma):
     return np.random.default_rng(0).normal(rgb + 0.5, sigma).clip(0, 255).astype(np.uint8)
 
 
+def score(page):
+    return max((evidence.score for evidence in copy_move(page)), default=0)
+
+
 def assert_found(page, truth, f1=0.8):
-    evidence = copy_move(page)
-    assert evidence.score >= 0.5
-    assert pixel_f1(evidence.map, truth) > f1
-    return evidence
+    found = copy_move(page)
+    assert pixel_f1(found, truth) > f1
+    return found[0]
 
 
 def assert_quiet(page):
-    evidence = copy_move(page)
-    assert evidence.score < 0.5
-    assert not evidence.findings
-    assert evidence.map is None or evidence.map.max() < 0.5
+    assert score(page) < 0.5
 
 
 @settings(max_examples=12)
@@ -86,19 +87,31 @@ def test_two_copies_of_one_source_are_both_marked():
 
 def test_the_findings_name_the_pasted_end_and_what_was_done_to_it():
     forged, source, copy = copied(linear=turn(40) * 1.25)
-    evidence = copy_move(Page(forged))
-    first, second = evidence.findings
-    assert "turned 40° clockwise, scaled to 125%" in first.summary
-    assert "pasted copy" in first.summary
-    assert first.box == pytest.approx(cv2.boundingRect(copy.view(np.uint8)), abs=6)
-    assert second.box == pytest.approx(cv2.boundingRect(source.view(np.uint8)), abs=6)
-    assert np.median(evidence.map[copy]) > np.median(evidence.map[source]) >= 0.5
+    (evidence,) = copy_move(Page(forged))
+    assert evidence.summary == (
+        "A region at the bottom right repeats one in the middle (turned 40° clockwise, scaled to 125%), more exactly "
+        "than two real things are alike. A seam along its edge suggests that it is the copy."
+    )
+    assert evidence.box == pytest.approx(cv2.boundingRect(copy.view(np.uint8)), abs=6)
+    assert evidence.other_box == pytest.approx(cv2.boundingRect(source.view(np.uint8)), abs=6)
+    assert np.median(evidence.map[copy]) > np.median(evidence.map[source]) > 0
+
+
+@pytest.mark.parametrize("start", [(59, 100), (200, 40)], ids=["letter", "blank patch"])
+def test_a_small_copy_on_a_photographed_sign_is_found_by_its_grain(start):
+    sign = Image.new("RGB", (400, 200), (225, 225, 220))
+    ImageDraw.Draw(sign).text((50, 85), "4 Mill Road", (20, 20, 20), font_size=26)
+    rgb = noisy(cv2.GaussianBlur(np.asarray(sign), (0, 0), 0.6), 1.2)
+    assert_quiet(Page(rgb))
+    forged, source, copy = copied(rgb, start=np.array(start), end=np.array([301, 103]), radius=11)
+    assert_found(Page(forged), source | copy, f1=0.7)
 
 
 def test_boxes_on_a_large_page_are_in_its_own_pixels():
     large = noisy(cv2.resize(CAT, (1901, 1203), interpolation=cv2.INTER_CUBIC), 4)
     forged, source, copy = copied(large, start=EYE * 4, end=CHEEK * 4 + 1, radius=120)
-    boxes = sorted(finding.box for finding in assert_found(Page(forged), source | copy).findings)
+    evidence = assert_found(Page(forged), source | copy)
+    boxes = sorted([evidence.box, evidence.other_box])
     assert np.abs(np.subtract(boxes, [cv2.boundingRect(end.view(np.uint8)) for end in (source, copy)])).max() < 16
 
 
@@ -144,7 +157,7 @@ def test_honest_repetition_raises_no_alarm(scene):
 
 
 def test_the_bars_of_a_screenshot_are_no_copy():
-    assert copy_move(screenshot(data.coffee()[:, :384])).score < 0.1
+    assert score(screenshot(data.coffee()[:, :384])) < 0.1
 
 
 def test_a_copy_is_found_beside_a_caption():
@@ -159,15 +172,12 @@ def test_any_small_picture_gets_a_score_or_a_note(height, width, levels, cell):
     evidence = copy_move(
         Page(np.kron(cells[: 130 // cell + 1], np.ones((cell, cell, 3)))[:height, :width].astype("u1"))
     )
-    if min(height, width) < 48:
-        assert evidence.score is None
-        assert evidence.findings[0].note
-    else:
-        assert 0 <= evidence.score <= 1
+    assert all(0 <= item.score <= 1 for item in evidence)
+    assert any("too narrow" in item.summary for item in evidence) == (min(height, width) < 48)
 
 
 def test_the_same_page_gives_the_same_evidence():
     page = Page(copied(linear=turn(10))[0])
     one, other = copy_move(page), copy_move(page)
-    assert (one.score, one.findings) == (other.score, other.findings)
-    assert np.array_equal(one.map, other.map)
+    assert one == other
+    assert np.array_equal(one[0].map, other[0].map)

@@ -8,10 +8,10 @@ from PIL import Image
 
 from tamperlens import read
 from tamperlens_photo.splicing import blocks
-from tamperlens_photo.splicing.double_quantisation import block_support, double_quantisation
-from tamperlens_photo.splicing.earlier_save import BINS, find_comb
-from tamperlens_photo.splicing.grid import displaced_grid
-from tests.photo.scenes import BOX, overlap, pasted, photo, saved
+from tamperlens_photo.splicing.cues.double_quantisation import block_support, double_quantisation
+from tamperlens_photo.splicing.cues.earlier_save import BINS, find_comb
+from tamperlens_photo.splicing.cues.grid import displaced_grid
+from tests.photo.scenes import BOX, marks, overlap, pasted, photo, saved, score
 
 
 def histogram(values, step):
@@ -44,20 +44,20 @@ def test_plain_sensor_noise_is_not_taken_for_the_tooth_at_zero(deviation):
 @pytest.mark.parametrize("later_saves", [(), (95,), (85,), (95, 88)])
 def test_a_region_pasted_into_a_jpeg_is_found(later_saves):
     evidence = double_quantisation(saved(forgery(), *later_saves))
-    assert evidence.score > 0.5
-    assert overlap(evidence.map) > 0.75
+    assert score(evidence) > 0.5
+    assert overlap(marks(evidence)) > 0.75
 
 
 def test_the_finding_says_where():
-    (finding,) = double_quantisation(saved(forgery(), 95)).findings
+    (finding,) = double_quantisation(saved(forgery(), 95))
     assert "in the middle" in finding.summary
     assert np.allclose(finding.box, BOX, atol=20)
 
 
 def test_it_is_still_found_after_a_crop():
     evidence = double_quantisation(saved(forgery()[13:, 27:]))
-    assert evidence.score > 0.5
-    assert overlap(evidence.map, np.s_[107:217, 173:303], (307, 453)) > 0.75
+    assert score(evidence) > 0.5
+    assert overlap(marks(evidence), np.s_[107:217, 173:303], (307, 453)) > 0.75
 
 
 @pytest.mark.parametrize("orientation", [3, 6])
@@ -67,26 +67,26 @@ def test_a_turned_file_is_judged_on_its_stored_grid(tmp_path, orientation):
     Image.fromarray(forgery()[:-3, :-5]).save(file, "JPEG", quality=90, exif=exif)
     (tmp_path / "turned.jpg").write_bytes(file.getvalue())
     evidence = double_quantisation(next(read(tmp_path / "turned.jpg")))
-    assert evidence.score > 0.5
-    assert overlap(np.rot90(evidence.map, {3: 2, 6: 1}[orientation]).copy()) > 0.75
+    assert score(evidence) > 0.5
+    assert overlap(np.rot90(marks(evidence), {3: 2, 6: 1}[orientation]).copy()) > 0.75
 
 
 @settings(max_examples=20)
 @given(qualities=st.lists(st.integers(50, 98), min_size=1, max_size=3), name=st.sampled_from(["coffee", "astronaut"]))
 def test_saving_again_and_again_is_no_evidence(qualities, name):
-    assert (double_quantisation(saved(photo(name), *qualities)).score or 0) < 0.5
+    assert (score(double_quantisation(saved(photo(name), *qualities)))) < 0.5
 
 
 def test_a_blank_sky_is_no_evidence():
     rgb = photo().copy()
     rgb[:100] = (120, 160, 220)
-    assert double_quantisation(saved(saved(rgb, 85).rgb)).score < 0.1
+    assert score(double_quantisation(saved(saved(rgb, 85).rgb))) < 0.1
 
 
 def test_a_picture_saved_once_gets_a_note_and_no_score():
     evidence = double_quantisation(saved(photo(), 85))
-    assert evidence.score is None
-    assert [finding.note for finding in evidence.findings] == [True]
+    assert score(evidence) == 0
+    assert "No earlier JPEG save" in evidence[0].summary
 
 
 @settings(max_examples=10)

@@ -1,3 +1,4 @@
+import hashlib
 import subprocess
 import sys
 
@@ -8,12 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from tamperlens import Finding, Model, Page, WrongCall
-from tamperlens_photo.splicing import fusion
+from tamperlens import Model, Page, WrongCall
+from tamperlens.toolkit.evidence import Evidence
+from tamperlens_photo.splicing import networks, scoring, weights
 from tamperlens_photo.splicing.analyzer import Splicing
-from tamperlens_photo.splicing.cue import Evidence
-from tamperlens_photo.splicing.localiser import WEIGHTS, inference
-from tamperlens_photo.splicing.localiser.marks import localise
+from tamperlens_photo.splicing.cues.localiser import localise
 from tests.photo.scenes import REGION, overlap, pasted, photo, saved
 
 BLANK = Page(np.zeros((100, 200, 3), np.uint8))
@@ -26,7 +26,7 @@ def analyze(page, model=None):
 def cue(score, columns=slice(0, 50)):
     marks = np.zeros((100, 200), np.float32)
     marks[:30, columns] = 1
-    return Evidence(score, marks, [Finding(f"Seen from {columns.start}.", (columns.start, 0, 50, 30))])
+    return [Evidence("test", f"Seen from {columns.start}.", score, (columns.start, 0, 50, 30), map=marks)]
 
 
 def test_a_splice_is_suspicious_with_a_map_and_a_reason():
@@ -46,7 +46,7 @@ def test_a_copy_is_marked_at_both_ends():
 
 def test_the_localiser_finds_a_cut_out_that_has_no_compression_history():
     inside = cv2.ellipse(np.zeros((320, 480), np.uint8), (130, 200), (80, 60), 20, 0, 360, 1, -1) > 0
-    evidence = localise(saved(np.where(inside[..., None], photo("chelsea"), photo("rocket")), 85))
+    evidence = localise(saved(np.where(inside[..., None], photo("chelsea"), photo("rocket")), 85))[0]
     assert evidence.score > 0.5
     assert overlap(evidence.map, inside) > 0.7
 
@@ -86,8 +86,8 @@ def test_blank_and_repetitive_pictures_raise_no_alarm(gray, qualities):
 def test_the_localiser_stands_back_from_transparency_and_dithering():
     dithered = np.dstack([np.asarray(Image.fromarray(photo()).convert("1").convert("L"))] * 3)
     for page in (Page(photo(), transparent=True), Page(dithered)):
-        evidence = localise(page)
-        assert evidence.score is None and evidence.findings[0].note
+        (evidence,) = localise(page)
+        assert evidence.score == 0 and evidence.map is None
 
 
 @pytest.mark.parametrize("shape", [(64, 64), (95, 400), (100, 2600)])
@@ -108,25 +108,31 @@ def test_boxes_lie_on_a_picture_of_any_size(height, width):
 
 def test_tiles_join_into_the_answer_for_the_whole(monkeypatch):
     rgb = pasted(photo(), photo("chelsea"))[:317, :475]
-    whole = inference.logits(rgb)
-    monkeypatch.setattr(inference, "TILE", 256)
-    tiled = inference.logits(rgb)
+    whole = networks.logits(weights.LOCALISER, rgb, 4)
+    monkeypatch.setattr(networks, "TILE", 256)
+    tiled = networks.logits(weights.LOCALISER, rgb, 4)
     assert tiled.shape == whole.shape == (2, 80, 119)
     assert np.corrcoef(tiled.ravel(), whole.ravel())[0, 1] > 0.95
 
 
 def test_two_weak_cues_together_are_suspicious_and_both_are_shown():
-    result = fusion.fuse(BLANK, {"a": cue(0.4), "b": cue(0.45, slice(150, 200))}, 1)
+    result = scoring.fuse(BLANK, {"a": cue(0.4), "b": cue(0.45, slice(150, 200))}, 1)
     assert result.verdict == "suspicious"
     assert result.findings[0].summary == "Seen from 150." and "too weak alone" in result.findings[1].summary
     assert result.map[10, 10] >= 0.5 and result.map[10, 190] >= 0.5 and set(result.views) == {"a", "b"}
 
 
 def test_faint_traces_are_only_a_note_and_fainter_ones_are_not_marked():
-    faint, fainter = (fusion.fuse(BLANK, {"a": cue(score)}, 1) for score in (0.3, 0.01))
+    faint, fainter = (scoring.fuse(BLANK, {"a": cue(score)}, 1) for score in (0.3, 0.01))
     assert [(finding.note, finding.box) for finding in faint.findings] == [(True, (0, 0, 50, 30))]
     assert "top left" in faint.findings[0].summary
     assert not fainter.findings and not fainter.map.any()
+
+
+@given(scores=st.lists(st.floats(0, 1), min_size=1, max_size=4), threshold=st.floats(0.01, 100))
+def test_the_map_reaches_128_exactly_when_the_page_is_flagged(scores, threshold):
+    result = scoring.fuse(BLANK, {str(index): cue(score) for index, score in enumerate(scores)}, threshold)
+    assert (round(255 * result.map.max()) >= 128) == (result.verdict == "suspicious")
 
 
 def test_a_cue_that_cannot_work_says_so():
@@ -136,14 +142,14 @@ def test_a_cue_that_cannot_work_says_so():
 
 @given(scores=st.lists(st.floats(0, 1), min_size=1, max_size=4))
 def test_the_score_is_never_below_that_of_a_cue(scores):
-    result = fusion.fuse(BLANK, {str(index): cue(score) for index, score in enumerate(scores)}, 1)
+    result = scoring.fuse(BLANK, {str(index): cue(score) for index, score in enumerate(scores)}, 1)
     assert max(scores) - 1e-6 <= result.score <= 1
 
 
 @pytest.fixture
 def graded(monkeypatch):
     """Pages whose only cue scores their grey level."""
-    monkeypatch.setattr(fusion, "CUES", {"level": lambda page: cue(page.rgb[0, 0, 0] / 100)})
+    monkeypatch.setattr(scoring, "CUES", {"level": lambda page: cue(page.rgb[0, 0, 0] / 100)})
     return [Page(np.full((100, 200, 3), level, np.uint8)) for level in range(1, 100)]
 
 
@@ -158,9 +164,9 @@ def test_calibration_refuses_too_few_pictures_and_says_how_many_it_needs(graded)
         Splicing().using().calibrate(graded[:50], 0.01)
 
 
-def test_the_weights_fit_the_wheel_and_have_a_card():
-    assert WEIGHTS.stat().st_size < 20e6
-    assert Splicing().shipped_model in WEIGHTS.with_name("CARD.md").read_text()
+@pytest.mark.parametrize("network", [weights.LOCALISER])
+def test_each_network_has_a_card_that_names_its_hash(network):
+    assert hashlib.sha256(network.read_bytes()).hexdigest() in network.with_suffix(".md").read_text()
 
 
 def test_listing_the_analyzer_loads_no_heavy_library():

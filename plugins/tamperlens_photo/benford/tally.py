@@ -7,9 +7,12 @@ registers and no copy of the picture is ever made. Indices are unsigned, which s
 from __future__ import annotations
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
+from numba.extending import register_jitable
 
-ZIGZAG = np.array(sorted(range(64), key=lambda k: (k // 8 + k % 8, k // 8 if (k // 8 + k % 8) % 2 else k % 8)))
+from tamperlens.toolkit.compiling import compiled
+from tamperlens.toolkit.dct import ZIGZAG
+
 AC_MODES = 25
 # A smaller coefficient is zero but for rounding, and has no first digit.
 ZERO = 1e-6
@@ -37,7 +40,6 @@ _PLANE = 8 * _ROW
 _C1, _C2, _C3, _C4, _C5, _C6, _C7 = (float(np.cos(k * np.pi / 16) / 2) for k in range(1, 8))
 
 
-@njit(cache=True, nogil=True)
 def tally(rows: np.ndarray, columns: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Measures the whole 8×8 blocks of H × 3W interleaved RGB samples, `columns` of them in each row.
 
@@ -46,17 +48,42 @@ def tally(rows: np.ndarray, columns: int) -> tuple[np.ndarray, np.ndarray, np.nd
         deviations: 3 × 25 sample standard deviations of the AC modes.
         entropies: 3 × 64 entropies of the rounded coefficients, in bits.
     """
-    words, planes = np.zeros(3 * _ROW, np.int64), np.zeros(3 * _PLANE)
-    samples = words.view(np.uint8).reshape(8, 24 * _BATCH)
-    rounded, keys = np.empty(_PLANE, np.uint16), np.empty(_PLANE, np.uint16)
-    cells = np.zeros((3, AC_MODES * _CELL_COUNT), np.uint32)
-    levels = np.zeros((3, 64 * _LEVELS), np.uint32)
-    moments = np.zeros((3, 2 * _PLANE))
+    words, counters = np.zeros(3 * _ROW, np.int64), np.empty((2, _PLANE), np.uint16)
+    cells, levels = np.zeros((3, AC_MODES * _CELL_COUNT), np.uint32), np.zeros((3, 64 * _LEVELS), np.uint32)
+    moments, entropies, blocks = np.zeros((3, 2 * _PLANE)), np.zeros((3, 64)), len(rows) // 8 * columns
+    samples, planes = words.view(np.uint8).reshape(8, -1), np.zeros(3 * _PLANE)
+    _scan(rows, columns, words, samples, planes, planes.view(np.int64), counters, cells, levels, moments)
+    _fill_entropies(levels, blocks, entropies)
+    decades = cells.reshape(3, AC_MODES, -1)[..., 1:].reshape(3, AC_MODES, -1, len(DECADE))
+    sums = moments.reshape(3, 2, 64, _BATCH).sum(3)[..., _PLACES[1 : AC_MODES + 1] // _BATCH]
+    variances = np.maximum(sums[:, 1] - sums[:, 0] ** 2 / blocks, 0) / max(blocks - 1, 1)
+    return decades.sum(2, float), np.sqrt(variances), entropies
+
+
+@compiled(nogil=True)
+def _scan(
+    rows: np.ndarray,
+    columns: int,
+    words: np.ndarray,
+    samples: np.ndarray,
+    planes: np.ndarray,
+    bits: np.ndarray,
+    counters: np.ndarray,
+    cells: np.ndarray,
+    levels: np.ndarray,
+    moments: np.ndarray,
+) -> None:
+    """Adds to `cells`, `levels` and `moments`. `samples` is a view of the buffer `words`, and `bits` of `planes`.
+
+    The caller allocates everything, because Numba takes long to compile NumPy's constructors.
+    """
+    rounded, keys = counters[0], counters[1]
     for top in range(0, len(rows) - 7, 8):
         for first in range(0, columns, _BATCH):
             blocks = min(_BATCH, columns - first)
             if blocks < _BATCH:
-                words[:] = 0
+                for index in range(len(words)):
+                    words[index] = 0
             for row in range(8):
                 source, target = rows[top + row, 24 * first :], samples[row]
                 for index in range(24 * blocks):
@@ -65,13 +92,12 @@ def tally(rows: np.ndarray, columns: int) -> tuple[np.ndarray, np.ndarray, np.nd
             for channel in range(3):
                 modes = planes[channel * _PLANE :]
                 _transform(modes)
-                _index(modes, rounded, keys)
+                _index(modes, bits[channel * _PLANE :], rounded, keys)
                 _accumulate(modes, moments[channel])
                 _count(modes, rounded, keys, blocks, cells[channel], levels[channel])
-    return _reduce(cells, levels, moments, len(rows) // 8 * columns)
 
 
-@njit(cache=True, fastmath=True)
+@register_jitable(fastmath=True)
 def _to_ycbcr(words: np.ndarray, planes: np.ndarray) -> None:
     """Fills 3 channels × 8 columns × 8 rows × `_BATCH` blocks. A block's row is three little-endian words, and
     shifting its bytes out of those is several times faster than gathering them from memory."""
@@ -83,7 +109,7 @@ def _to_ycbcr(words: np.ndarray, planes: np.ndarray) -> None:
         _two_pixels(row[2] >> 16, planes, line + 6 * _ROW)
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _two_pixels(word: int, planes: np.ndarray, place: int) -> None:
     for pixel in range(2):
         bits, at = word >> 24 * pixel, place + pixel * _ROW
@@ -93,7 +119,7 @@ def _two_pixels(word: int, planes: np.ndarray, place: int) -> None:
         planes[uint64(at + 2 * _PLANE)] = 0.5 * red - 0.418688 * green - 0.081312 * blue
 
 
-@njit(inline="always")
+@compiled(inline="always")
 def _dct(values: np.ndarray, start: int, step: int) -> None:
     """The orthonormal DCT of eight evenly spaced values, in place."""
     x0, x1 = values[uint64(start)], values[uint64(start + step)]
@@ -112,7 +138,7 @@ def _dct(values: np.ndarray, start: int, step: int) -> None:
     values[uint64(start + 7 * step)] = _C7 * d0 - _C5 * d1 + _C3 * d2 - _C1 * d3
 
 
-@njit(cache=True, fastmath=True)
+@register_jitable(fastmath=True)
 def _transform(plane: np.ndarray) -> None:
     """Turns a channel into 8 horizontal × 8 vertical frequencies × `_BATCH` blocks."""
     for line in range(_ROW):
@@ -127,17 +153,16 @@ _PLACES = (ZIGZAG % 8 * 8 + ZIGZAG // 8) * _BATCH
 _AC_END = int(_PLACES[: AC_MODES + 1].max()) + _BATCH
 
 
-@njit(cache=True)
-def _index(modes: np.ndarray, rounded: np.ndarray, keys: np.ndarray) -> None:
+@register_jitable
+def _index(modes: np.ndarray, bits: np.ndarray, rounded: np.ndarray, keys: np.ndarray) -> None:
     """Works out each coefficient's counters here, in vector registers, which `_count` cannot use."""
-    bits = modes.view(np.int64)
     for index in range(_PLANE):
         rounded[index] = np.int32(modes[index] + (_LARGEST + 0.5 + NUDGE))
     for index in range(_AC_END):
         keys[index] = max(((bits[index] & 0x7FFF_FFFF_FFFF_FFFF) >> _SHIFT) - _FIRST_KEY, 0)
 
 
-@njit(cache=True, fastmath=True)
+@register_jitable(fastmath=True)
 def _accumulate(modes: np.ndarray, moments: np.ndarray) -> None:
     for index in range(_AC_END):
         value = modes[index]
@@ -145,7 +170,7 @@ def _accumulate(modes: np.ndarray, moments: np.ndarray) -> None:
         moments[index + _PLANE] += value * value
 
 
-@njit(cache=True)
+@register_jitable
 def _count(
     modes: np.ndarray, rounded: np.ndarray, keys: np.ndarray, blocks: int, cells: np.ndarray, levels: np.ndarray
 ) -> None:
@@ -163,35 +188,16 @@ def _count(
             cells[uint64(mode * _CELL_COUNT + cell)] += 1
 
 
-@njit(cache=True)
-def _reduce(
-    cells: np.ndarray, levels: np.ndarray, moments: np.ndarray, blocks: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    folded = np.zeros((3, AC_MODES, len(DECADE)))
-    deviations, entropies = np.empty((3, AC_MODES)), np.empty((3, 64))
-    for channel in range(3):
-        for mode in range(AC_MODES):
-            for cell in range(1, _CELL_COUNT):
-                folded[channel, mode, (cell - 1) % len(DECADE)] += cells[channel, mode * _CELL_COUNT + cell]
-            start = _PLACES[mode + 1]
-            total = moments[channel, start : start + _BATCH].sum()
-            squares = moments[channel, _PLANE + start : _PLANE + start + _BATCH].sum()
-            deviations[channel, mode] = np.sqrt(max(squares - total**2 / blocks, 0) / max(blocks - 1, 1))
-        for mode in range(64):
-            start = _PLACES[mode] // _BATCH * _LEVELS
-            entropies[channel, mode] = _entropy(levels[channel, start : start + _LEVELS], blocks)
-    return folded, deviations, entropies
-
-
-@njit(cache=True)
-def _entropy(counts: np.ndarray, total: int) -> float:
+@compiled()
+def _fill_entropies(levels: np.ndarray, total: int, entropies: np.ndarray) -> None:
     """Walks outwards from the level of zero, near which most modes have all their counts."""
-    entropy, left = 0.0, total
-    for step in range(2 * _LARGEST + 1):
-        count = counts[_LARGEST + step // 2 if step % 2 == 0 else _LARGEST - 1 - step // 2]
-        if count:
-            entropy -= count / total * np.log2(count / total)
-            left -= count
-            if not left:
-                break
-    return entropy
+    for channel in range(3):
+        for mode in range(64):
+            zero, left = _PLACES[mode] // _BATCH * _LEVELS + _LARGEST, total
+            for step in range(2 * _LARGEST + 1):
+                count = levels[channel, zero + step // 2 if step % 2 == 0 else zero - 1 - step // 2]
+                if count:
+                    entropies[channel, mode] -= count / total * np.log2(count / total)
+                    left -= count
+                    if not left:
+                        break

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import math
 from collections.abc import Sequence
 from functools import cached_property
@@ -10,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from tamperlens import Analyzer, Finding, Model, Page, Result, WrongCall
-from tamperlens_photo.splicing.localiser import WEIGHTS
+from tamperlens_photo.splicing import weights
 
 # The network needs this much around a pixel to judge it, and the other cues as much for their statistics.
 SHORTEST_SIDE = 96
@@ -25,7 +24,7 @@ LOWEST_THRESHOLD = 1e-3
 class Splicing(Analyzer):
     """Looks for regions of a photograph that were pasted in, copied or painted over."""
 
-    name, version, kinds = "splicing", "1.0", frozenset({"photo"})
+    name, version, kinds = "splicing", "2.0", frozenset({"photo"})
     error_rates = (
         "At the default threshold it flagged 6 of 1,080 unedited photographs, and 19 of 1,589 copies of unedited ones "
         "that had been saved again, cropped, brightened, shrunk or put in a screenshot. It caught 73% of 921 forgeries "
@@ -40,10 +39,12 @@ class Splicing(Analyzer):
 
     @cached_property
     def shipped_model(self) -> str:  # type: ignore[override]
-        return hashlib.sha256(WEIGHTS.read_bytes()).hexdigest()
+        from tamperlens.toolkit.networks import weights_hash
+
+        return weights_hash(weights.LOCALISER)
 
     def analyze(self, page: Page) -> Result:
-        from tamperlens_photo.splicing.fusion import fuse, gather
+        from tamperlens_photo.splicing.scoring import fuse, gather
 
         if not _large_enough(page):
             reason = f"At {page.width}×{page.height} pixels, the picture is too small or too narrow to judge."
@@ -53,7 +54,7 @@ class Splicing(Analyzer):
 
     def calibrate(self, honest: Sequence[Page], false_alarms: float) -> Model:
         """Sets the threshold that a new page like these passes with a chance of at most `false_alarms`."""
-        from tamperlens_photo.splicing.fusion import gather, odds_of
+        from tamperlens_photo.splicing.scoring import gather, odds_of
 
         needed = math.ceil(1 / false_alarms) - 1
         odds = sorted(sum(map(odds_of, gather(page).values())) for page in honest if _large_enough(page))

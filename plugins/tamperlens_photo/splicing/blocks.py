@@ -7,21 +7,14 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-ZIGZAG = np.array(sorted(range(64), key=lambda k: (k // 8 + k % 8, k // 8 if (k // 8 + k % 8) % 2 else k % 8)))
+from tamperlens.toolkit import dct
+
 # The lowest AC modes; above them nearly every coefficient of a saved photograph is zero.
-MODES = ZIGZAG[1:36]
+MODES = dct.ZIGZAG[1:36]
 
 STRIP_PIXELS = 1 << 19
 
-_COSINES = np.cos(np.outer(np.arange(8), np.arange(8) + 0.5) * np.pi / 8) / 2
-_COSINES[0] /= np.sqrt(2)
-_BASIS = np.kron(_COSINES, _COSINES)[MODES].T.astype(np.float32)
-
-
-def blocks(plane: np.ndarray) -> np.ndarray:
-    """A view of the whole blocks from the top left corner on: rows × columns × 8 × 8."""
-    rows, columns = plane.shape[0] // 8, plane.shape[1] // 8
-    return plane[: rows * 8, : columns * 8].reshape(rows, 8, columns, 8).swapaxes(1, 2)
+_BASIS = np.ascontiguousarray(dct.BASIS[MODES].T)
 
 
 def magnitudes(pixels: np.ndarray) -> np.ndarray:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tamperlens import Finding, Page
-from tamperlens_photo.splicing.cue import Evidence
+from tamperlens import Box, Page
+from tamperlens.toolkit.evidence import Evidence
 
 MAX_FINDINGS = 4
 # A patch is reported beside the strongest if it has this share of its weight.
@@ -33,16 +33,18 @@ class Patches:
     def strongest(self) -> float:
         return float(self.weights[0]) if len(self.weights) else 0.0
 
-    def evidence(self, page: Page, odds: float, cue: str, sentence: str) -> Evidence:
+    def evidence(self, page: Page, odds: float, cue: str, sentence: str) -> list[Evidence]:
         """These patches as a cue's answer; `{place}` in the sentence becomes each one's place in words."""
-        score = odds / (1 + odds)
-        if not len(self.weights):
-            return Evidence(score)
-        findings = [finding_at(page, self.labels == label + 1, cue, sentence) for label in range(len(self.weights))]
-        # What a patch encloses belongs to it, though a smooth or burnt-out interior gives no evidence of its own.
-        marks = (self.labels > 0).astype(np.uint8)
-        outlines = cv2.findContours(marks, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-        return Evidence(score, cv2.drawContours(marks, outlines, -1, (1,), cv2.FILLED).astype(np.float32), findings)
+        score, found = odds / (1 + odds), []
+        for label in range(1, len(self.weights) + 1):
+            # What a patch encloses belongs to it, though a smooth or burnt-out interior gives no evidence of its own.
+            marks = (self.labels == label).astype(np.uint8)
+            outlines = cv2.findContours(marks, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+            cv2.drawContours(marks, outlines, -1, (1,), cv2.FILLED)
+            box = _box_on_page(page, marks)
+            found.append(Evidence(cue, sentence.format(place=place(page, box)), score, box, map=marks.astype("f4")))
+        # A score with no place still ranks the page among others.
+        return found or ([Evidence(cue, sentence.format(place="of the picture"), score)] if score else [])
 
 
 def find_patches(marked: np.ndarray, weights: np.ndarray) -> Patches:
@@ -56,19 +58,16 @@ def find_patches(marked: np.ndarray, weights: np.ndarray) -> Patches:
     return Patches(places.take(labels.astype(np.intp)), sums[best], float(sums[others].max(initial=0)))
 
 
-def finding_at(page: Page, marked: np.ndarray, cue: str, sentence: str) -> Finding:
-    """A finding boxed around what is marked on a grid that covers the page."""
-    x, y, width, height = cv2.boundingRect(marked.astype(np.uint8))
-    corners = np.array([(x, y), (x + width, y + height)]) / marked.shape[::-1]
-    (left, top), (right, bottom) = np.rint(corners * (page.width, page.height)).astype(int).tolist()
-    return Finding(sentence.format(place=_place(*corners.mean(0))), (left, top, right - left, bottom - top), cue)
-
-
-def cannot(cue: str, reason: str) -> Evidence:
-    """The answer of a cue that cannot work on this page."""
-    return Evidence(None, findings=[Finding(reason, cue=cue, note=True)])
-
-
-def _place(x: float, y: float) -> str:
-    across, down = ("left", "", "right")[int(3 * x)], ("top", "", "bottom")[int(3 * y)]
+def place(page: Page, box: Box) -> str:
+    """Where a box lies on the page, such as "at the top left"."""
+    x, y, width, height = box
+    across = ("left", "", "right")[int(3 * (x + width / 2) / page.width)]
+    down = ("top", "", "bottom")[int(3 * (y + height / 2) / page.height)]
     return f"at the {f'{down} {across}'.strip()}" if across or down else "in the middle"
+
+
+def _box_on_page(page: Page, marks: np.ndarray) -> Box:
+    x, y, width, height = cv2.boundingRect(marks)
+    corners = np.array([(x, y), (x + width, y + height)]) / marks.shape[::-1]
+    (left, top), (right, bottom) = np.rint(corners * (page.width, page.height)).astype(int).tolist()
+    return left, top, right - left, bottom - top

@@ -8,10 +8,10 @@ all, whatever their tone, for copies that were lightened or darkened.
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 
-from tamperlens_photo.splicing.copy_move.blobs import Blobs, find_blobs
-from tamperlens_photo.splicing.copy_move.picture import SHORTEST_MOVE, Picture, Seed
+from tamperlens.toolkit.compiling import compiled
+from tamperlens_photo.splicing.cues.copy_move.blobs import Blobs, find_blobs
+from tamperlens_photo.splicing.cues.copy_move.picture import SHORTEST_MOVE, Picture, Seed
 
 # How many blobs each one is compared with, in order of brightness.
 BAND = 192
@@ -83,7 +83,7 @@ def _match(blobs: Blobs, members: np.ndarray, band: int, costs: np.ndarray) -> t
     return members[matched], members[partners[matched]], merit[matched]
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _pick(
     places: np.ndarray,
     tone: np.ndarray,

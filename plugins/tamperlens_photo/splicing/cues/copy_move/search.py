@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from tamperlens_photo.splicing.copy_move.alignment import aligned_seed
-from tamperlens_photo.splicing.copy_move.artwork import on_plain_ground
-from tamperlens_photo.splicing.copy_move.keypoints import keypoint_seeds
-from tamperlens_photo.splicing.copy_move.picture import Picture, Seed, moved
-from tamperlens_photo.splicing.copy_move.regions import WORST_MISFIT, Region, grow
-from tamperlens_photo.splicing.copy_move.shifts import shift_seeds
+from tamperlens_photo.splicing.cues.copy_move.alignment import aligned_seed
+from tamperlens_photo.splicing.cues.copy_move.artwork import on_plain_ground
+from tamperlens_photo.splicing.cues.copy_move.keypoints import keypoint_seeds
+from tamperlens_photo.splicing.cues.copy_move.picture import Picture, Seed, moved
+from tamperlens_photo.splicing.cues.copy_move.regions import WORST_MISFIT, Region, grow, small_exact_copy
+from tamperlens_photo.splicing.cues.copy_move.shifts import shift_seeds
 
 MOST_REGIONS = 8
 # The windows compared may cover the picture this many times, so that a wall of tiles takes no longer than a meadow.
@@ -20,11 +20,15 @@ DEFERRAL = 0.1
 
 def recurring_regions(picture: Picture) -> list[Region]:
     """Regions that recur elsewhere in the picture, whether copied or merely alike."""
-    fits = [aligned_seed(picture, seed) for seed in shift_seeds(picture) + keypoint_seeds(picture)]
+    shifts = shift_seeds(picture)
+    regions: list[Region] = []
+    for seed in shifts:
+        if not any(_explains(region, seed) for region in regions) and (small := small_exact_copy(picture, seed)):
+            regions.append(small)
+    fits = [aligned_seed(picture, seed) for seed in shifts + keypoint_seeds(picture)]
     fits = [
         (seed, misfit + DEFERRAL * on_plain_ground(picture, seed)) for seed, misfit in fits if misfit < WORST_MISFIT
     ]
-    regions: list[Region] = []
     tries = covered = 0
     for seed, _ in sorted(fits, key=lambda fit: fit[1]):
         if tries == MOST_REGIONS or covered > MOST_COVER * picture.gray.size:

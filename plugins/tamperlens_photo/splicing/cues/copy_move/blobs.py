@@ -9,10 +9,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
-from tamperlens_photo.splicing.copy_move.alignment import sample
-from tamperlens_photo.splicing.copy_move.picture import BLUR, Picture, blur
+from tamperlens.toolkit.compiling import compiled
+from tamperlens_photo.splicing.cues.copy_move.descent import sample
+from tamperlens_photo.splicing.cues.copy_move.picture import BLUR, Picture, blur
 
 OCTAVES = 4
 LEVELS = 3
@@ -63,12 +63,15 @@ def find_blobs(picture: Picture) -> Blobs:
     return _describe(np.concatenate(found), np.concatenate(rings))
 
 
-@njit(cache=True, fastmath=True)
 def _extrema(below: np.ndarray, level: np.ndarray, above: np.ndarray) -> np.ndarray:
     """Rows of x, y, offset in levels and value, for the points of `level` that outdo their neighbours."""
-    height, width = level.shape
     found = np.empty((level.size // 25 + 1, 4))
-    peaks = np.zeros(width, np.bool_)
+    return found[: _fill_extrema(below, level, above, found, np.zeros(level.shape[1], bool))]
+
+
+@compiled(fastmath=True)
+def _fill_extrema(below: np.ndarray, level: np.ndarray, above: np.ndarray, found: np.ndarray, peaks: np.ndarray) -> int:
+    height, width = level.shape
     total = 0
     for y in range(4, height - 4):
         up, row, down, finer, coarser = level[y - 1], level[y], level[y + 1], below[y], above[y]
@@ -94,22 +97,25 @@ def _extrema(below: np.ndarray, level: np.ndarray, above: np.ndarray) -> np.ndar
             found[total, 2] = (finer[x] - coarser[x]) / (2 * ((finer[x] - value) + (coarser[x] - value)))
             found[total, 3] = value
             total += 1
-    return found[:total].copy()
+    return total
 
 
-@njit(cache=True, fastmath=True)
 def _rings(image: np.ndarray, blobs: np.ndarray) -> np.ndarray:
     """Blobs × rings × spokes of grey levels."""
     rings = np.empty((len(blobs), len(RINGS), SPOKES), np.float32)
     angles = np.arange(SPOKES) * (2 * np.pi / SPOKES)
-    across, down = np.cos(angles), np.sin(angles)
+    _fill_rings(image, blobs, np.cos(angles), np.sin(angles), rings)
+    return rings
+
+
+@compiled(fastmath=True)
+def _fill_rings(image: np.ndarray, blobs: np.ndarray, across: np.ndarray, down: np.ndarray, rings: np.ndarray) -> None:
     for index in range(len(blobs)):
         x, y, sigma = blobs[index, 0], blobs[index, 1], blobs[index, 2]
         for ring in range(len(RINGS)):
             radius = RINGS[ring] * sigma
             for spoke in range(SPOKES):
                 rings[index, ring, spoke] = sample(image, x + radius * across[spoke], y + radius * down[spoke])
-    return rings
 
 
 def _describe(blobs: np.ndarray, rings: np.ndarray) -> Blobs:

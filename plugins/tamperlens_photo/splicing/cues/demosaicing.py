@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 
 from tamperlens import Page
+from tamperlens.toolkit.evidence import Evidence
 from tamperlens_photo.splicing.blocks import block_means, by_strips, clipped_pixels
-from tamperlens_photo.splicing.cue import Evidence
-from tamperlens_photo.splicing.patches import cannot, find_patches
+from tamperlens_photo.splicing.patches import find_patches
 
 CUE = "demosaicing"
 # Errors beyond this come from edges, which would drown the pattern.
@@ -29,12 +29,12 @@ SUSPICIOUS_BLOCKS, SUSPICIOUS_SHARE = 100, 0.02
 _PREDICTOR = np.array([(0, 1, 0), (1, -4, 1), (0, 1, 0)], np.float32)
 
 
-def demosaicing(page: Page) -> Evidence:
+def demosaicing(page: Page) -> list[Evidence]:
     """Compares the colour-filter pattern of each window with that of the whole picture."""
     pattern, activity, usable = np.moveaxis(by_strips(_measure, page.rgb), 2, 0)
     overall = float(np.median(pattern))
     if abs(overall) < MIN_PATTERN:
-        return cannot(CUE, "No camera sensor's pattern survives in this picture, as is usual after resizing or saving.")
+        return [Evidence(CUE, "No camera sensor's pattern survives here, as is usual after resizing or saving.")]
     pattern = pattern * np.sign(overall)
     # Compression and denoising wipe the pattern from smooth content first, so a block is held to others as busy.
     classes = (2 * activity).astype(np.uint8)

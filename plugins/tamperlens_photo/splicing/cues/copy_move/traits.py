@@ -1,4 +1,4 @@
-"""Tells a copy from a look-alike.
+"""Measures what tells a copy from a look-alike.
 
 Two windows of a house share their design. A copy also shares what no two things do: grain, dirt and light. And its
 likeness stops dead at the line along which it was cut, while that of a look-alike fades.
@@ -6,34 +6,26 @@ likeness stops dead at the line along which it was cut, while that of a look-ali
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from tamperlens_photo.splicing.copy_move.alignment import aligned_seed
-from tamperlens_photo.splicing.copy_move.artwork import drawn
-from tamperlens_photo.splicing.copy_move.picture import Picture, Seed, moved, scale_of
-from tamperlens_photo.splicing.copy_move.regions import PATTERN_OVERLAP, Region, pulled, square
+from tamperlens_photo.splicing.cues.copy_move.alignment import aligned_seed
+from tamperlens_photo.splicing.cues.copy_move.artwork import drawn
+from tamperlens_photo.splicing.cues.copy_move.grain import recurring_grain
+from tamperlens_photo.splicing.cues.copy_move.picture import Picture, Seed, moved, scale_of
+from tamperlens_photo.splicing.cues.copy_move.regions import Region, pulled, square
 
 # Squared grey levels. Detail below this is the banding of a smooth gradient, which recurs in any sky.
 BANDING = 0.06
 # Bands of up to this many grey levels are assumed on JPEG's grid, since an earlier save may have been coarser.
 BAND_ON_GRID = 4.0
-# Chance likenesses are small, and commoner in a large picture. These are the sizes from which each is discounted.
-SMALL_AREA = 300
-LARGE_PICTURE = 400_000
 # A further place counts as one more instance if it fits within this many times the region's own misfit.
 AS_GOOD = 2.5
 RIVALS_TRIED = 6
-# By the number of further instances: a forger may paste a thing a few times, but many times make a pattern.
-PATTERN_PENALTIES = (0, 0.5, 1.5, 3, 10, 12, 12)
-# Shares of a region without any grain, from the most seen in a true copy to the usual in a screenshot's bars.
-BLANK_SHARES = (0.6, 0.9)
-WORTH_CHECKING = -2.0
-# Set so that about one unedited photograph in a hundred passes it.
-THRESHOLD = 9.1
+# Pixels of identical grain: from the first number to the second, a region ceases to pass for artwork.
+IDENTICAL_GRAIN = (5, 25)
 
 
 @dataclass(frozen=True)
@@ -52,6 +44,8 @@ class Traits:
         upright: The move at most flips it or turns it by a right angle.
         whole: The move is by whole pixels, as an editor's are and a lens's are only by chance. Faint detail that
             recurs on JPEG's grid does not count.
+        grain: The number of calm pixels whose noise recurs.
+        identical: The number of those in which it recurs exactly.
     """
 
     shared: float
@@ -64,33 +58,8 @@ class Traits:
     overlap: float
     upright: bool
     whole: bool
-
-
-def log_odds(picture: Picture, region: Region) -> float:
-    """Above zero when the region is taken for a copy."""
-    if region.overlap > PATTERN_OVERLAP:
-        return -math.inf
-    odds = odds_of(traits_of(picture, region)) - 0.4 * math.log(max(picture.gray.size / LARGE_PICTURE, 1))
-    if odds > WORTH_CHECKING:
-        odds -= PATTERN_PENALTIES[further_instances(picture, region)]
-    return odds
-
-
-def odds_of(traits: Traits) -> float:
-    """Weighs the traits, by round figures near those of a logistic fit on generated copies and unedited photographs."""
-    odds = (
-        1.5 * math.log(min(traits.shared, 4) + 0.02)
-        + 2.5 * math.log(min(traits.depth, 25))
-        + 2.0 * math.log(min(traits.area / SMALL_AREA, 1))
-        + 0.65 * math.log(min(max(traits.cut, 1), 1000))
-        - 0.75 * math.log(traits.relit + 0.4)
-        + 2.0 * traits.whole
-        - 100 * max(traits.overlap - 0.01, 0)
-        - 4.0 * float(np.interp(traits.blank, BLANK_SHARES, (0, 1)))
-        - THRESHOLD
-    )
-    # Type and drawn shapes repeat exactly, so no exactness tells against them; but they repeat only upright or flipped.
-    return odds - traits.artwork * (max(odds, 0) + 3 if traits.upright else 1.5)
+    grain: float
+    identical: float
 
 
 def traits_of(picture: Picture, region: Region) -> Traits:
@@ -108,9 +77,12 @@ def traits_of(picture: Picture, region: Region) -> Traits:
     scale = scale_of(region.move)
     there = pulled(picture.smooth(scale), comparison.window, region.move, cv2.INTER_LINEAR)
     contrast = cv2.morphologyEx(picture.gray[comparison.window], cv2.MORPH_GRADIENT, square(3))
+    grain = recurring_grain(picture, region)
     return Traits(
         shared=float(shared.mean()),
-        artwork=drawn(picture, region, shared),
+        artwork=drawn(picture, region, shared) * float(np.interp(grain.identical, IDENTICAL_GRAIN, (1, 0))),
+        grain=grain.alike,
+        identical=grain.identical,
         blank=float((contrast[region.mask] == 0).mean()),
         area=len(shared),
         depth=float(region.depths.max()),

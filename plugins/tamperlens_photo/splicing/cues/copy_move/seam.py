@@ -5,8 +5,8 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from tamperlens_photo.splicing.copy_move.picture import Picture
-from tamperlens_photo.splicing.copy_move.regions import Region, pulled, square
+from tamperlens_photo.splicing.cues.copy_move.picture import Picture
+from tamperlens_photo.splicing.cues.copy_move.regions import Region, pulled, square
 
 # Standard errors. From here on the rougher end was the pasted one about nine times in ten, on CASIA v1.
 CLEAR = 3.0

@@ -7,10 +7,9 @@ from functools import cached_property
 
 import cv2
 import numpy as np
-from numba import njit
 
-from tamperlens_photo.splicing.copy_move.alignment import aligned, detailed
-from tamperlens_photo.splicing.copy_move.picture import Picture, Seed, moved, scale_of
+from tamperlens_photo.splicing.cues.copy_move.alignment import aligned, detailed
+from tamperlens_photo.splicing.cues.copy_move.picture import Picture, Seed, moved, scale_of
 
 Window = tuple[slice, slice]
 
@@ -22,6 +21,8 @@ TOLERANCE = 7.0
 ROUNDING = 0.015
 SMALLEST_AREA = 120
 POINTS = 400
+# Pixels from a seed within which an exact copy counts as small.
+SMALL_COPY_REACH = 26
 # A region that covers this share of its own counterpart is a pattern or a symmetry, and is followed no further.
 PATTERN_OVERLAP = 0.1
 # Nor is one whose misfit is worse than this. Such a likeness would not pass for a copy anyway.
@@ -120,6 +121,26 @@ def grow(picture: Picture, seed: Seed) -> Region | None:
     return region
 
 
+def small_exact_copy(picture: Picture, seed: Seed) -> Region | None:
+    """The region around a shifted seed in which every pixel recurs exactly, if it is too small for `grow` to trust.
+
+    The blur on which `grow` works spreads the surroundings over most of such a copy.
+    """
+    centre = np.array([[seed.x, seed.y]])
+    window = window_around(centre, SMALL_COPY_REACH, picture.gray.shape)
+    there = pulled(picture.gray, window, seed.move, border=cv2.BORDER_CONSTANT)
+    same = cv2.morphologyEx((picture.gray[window] == there).view(np.uint8), cv2.MORPH_OPEN, square(5))
+    labels = cv2.connectedComponents(same, connectivity=4)[1]
+    label = labels[seed.y - window[0].start, seed.x - window[1].start]
+    mask = labels == label
+    if not label or np.count_nonzero(mask) < SMALLEST_AREA or mask[[0, -1]].any() or mask[:, [0, -1]].any():
+        return None
+    mask = cv2.erode(mask.view(np.uint8), square(3)).view(bool)
+    smooth = picture.smooth()[window]
+    there = np.where(mask, smooth, pulled(picture.smooth(), window, seed.move))
+    return Region(Comparison(window, seed.move, smooth, there, np.ones_like(mask)), mask)
+
+
 def window_around(points: np.ndarray, margin: int, shape: tuple[int, ...]) -> Window:
     """The bounding box of the points, widened by `margin` and cut to the picture."""
     left, top = np.clip(points.min(axis=0) - margin, 0, shape[::-1]).astype(int)
@@ -160,18 +181,22 @@ def compare(picture: Picture, window: Window, move: np.ndarray, points: np.ndarr
     return Comparison(window, move, here, there, inside.view(bool))
 
 
-@njit(cache=True)
 def _tones(here: np.ndarray, there: np.ndarray, curvature: np.ndarray) -> tuple[float, float, float]:
     """The gain, share of `curvature` and brightness that turn `there` into `here`, by robust least squares."""
     level, gap = there.mean(), (here - there).astype(np.float64)
     terms = np.ones((3, len(here)))
     terms[0], terms[1] = there - level, curvature
-    errors, tones = gap - np.median(gap), np.zeros(3)
+    errors, tones = gap - _middle(gap), np.zeros(3)
     for _ in range(3):
-        weighted = terms / (1 + errors**2 / (8 * np.median(errors**2) + 1e-4))
+        weighted = terms / (1 + errors**2 / (8 * _middle(errors**2) + 1e-4))
         tones = np.linalg.solve(weighted @ terms.T + 0.1 * np.eye(3), weighted @ gap)
         errors = gap - tones @ terms
     return 1 + tones[0], tones[1], tones[2] - tones[0] * level
+
+
+def _middle(values: np.ndarray) -> float:
+    """The upper median, which for a few hundred values takes a tenth of the time of `np.median`."""
+    return float(np.sort(values)[len(values) // 2])
 
 
 def _agreeing(comparison: Comparison, points: np.ndarray) -> np.ndarray:
@@ -180,7 +205,7 @@ def _agreeing(comparison: Comparison, points: np.ndarray) -> np.ndarray:
     at = points[:, 1] - rows.start, points[:, 0] - columns.start
     # Compression and resampling err more where there is more detail, but less than in proportion.
     shape = np.sqrt(comparison.detail + 1)
-    usual = float(np.median(comparison.difference[at] / shape[at])) * shape + ROUNDING
+    usual = _middle(comparison.difference[at] / shape[at]) * shape + ROUNDING
     agrees = ((comparison.difference < TOLERANCE * usual) & comparison.inside).view(np.uint8)
     agrees = cv2.morphologyEx(cv2.medianBlur(agrees, 5), cv2.MORPH_OPEN, square(5))
     # Blank areas agree under any move, so they count only between areas that have something to show.

@@ -11,11 +11,12 @@ import cv2
 import numpy as np
 
 from tamperlens import Page
-from tamperlens_photo.splicing.blocks import MODES, blocks, by_strips, clipped_pixels, magnitudes
-from tamperlens_photo.splicing.cue import Evidence
-from tamperlens_photo.splicing.earlier_save import BINS, SCALES, Comb, find_comb
-from tamperlens_photo.splicing.grid import displaced_grid
-from tamperlens_photo.splicing.patches import Patches, cannot, find_patches
+from tamperlens.toolkit.dct import blocks
+from tamperlens.toolkit.evidence import Evidence
+from tamperlens_photo.splicing.blocks import MODES, by_strips, clipped_pixels, magnitudes
+from tamperlens_photo.splicing.cues.earlier_save import BINS, SCALES, Comb, find_comb
+from tamperlens_photo.splicing.cues.grid import displaced_grid
+from tamperlens_photo.splicing.patches import Patches, find_patches
 
 CUE = "double-quantisation"
 SAMPLE_BLOCKS = 24_000
@@ -38,11 +39,11 @@ _NO_STEPS = np.ones(len(MODES), int)
 _LOG_SCALE = np.log(np.arange(256) / 2 * 1.25 + 0.4)
 
 
-def double_quantisation(page: Page) -> Evidence:
+def double_quantisation(page: Page) -> list[Evidence]:
     """Compares each block's compression history with that of the whole picture."""
     nats = page.cached(contradictions)
     if nats is None:
-        return cannot(CUE, "No earlier JPEG save shows clearly here, so no region could be checked against one.")
+        return [Evidence(CUE, "No earlier JPEG save shows clearly here, so no region could be checked against one.")]
     patches = _patches(nats)
     odds = (patches.strongest / (SUSPICIOUS_NATS + CLUTTER_WEIGHT * patches.clutter)) ** 3
     sentence = "A region {place} lacks the marks that an earlier JPEG save left on the rest of the picture."

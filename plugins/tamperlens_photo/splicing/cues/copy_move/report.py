@@ -5,11 +5,10 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from tamperlens import Box, Finding
-from tamperlens_photo.splicing.copy_move.picture import moved, scale_of
-from tamperlens_photo.splicing.copy_move.regions import Region, Window, pulled, square, window_around
+from tamperlens import Box
+from tamperlens_photo.splicing.cues.copy_move.picture import moved, scale_of
+from tamperlens_photo.splicing.cues.copy_move.regions import Region, Window, pulled, square, window_around
 
-CUE = "copy-move"
 # The blur spreads the surroundings about this many pixels into a copy, where they spoil its agreement.
 LOST_RIM = 2
 # A hole of up to this share of a region is retouching or noise, and is marked with it.
@@ -44,22 +43,13 @@ def box_of(footprint: Footprint, zoom: int) -> Box:
     return (int(x + columns.start) * zoom, int(y + rows.start) * zoom, width * zoom, height * zoom)
 
 
-def findings_of(move: np.ndarray, boxes: tuple[Box, Box], pasted: int | None) -> list[Finding]:
-    """A sentence for each end of a move; `pasted` says which of the two has the seam, if either does."""
-    if pasted == 0:
-        move, boxes = cv2.invertAffineTransform(move), boxes[::-1]
-    (source, copy), change = boxes, _change(move)
-    repeats = f"This region repeats the one at {_place(source)}{change}, more exactly than two real things are alike."
-    if pasted is None:
-        other = f"This region is repeated at {_place(copy)}. Either of the two may be the pasted one."
-    else:
-        repeats += " A seam along its edge suggests that it is the pasted copy."
-        other = f"This region is the likely source of the copy at {_place(copy)}."
-    return [Finding(repeats, copy, CUE), Finding(other, source, CUE)]
-
-
-def _place(box: Box) -> str:
-    return f"x {box[0]}, y {box[1]}"
+def sentence(move: np.ndarray, places: tuple[str, str], has_seam: bool) -> str:
+    """Describes a move from a source to a copy, whose places are given in words."""
+    source, copy = places
+    other = "another one nearby" if source == copy else f"one {source}"
+    which = "A seam along its edge suggests that it is" if has_seam else "Either of the two may be"
+    repeats = f"A region {copy} repeats {other}{_change(move)}, more exactly than two real things are alike."
+    return f"{repeats} {which} the copy."
 
 
 def _change(move: np.ndarray) -> str:

@@ -1,4 +1,4 @@
-"""The learned cue: turns the network's logits into a score, regions and findings."""
+"""The cue for the seams and texture of pasted regions, which a network finds (see weights/localiser.md)."""
 
 from __future__ import annotations
 
@@ -8,16 +8,16 @@ import cv2
 import numpy as np
 
 from tamperlens import Page
-from tamperlens_photo.splicing.cue import Evidence
-from tamperlens_photo.splicing.double_quantisation import contradictions
-from tamperlens_photo.splicing.localiser.inference import logits
-from tamperlens_photo.splicing.patches import cannot, find_patches
+from tamperlens.toolkit.evidence import Evidence
+from tamperlens_photo.splicing import networks, weights
+from tamperlens_photo.splicing.cues.double_quantisation import contradictions
+from tamperlens_photo.splicing.patches import find_patches
 
 CUE = "localiser"
+# The network answers once for each CELL×CELL pixels.
+CELL = 4
 # A larger page is shrunk by a whole factor to fit, which bounds the time.
 MOST_PIXELS = 4_200_000
-# A fax or a dithered print has at most 16 shades, and nothing but hard edges.
-FEWEST_LEVELS = 17
 # Shrinking sharpens every outline: with a floor of 100, 3 of 371 unedited thumbnails passed the threshold.
 FEWEST_SEAM_CELLS = 150
 # The mean logit along the strongest seams that scores 0.5; see "Thresholds" in docs/photos.md.
@@ -28,14 +28,13 @@ MARKED_LOGIT = -1.5
 HISTORY_WEIGHT = 4.0
 
 
-def localise(page: Page) -> Evidence:
+def localise(page: Page) -> list[Evidence]:
     """Looks for the seams and the foreign texture of pasted or painted-over regions."""
     if page.transparent:
-        return cannot(CUE, "The edges of transparent parts look like pasted ones, so seams were not looked for.")
-    if np.count_nonzero(cv2.calcHist([page.gray], [0], None, [256], [0, 256])) < FEWEST_LEVELS:
-        return cannot(CUE, "The picture has too few shades for seams to be told from its own edges.")
-    zoom = math.ceil((page.width * page.height / MOST_PIXELS) ** 0.5)
-    region, seam = logits(cv2.resize(page.rgb, None, fx=1 / zoom, fy=1 / zoom, interpolation=cv2.INTER_AREA))
+        return [Evidence(CUE, "The edges of transparent parts look like pasted ones, so seams were not looked for.")]
+    if networks.has_few_shades(page):
+        return [Evidence(CUE, "The picture has too few shades for seams to be told from its own edges.")]
+    region, seam = networks.logits(weights.LOCALISER, networks.shrunk(page.rgb, MOST_PIXELS), CELL)
     # The more seam a picture's size could hold, the more is asked for, or large pictures would raise more alarms.
     count = max(FEWEST_SEAM_CELLS, 2 * math.isqrt(seam.size))
     odds = math.exp(np.partition(seam.ravel(), -count)[-count:].mean() - SUSPICIOUS_LOGIT)

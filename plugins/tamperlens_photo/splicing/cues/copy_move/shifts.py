@@ -7,9 +7,9 @@ sky counts as much as gravel does, and the work per pixel is bounded, however re
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 
-from tamperlens_photo.splicing.copy_move.picture import SHORTEST_MOVE, Picture, Seed
+from tamperlens.toolkit.compiling import compiled
+from tamperlens_photo.splicing.cues.copy_move.picture import SHORTEST_MOVE, Picture, Seed
 
 # A hash that is more common than this belongs to a pattern or a plain edge, and its pixels do not vote.
 MOST_ALIKE = 8
@@ -44,42 +44,54 @@ def _hashes(light: np.ndarray, spacing: int, bits: int) -> np.ndarray:
     return hashes >> (25 - bits)
 
 
-@njit(cache=True)
 def _votes(hashes: np.ndarray, bits: int) -> tuple[np.ndarray, np.ndarray]:
     """For pairs of pixels with one hash, the first one's flat index and the offset as `dy * 2w + dx + w`."""
-    height, width = hashes.shape
-    counts = np.zeros(1 << bits, np.uint8)
     pixels = np.empty(hashes.size, np.int32)
-    total = 0
+    pixels = pixels[: _list_voters(hashes, np.zeros(1 << bits, np.uint8), pixels)]
+    ys, xs = np.divmod(pixels, hashes.shape[1])
+    voters, offsets = votes = np.empty((2, len(pixels) * MOST_ALIKE // 2), np.int32)
+    latest, earlier = np.zeros(1 << bits, np.int32), np.zeros(len(pixels) + 1, np.int32)
+    total = _pair_voters(hashes, xs, ys, latest, earlier, votes)
+    return voters[:total], offsets[:total]
+
+
+@compiled()
+def _list_voters(hashes: np.ndarray, counts: np.ndarray, pixels: np.ndarray) -> int:
+    """Lists in `pixels` the flat indices of those whose hash is shared, but by few. Returns their number."""
+    height, width = hashes.shape
+    total = shared = 0
     for y in range(1, height):
         for x in range(1, width):
             code = hashes[y, x]
-            if code != hashes[y, x - 1] and code != hashes[y - 1, x]:
-                counts[code] = min(counts[code] + 1, MOST_ALIKE + 1)
-                pixels[total] = y * width + x
-                total += 1
-    flat = hashes.ravel()
-    shared = 0
+            pixels[total] = y * width + x
+            differs = (code != hashes[y, x - 1]) & (code != hashes[y - 1, x])
+            counts[code] += differs & (counts[code] <= MOST_ALIKE)
+            total += differs
     for index in range(total):
+        count = counts[hashes.flat[pixels[index]]]
         pixels[shared] = pixels[index]
-        shared += 1 < counts[flat[pixels[index]]] <= MOST_ALIKE
-    latest = np.zeros(1 << bits, np.int32)
-    earlier = np.zeros(shared + 1, np.int32)
-    voters = np.empty(shared * MOST_ALIKE // 2, np.int32)
-    offsets = np.empty_like(voters)
-    xs, ys = pixels[:shared] % width, pixels[:shared] // width
-    total = 0
-    for index in range(shared):
-        code = flat[pixels[index]]
+        shared += (count > 1) & (count <= MOST_ALIKE)
+    return shared
+
+
+@compiled()
+def _pair_voters(
+    hashes: np.ndarray, xs: np.ndarray, ys: np.ndarray, latest: np.ndarray, earlier: np.ndarray, votes: np.ndarray
+) -> int:
+    """Fills `votes`, and returns their number. `latest` and `earlier` chain the pixels of each hash, counted from 1."""
+    width, total = hashes.shape[1], 0
+    for index in range(len(xs)):
+        code = hashes[ys[index], xs[index]]
         link = earlier[index + 1] = latest[code]
         latest[code] = index + 1
         while link:
-            dx, dy = xs[index] - xs[link - 1], ys[index] - ys[link - 1]
-            if dx * dx + dy * dy >= SHORTEST_MOVE**2:
-                voters[total], offsets[total] = pixels[link - 1], dy * 2 * width + dx + width
+            x, y = xs[link - 1], ys[link - 1]
+            dx, dy = xs[index] - x, ys[index] - y
+            if dx * dx + dy * dy >= SHORTEST_MOVE * SHORTEST_MOVE:
+                votes[0, total], votes[1, total] = y * width + x, dy * 2 * width + dx + width
                 total += 1
             link = earlier[link]
-    return voters[:total], offsets[:total]
+    return total
 
 
 def _elect(voters: np.ndarray, offsets: np.ndarray, width: int, margin: int) -> list[Seed]:
@@ -98,16 +110,10 @@ def _elect(voters: np.ndarray, offsets: np.ndarray, width: int, margin: int) -> 
     return [seed for _, seed in sorted(found, key=lambda entry: -entry[0])[:OFFSETS_KEPT]]
 
 
-@njit(cache=True)
 def _densest(voters: np.ndarray, width: int) -> tuple[int, int, int]:
     """The x and y of the voter with the most others near it, and about how many those are."""
     stride = len(voters) // 128 + 1
-    xs, ys = voters[::stride] % width, voters[::stride] // width
-    best, most = 0, 0
-    for one in range(len(xs)):
-        near = 0
-        for other in range(len(xs)):
-            near += (xs[one] - xs[other]) ** 2 + (ys[one] - ys[other]) ** 2 <= (2 * SEED_RADIUS) ** 2
-        if near > most:
-            best, most = one, near
-    return xs[best], ys[best], most * stride
+    ys, xs = np.divmod(voters[::stride].astype(np.int32), width)
+    near = ((xs[:, None] - xs) ** 2 + (ys[:, None] - ys) ** 2 <= (2 * SEED_RADIUS) ** 2).sum(1)
+    best = near.argmax()
+    return int(xs[best]), int(ys[best]), int(near[best]) * stride

@@ -5,8 +5,8 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from tamperlens_photo.splicing.copy_move.picture import Picture, Seed
-from tamperlens_photo.splicing.copy_move.regions import Region, pulled, square
+from tamperlens_photo.splicing.cues.copy_move.picture import Picture, Seed
+from tamperlens_photo.splicing.cues.copy_move.regions import Region, pulled, square
 
 # Each ramp runs from where photographed things end to where rendered text begins, as measured on both.
 BESIDE_A_TONE = (0.85, 0.96)

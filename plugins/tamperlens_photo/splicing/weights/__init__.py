@@ -1,0 +1,6 @@
+"""The shipped weights. Each network has a model card beside it."""
+
+from pathlib import Path
+
+LOCALISER = Path(__file__).with_name("localiser.onnx")
+COPY_MOVE = Path(__file__).with_name("copy_move.json")
