@@ -18,6 +18,7 @@ class Route(TypedDict):
     kind: str
     family: str | None
     claimed: bool
+    also: NotRequired[list[str]]  # further kinds that the page may be, whose analyzers run too
     unchecked: NotRequired[list[str]]  # why the page cannot be cleared, whatever the analyzers find
 
 
@@ -43,11 +44,13 @@ def route(
             family's analyzers whatever it shows, so that a stranger is told from the family.
         any_kind: Look for a family whatever the kind, as the analyzers will run whatever the kind.
     """
-    page.kind = kind or next((rule.name for rule in rules if rule.rule(page)), None) or kinds.kind_of(page)
+    ruled = kind or next((rule.name for rule in rules if rule.rule(page)), None)
+    page.kind = ruled or kinds.kind_of(page)
+    also = [] if ruled else kinds.other_kinds(page)
     claimed = family is not None and page.part == 0
     unchecked = [page.unchecked] if page.unchecked else []
     if family is None or not claimed:
-        family = families.best(page, any_kind)
+        family = _best_family(page, [page.kind, *also], families, any_kind)
     elif family not in families:
         unchecked.append(f"The page was not compared with the family {family}, which is no longer active.")
         family, claimed = None, False
@@ -57,4 +60,16 @@ def route(
     found = Route(page=page.number, part=page.part, size=size, kind=page.kind, family=family, claimed=claimed)
     if unchecked:
         found["unchecked"] = unchecked
+    if also and family is None:  # a family settles what the page is
+        found["also"] = also
     return found
+
+
+def _best_family(page: Page, possible_kinds: list[str], families: Families, any_kind: bool) -> str | None:
+    """Looks for a family as each kind in turn. The page keeps the kind as which it found one, or else the first."""
+    for kind in possible_kinds:
+        page.kind = kind
+        if family := families.best(page, any_kind):
+            return family
+    page.kind = possible_kinds[0]
+    return None

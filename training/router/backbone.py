@@ -1,5 +1,7 @@
 """MobileNetV3-Small as an ONNX graph, from timm's ImageNet weights (Apache 2.0), which stay as they are."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import onnx
 from huggingface_hub import hf_hub_download
@@ -11,6 +13,8 @@ from tamperlens.routing.kinds import SIDE
 WEIGHTS = "timm/mobilenetv3_small_100.lamb_in1k"
 STAGES = ((1, 2), (2, 2), (3, 2), (2, 1), (3, 2))  # blocks, and the stride of the first
 MEAN, DEVIATION = np.array([0.485, 0.456, 0.406]) * 255, np.array([0.229, 0.224, 0.225]) * 255
+
+Layer = tuple[np.ndarray, np.ndarray]  # weights and bias
 
 
 class Graph:
@@ -59,8 +63,8 @@ class Graph:
         return self.convolve(x, f"{block}.{last}", f"{block}.{last_norm}")
 
 
-def network(head: tuple[np.ndarray, np.ndarray] | None = None) -> bytes:
-    """Maps a miniature to its features or, given a linear layer's weights and bias, to that layer's output."""
+def network(head: Sequence[Layer] = ()) -> bytes:
+    """Maps a miniature to its features or, given linear layers to join with ReLUs, to the last one's output."""
     graph = Graph()
     x = graph.add("Cast", graph.add("Transpose", "miniature", perm=[0, 3, 1, 2]), to=TensorProto.FLOAT)
     x = graph.add("Div", graph.add("Sub", x, MEAN[:, None, None]), DEVIATION[:, None, None])
@@ -71,8 +75,8 @@ def network(head: tuple[np.ndarray, np.ndarray] | None = None) -> bytes:
             x = graph.add("Add", x, y) if index else y
     x = graph.add("HardSwish", graph.convolve(x, "blocks.5.0.conv", "blocks.5.0.bn1"))
     x = graph.add("Flatten", graph.add("GlobalAveragePool", x))
-    if head:
-        x = graph.add("Gemm", x, *head, transB=1)
+    for index, layer in enumerate(head):
+        x = graph.add("Gemm", graph.add("Relu", x) if index else x, *layer, transB=1)
     source = helper.make_tensor_value_info("miniature", TensorProto.UINT8, [1, SIDE, SIDE, 3])
     result = helper.make_tensor_value_info(x, TensorProto.FLOAT, [1, None])
     body = helper.make_graph(graph.nodes, "kinds", [source], [result])
