@@ -1,3 +1,3 @@
-from tests.server.desk import sqlite_desk, warm_darkrooms, warm_sandbox
+from tests.server.site import sqlite_site, warm_previews, warm_sandbox
 
-__all__ = ["sqlite_desk", "warm_darkrooms", "warm_sandbox"]
+__all__ = ["sqlite_site", "warm_previews", "warm_sandbox"]

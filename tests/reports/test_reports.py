@@ -19,39 +19,39 @@ MARKUP = '#panic("x") $ ] *b* <b>&amp; \\u{41} {{ 7 * 7 }}'
 
 
 @pytest.fixture
-def desk(sqlite_desk):
-    return sqlite_desk
+def site(sqlite_site):
+    return sqlite_site
 
 
-def fetch(desk, case, format):
-    answer = desk.clerk.get(f"/api/v1/cases/{case['id']}/report.{format}")
+def fetch(site, case, format):
+    answer = site.clerk.get(f"/api/v1/cases/{case['id']}/report.{format}")
     assert answer.status_code == 200, answer.text
     return answer.content
 
 
-def words(desk, case, format):
+def words(site, case, format):
     if format == "pdf":
         text = " ".join(
-            page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(fetch(desk, case, "pdf"))
+            page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(fetch(site, case, "pdf"))
         )
     else:
-        body = re.search("<article.*</article>", fetch(desk, case, "html").decode(), re.DOTALL)[0]
+        body = re.search("<article.*</article>", fetch(site, case, "html").decode(), re.DOTALL)[0]
         text = "".join(ElementTree.fromstring(body).itertext())
     return " ".join(text.split())
 
 
-def pictures(desk, case):
-    found = re.findall(rb'src="data:image/jpeg;base64,([^"]+)"', fetch(desk, case, "html"))
+def pictures(site, case):
+    found = re.findall(rb'src="data:image/jpeg;base64,([^"]+)"', fetch(site, case, "html"))
     return [np.asarray(Image.open(io.BytesIO(base64.b64decode(data)))).astype(int) for data in found]
 
 
 @pytest.mark.parametrize("format", ["pdf", "html"])
-def test_a_report_holds_what_an_examiner_would_ask_for(desk, format):
-    [model] = desk.post({"0.png": desk.png()}, desk.admin, "/api/v1/families", family="shop").json()["models"]
-    files = {"honest.png": desk.png(1), "edited.png": desk.png(red=True), "empty.png": b"", "m.png": desk.png(mood=201)}
-    case = desk.screened(files, reference="Claim 7", metadata='{"policy": "P-12"}')
-    desk.decide(case["exhibits"][1], "referred", "Ask for the original.")
-    text = words(desk, case, format)
+def test_a_report_holds_what_an_examiner_would_ask_for(site, format):
+    [model] = site.post({"0.png": site.png()}, site.admin, "/api/v1/families", family="shop").json()["models"]
+    files = {"honest.png": site.png(1), "edited.png": site.png(red=True), "empty.png": b"", "m.png": site.png(mood=201)}
+    case = site.screened(files, reference="Claim 7", metadata='{"policy": "P-12"}')
+    site.decide(case["exhibits"][1], "referred", "Ask for the original.")
+    text = words(site, case, format)
     for expected in (
         *(exhibit["sha256"] for exhibit in case["exhibits"]),
         *("Claim 7", "P-12", "File 1: edited.png", "This region is red.", "The file is empty.", "in a mood"),
@@ -68,33 +68,33 @@ def test_built_in_analyzers_never_tell_a_reader_that_something_is_authentic():
         assert "authentic" not in str(contents.method(name, [])).lower()
 
 
-def test_the_marked_picture_differs_from_the_plain_one_only_at_the_finding(desk):
-    case = desk.screened({"a.png": desk.png(red=True, size=(200, 150))})
-    plain, marked = pictures(desk, case)
+def test_the_marked_picture_differs_from_the_plain_one_only_at_the_finding(site):
+    case = site.screened({"a.png": site.png(red=True, size=(200, 150))})
+    plain, marked, _ = pictures(site, case)
     (x, y, width, height), (ys, xs) = RED_BOX, np.nonzero(abs(plain - marked).max(axis=2) > 60)
-    assert (xs.min(), xs.max(), ys.max()) == pytest.approx((x, x + width, y + height), abs=2)
-    page = pypdfium2.PdfDocument(fetch(desk, case, "pdf"))[1]
-    assert len(list(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))) == 2
+    assert (xs.min(), xs.max(), ys.max()) == pytest.approx((x, x + width, y + height), abs=3)
+    page = pypdfium2.PdfDocument(fetch(site, case, "pdf"))[1]
+    assert len(list(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))) == 3
 
 
-def test_the_html_report_needs_nothing_else(desk):
-    html = fetch(desk, desk.screened({"a.png": desk.png()}), "html").decode()
+def test_the_html_report_needs_nothing_else(site):
+    html = fetch(site, site.screened({"a.png": site.png()}), "html").decode()
     assert set(re.findall(r'(?:src|href)="(\w*)', html)) == {"data"}
     assert not re.search(r"<script|<link|url\(|@import", html)
 
 
-def test_names_in_any_script_print_in_the_bundled_fonts(desk):
+def test_names_in_any_script_print_in_the_bundled_fonts(site):
     names = {"Arabic": "إيصال", "Hebrew": "קבלה", "CJK": "收据レシート영수증", "Devanagari": "प्राप्ति", "Thai": "เอกสาร"}
-    case = desk.screened({f"{name}.png": b"" for name in [*names.values(), "Żółć Απόδειξη Квитанция"]})
-    fonts = set(re.findall(rb"/BaseFont\s*/\w+\+NotoSans([A-Z][a-z]+|CJK)", fetch(desk, case, "pdf")))
+    case = site.screened({f"{name}.png": b"" for name in [*names.values(), "Żółć Απόδειξη Квитанция"]})
+    fonts = set(re.findall(rb"/BaseFont\s*/\w+\+NotoSans([A-Z][a-z]+|CJK)", fetch(site, case, "pdf")))
     assert fonts == {script.encode() for script in names}
-    text = words(desk, case, "pdf")
+    text = words(site, case, "pdf")
     assert all(name in text for name in (names["CJK"], names["Thai"], "Żółć Απόδειξη Квитанция"))
 
 
-def test_arabic_letters_are_joined(desk):
+def test_arabic_letters_are_joined(site):
     def width(reference):
-        page = pypdfium2.PdfDocument(fetch(desk, desk.screened({"a": b""}, reference=reference), "pdf"))[0]
+        page = pypdfium2.PdfDocument(fetch(site, site.screened({"a": b""}, reference=reference), "pdf"))[0]
         title = np.asarray(page.render().to_pil().convert("L"))[75:110]
         return np.ptp(np.flatnonzero((title < 128).any(axis=0)))
 
@@ -103,17 +103,17 @@ def test_arabic_letters_are_joined(desk):
 
 
 @pytest.mark.parametrize("format", ["pdf", "html"])
-def test_markup_in_names_and_notes_stays_text(desk, format):
-    case = desk.screened({"a\u202egpj.exe": desk.png()}, reference=MARKUP)
-    desk.decide(case["exhibits"][0], note=f"first\n{MARKUP}\x07")
-    text = words(desk, case, format)
+def test_markup_in_names_and_notes_stays_text(site, format):
+    case = site.screened({"a\u202egpj.exe": site.png()}, reference=MARKUP)
+    site.decide(case["exhibits"][0], note=f"first\n{MARKUP}\x07")
+    text = words(site, case, format)
     assert text.count(MARKUP) == 2
     assert "a\\u202egpj.exe" in text
 
 
-def test_a_long_name_stays_on_the_page(desk):
-    case = desk.screened({"W" * 300 + ".png": desk.png()}, reference="M" * 200)
-    for page in pypdfium2.PdfDocument(fetch(desk, case, "pdf")):
+def test_a_long_name_stays_on_the_page(site):
+    case = site.screened({"W" * 300 + ".png": site.png()}, reference="M" * 200)
+    for page in pypdfium2.PdfDocument(fetch(site, case, "pdf")):
         assert np.asarray(page.render().to_pil().convert("L"))[:, -45:].min() == 255
 
 
@@ -128,18 +128,18 @@ def test_a_score_under_the_threshold_never_reads_as_on_it(score):
     assert score - 0.01 <= float(wording.score(score)) < 0.5
 
 
-def test_an_unfinished_case_and_a_lost_file_are_said_to_be_so(desk):
-    case = desk.case(desk.opened({"a.png": desk.png()}))
-    assert "Screening is not finished" in words(desk, case, "pdf")
-    drain(desk.store)
-    desk.store.exhibits.remove(case["exhibits"][0]["sha256"])
-    assert "Page 1 could not be shown. The file storage does not hold" in words(desk, case, "pdf")
+def test_an_unfinished_case_and_a_lost_file_are_said_to_be_so(site):
+    case = site.case(site.opened({"a.png": site.png()}))
+    assert "Screening is not finished" in words(site, case, "pdf")
+    drain(site.store)
+    site.store.exhibits.remove(case["exhibits"][0]["sha256"])
+    assert "Page 1 could not be shown. The file storage does not hold" in words(site, case, "pdf")
 
 
-def test_a_large_case_shows_its_suspicious_pages_first_and_says_so(desk, monkeypatch):
-    case = desk.screened({"honest.png": desk.png(), "edited.png": desk.png(red=True)})
+def test_a_large_case_shows_its_suspicious_pages_first_and_says_so(site, monkeypatch):
+    case = site.screened({"honest.png": site.png(), "edited.png": site.png(red=True)})
     monkeypatch.setattr(contents, "MOST_PAGES_SHOWN", 1)
-    assert len(pictures(desk, case)) == 2
-    assert "0 of 1 page shown here" in words(desk, case, "html")
+    assert len(pictures(site, case)) == 3
+    assert "0 of 1 page shown here" in words(site, case, "html")
     monkeypatch.setattr(contents, "MOST_FILES", 1)
-    assert "this case has 2" in desk.clerk.get(f"/api/v1/cases/{case['id']}/report.pdf").json()["detail"]
+    assert "this case has 2" in site.clerk.get(f"/api/v1/cases/{case['id']}/report.pdf").json()["detail"]

@@ -1,3 +1,3 @@
-from tests.server.desk import desk, sqlite_desk, warm_darkrooms, warm_sandbox
+from tests.server.site import site, sqlite_site, warm_previews, warm_sandbox
 
-__all__ = ["desk", "sqlite_desk", "warm_darkrooms", "warm_sandbox"]
+__all__ = ["site", "sqlite_site", "warm_previews", "warm_sandbox"]

@@ -18,7 +18,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def receiving():
+def webhook_receiver():
     """It keeps the `messages`, and answers with its `status`, or hangs up if that is None."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.messages, server.status, server.url = [], 204, f"http://127.0.0.1:{server.server_port}/hook"

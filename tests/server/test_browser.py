@@ -11,9 +11,9 @@ from standardwebhooks import Webhook
 
 from tamperlens.store import accounts, webhooks
 from tests.pictures import RED_BOX, picture
-from tests.server.desk import PASSWORD
-from tests.server.receiver import receiving
+from tests.server.receiver import webhook_receiver
 from tests.server.serving import serving
+from tests.server.site import PASSWORD
 from tests.servers import until
 
 SCRIPT = "<img src=x onerror=alert(1)>"
@@ -62,7 +62,7 @@ def test_a_reviewer_goes_from_upload_to_decision_to_report(page, sqlite_store, t
         "honest.png": picture(tmp_path / "a.png", size=(400, 300)),
         f"{SCRIPT}.png": picture(tmp_path / "b.png", red=True, size=(400, 300), exif=exif),
     }
-    with receiving() as receiver:
+    with webhook_receiver() as receiver:
         secret = webhooks.add(sqlite_store, receiver.url, None, "test")[1]
         page.evaluate(DROP, [(name, list(path.read_bytes())) for name, path in files.items()])
         page.get_by_label("Reference").fill(f"Claim {SCRIPT}")

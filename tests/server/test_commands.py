@@ -8,7 +8,7 @@ from tamperlens.api.errors import TamperlensError, WrongCall
 from tamperlens.cli import app
 from tamperlens.store import schema
 from tests.pictures import run
-from tests.server.desk import PASSWORD, sign_in
+from tests.server.site import PASSWORD, sign_in
 
 
 def call(*arguments, input=None):
@@ -17,27 +17,27 @@ def call(*arguments, input=None):
     return done.stdout
 
 
-def test_token_create_prints_the_token_and_nothing_else(sqlite_desk):
+def test_token_create_prints_the_token_and_nothing_else(sqlite_site):
     [token] = run("token", "create", "claims", "--role", "submitter").stdout.splitlines()
-    client = TestClient(sqlite_desk.app, headers={"Authorization": f"Bearer {token}"})
+    client = TestClient(sqlite_site.app, headers={"Authorization": f"Bearer {token}"})
     assert client.get("/api/v1/cases").status_code == 200
     assert token.split("_")[1] in call("token", "list")
     call("token", "revoke", "claims")
     assert client.get("/api/v1/cases").status_code == 401
 
 
-def test_users_are_managed_with_passwords_from_standard_input(sqlite_desk):
-    call("user", "add", "desk-2", "--role", "submitter", input=f"{PASSWORD}\n")
-    assert sign_in(sqlite_desk.browser(), "desk-2").status_code == 303
-    call("user", "password", "desk-2", input=f"{PASSWORD}!\n")
-    assert sign_in(sqlite_desk.browser(), "desk-2", f"{PASSWORD}!").status_code == 303
-    call("user", "change", "desk-2", "--role", "admin")
+def test_users_are_managed_with_passwords_from_standard_input(sqlite_site):
+    call("user", "add", "rita", "--role", "submitter", input=f"{PASSWORD}\n")
+    assert sign_in(sqlite_site.browser(), "rita").status_code == 303
+    call("user", "password", "rita", input=f"{PASSWORD}!\n")
+    assert sign_in(sqlite_site.browser(), "rita", f"{PASSWORD}!").status_code == 303
+    call("user", "change", "rita", "--role", "admin")
     assert "admin" in call("user", "list")
-    call("user", "remove", "desk-2")
-    assert "desk-2" not in call("user", "list")
+    call("user", "remove", "rita")
+    assert "rita" not in call("user", "list")
 
 
-def test_webhooks_are_added_listed_and_removed(sqlite_desk):
+def test_webhooks_are_added_listed_and_removed(sqlite_site):
     assert call("webhook", "add", "http://127.0.0.1/hook").startswith("whsec_")
     id, url, submitter = call("webhook", "list").splitlines()[1].split()
     assert (url, submitter) == ("http://127.0.0.1/hook", "all")
@@ -45,11 +45,11 @@ def test_webhooks_are_added_listed_and_removed(sqlite_desk):
     assert id not in call("webhook", "list")
 
 
-def test_a_report_is_written_for_one_case_only(sqlite_desk, tmp_path):
-    id = sqlite_desk.screened({"a.png": sqlite_desk.png()})["id"]
+def test_a_report_is_written_for_one_case_only(sqlite_site, tmp_path):
+    id = sqlite_site.screened({"a.png": sqlite_site.png()})["id"]
     call("report", "claim", "--output", tmp_path / "a.pdf")
     assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
-    sqlite_desk.opened({"a": b"a"}, sqlite_desk.rival)
+    sqlite_site.opened({"a": b"a"}, sqlite_site.rival)
     for reference, output, cause in (("claim", "b.pdf", id), ("other", "b.pdf", "No case"), (id, "b.txt", ".pdf")):
         with pytest.raises(WrongCall, match=cause):
             call("report", reference, "--output", tmp_path / output)
@@ -57,17 +57,17 @@ def test_a_report_is_written_for_one_case_only(sqlite_desk, tmp_path):
     assert "a.png" in (tmp_path / "a.html").read_text()
 
 
-def test_erase_asks_first_and_verify_tells_a_loss_from_an_erasure(sqlite_desk):
-    sqlite_desk.opened({"a": b"a"})
+def test_erase_asks_first_and_verify_tells_a_loss_from_an_erasure(sqlite_site):
+    sqlite_site.opened({"a": b"a"})
     head = call("verify").split()[-1]
-    sqlite_desk.store.exhibits.remove(*sqlite_desk.stored_files())
+    sqlite_site.store.exhibits.remove(*sqlite_site.stored_files())
     with pytest.raises(TamperlensError, match="1 fault"):
         call("verify")
     for arguments, cause in ((["--case", "claim"], "erase 1 case for good"), (["--yes"], "Give one of")):
         with pytest.raises(WrongCall, match=cause):
             call("erase", *arguments)
     call("erase", "--older-than", 1, "--yes")
-    assert sqlite_desk.rows(schema.cases) == 1
+    assert sqlite_site.rows(schema.cases) == 1
     call("erase", "--case", "claim", "--yes")
     assert call("verify", "--anchor", head).startswith("Intact.")
 

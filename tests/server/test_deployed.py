@@ -10,10 +10,10 @@ import pypdfium2
 import pytest
 from moto.server import ThreadedMotoServer
 
+from tamperlens.config.plans import DEFAULT_QUEUE
 from tamperlens.store import accounts, webhooks
-from tamperlens_workers.doorbell import SHARED_QUEUE
 from tests.pictures import picture, run, running
-from tests.server.receiver import receiving
+from tests.server.receiver import webhook_receiver
 from tests.server.serving import serving
 from tests.servers import until
 
@@ -58,16 +58,16 @@ def bucket(monkeypatch):
 def test_with_a_broker_a_worker_screens_and_an_upload_outlives_the_broker(sqlite_store, redis, tmp_path, monkeypatch):
     monkeypatch.setenv("TAMPERLENS_BROKER_URL", redis.url)
     red = picture(tmp_path / "a.png", red=True).read_bytes()
-    with admin_of(sqlite_store) as client, receiving() as receiver:
+    with admin_of(sqlite_store) as client, webhook_receiver() as receiver:
         webhooks.add(sqlite_store, receiver.url, None, "test")
         cases = [opened(client, red)]
-        until(lambda: redis.client.llen(SHARED_QUEUE))
+        until(lambda: redis.client.llen(DEFAULT_QUEUE))
         assert "tamperlens_workers 0.0" in client.get("/metrics").text
         redis.stop()
         cases.append(opened(client, red))
         redis.start()
         cases.append(opened(client, red))
-        until(lambda: redis.client.llen(SHARED_QUEUE))
+        until(lambda: redis.client.llen(DEFAULT_QUEUE))
         with running("worker", "--concurrency", 1):
             assert [finished(client, case)["verdict"] for case in cases] == ["suspicious"] * 3
             until(lambda: len(receiver.messages) == 3)
@@ -82,7 +82,7 @@ def test_files_on_s3_are_shown_reported_verified_and_erased(sqlite_store, bucket
         assert client.get(f"{exhibit}/pages/1/picture").content.startswith(b"\xff\xd8")
         assert client.get(f"{exhibit}/metadata").json() == {"Format": "PNG"}
         with pypdfium2.PdfDocument(client.get(f"{case}/report.pdf").content) as report:
-            assert sum(isinstance(item, pypdfium2.PdfImage) for page in report for item in page.get_objects()) == 3
+            assert sum(isinstance(item, pypdfium2.PdfImage) for page in report for item in page.get_objects()) == 4
         assert client.delete(case).status_code == 204
         assert bucket() == {hashlib.sha256(shared).hexdigest()}
         assert finished(client, other)["verdict"] == "no_traces"

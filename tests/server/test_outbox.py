@@ -7,125 +7,125 @@ from tamperlens import hookimpl
 from tamperlens.config.registry import installed
 from tamperlens.queue import outbox
 from tamperlens.store import review_schema, webhooks
-from tests.server.receiver import receiving
+from tests.server.receiver import webhook_receiver
 
 
 @pytest.fixture
 def receiver(monkeypatch):
     monkeypatch.setattr(outbox, "RETRY_SECONDS", (3600, 3600))
-    with receiving() as server:
+    with webhook_receiver() as server:
         yield server
 
 
-def hook(desk, receiver, **fields):
-    return desk.admin.post("/api/v1/webhooks", json={"url": receiver.url, **fields}).json()
+def hook(site, receiver, **fields):
+    return site.admin.post("/api/v1/webhooks", json={"url": receiver.url, **fields}).json()
 
 
-def finish(desk, client=None, **fields):
-    id = desk.opened({"a": b"a"}, client, **fields)
-    desk.admin.post(f"/api/v1/cases/{id}/cancel")
+def finish(site, client=None, **fields):
+    id = site.opened({"a": b"a"}, client, **fields)
+    site.admin.post(f"/api/v1/cases/{id}/cancel")
     return id
 
 
-def later(desk):
-    with desk.store.write() as connection:
+def later(site):
+    with site.store.write() as connection:
         connection.execute(review_schema.outbox.update().values(due_at=review_schema.outbox.c.due_at - 3601))
-    outbox.deliver_due(desk.store)
+    outbox.deliver_due(site.store)
 
 
-def backlogs(desk):
-    with desk.store.read() as connection:
+def backlogs(site):
+    with site.store.read() as connection:
         return [(backlog.waiting, backlog.given_up, backlog.error) for backlog in webhooks.backlogs(connection)]
 
 
-def test_a_finished_case_is_announced_once_and_signed(desk, receiver):
-    secret = hook(desk, receiver)["secret"]
-    case = desk.screened({"a.png": desk.png(red=True)}, reference="Straße", metadata='{"a": 1}')
-    later(desk)
-    later(desk)
+def test_a_finished_case_is_announced_once_and_signed(site, receiver):
+    secret = hook(site, receiver)["secret"]
+    case = site.screened({"a.png": site.png(red=True)}, reference="Straße", metadata='{"a": 1}')
+    later(site)
+    later(site)
     [(body, headers)] = receiver.messages
     said = Webhook(secret).verify(body, headers)
     assert said["type"] == "case.finished"
     assert said["data"] == {name: case[name] for name in ("id", "reference", "state", "verdict", "metadata")}
     with pytest.raises(WebhookVerificationError):
         Webhook(secret).verify(body.replace(b"suspicious", b"no_traces"), headers)
-    assert secret not in desk.admin.get("/api/v1/webhooks").text + desk.admin.get("/api/v1/audit").text
+    assert secret not in site.admin.get("/api/v1/webhooks").text + site.admin.get("/api/v1/audit").text
 
 
-def test_nothing_is_written_with_nobody_to_tell(desk, receiver):
-    finish(desk)
-    hook(desk, receiver, submitter="rival")
-    finish(desk)
-    assert desk.rows(review_schema.outbox) == 0
-    finish(desk, desk.rival)
-    assert desk.rows(review_schema.outbox) == 1
+def test_nothing_is_written_with_nobody_to_tell(site, receiver):
+    finish(site)
+    hook(site, receiver, submitter="rival")
+    finish(site)
+    assert site.rows(review_schema.outbox) == 0
+    finish(site, site.rival)
+    assert site.rows(review_schema.outbox) == 1
 
 
 @pytest.mark.parametrize("status", [500, 307])
-def test_a_message_is_tried_again_given_up_and_can_be_revived(desk, receiver, status):
-    hook(desk, receiver)
+def test_a_message_is_tried_again_given_up_and_can_be_revived(site, receiver, status):
+    hook(site, receiver)
     receiver.status = status
-    finish(desk)
+    finish(site)
     for _ in range(2):
-        outbox.deliver_due(desk.store)
+        outbox.deliver_due(site.store)
     assert len(receiver.messages) == 1
     for _ in range(4):
-        later(desk)
-    assert (len(receiver.messages), backlogs(desk)) == (3, [(0, 1, f"The receiver answered {status}.")])
-    assert f"The receiver answered {status}." in desk.reviewer.get("/queue").text
+        later(site)
+    assert (len(receiver.messages), backlogs(site)) == (3, [(0, 1, f"The receiver answered {status}.")])
+    assert f"The receiver answered {status}." in site.reviewer.get("/queue").text
     receiver.status = 200
-    assert desk.admin.post("/api/v1/webhooks/retry").json() == {"count": 1}
-    outbox.deliver_due(desk.store)
-    assert (len(receiver.messages), backlogs(desk)) == (4, [])
+    assert site.admin.post("/api/v1/webhooks/retry").json() == {"count": 1}
+    outbox.deliver_due(site.store)
+    assert (len(receiver.messages), backlogs(site)) == (4, [])
     assert len({headers["webhook-id"] for _, headers in receiver.messages}) == 1
 
 
-def test_a_receiver_that_does_not_answer_holds_up_no_other(desk, receiver):
-    with receiving() as silent:
+def test_a_receiver_that_does_not_answer_holds_up_no_other(site, receiver):
+    with webhook_receiver() as silent:
         silent.status = None
-        hook(desk, silent), hook(desk, receiver)
+        hook(site, silent), hook(site, receiver)
         for _ in range(5):
-            finish(desk)
-        outbox.deliver_due(desk.store)
-        assert (len(silent.messages), len(receiver.messages), desk.rows(review_schema.outbox)) == (1, 5, 5)
+            finish(site)
+        outbox.deliver_due(site.store)
+        assert (len(silent.messages), len(receiver.messages), site.rows(review_schema.outbox)) == (1, 5, 5)
 
 
-def test_workers_that_deliver_at_once_send_each_message_once(desk, receiver):
-    hook(desk, receiver)
+def test_workers_that_deliver_at_once_send_each_message_once(site, receiver):
+    hook(site, receiver)
     for _ in range(12):
-        finish(desk)
+        finish(site)
     with ThreadPoolExecutor(4) as threads:
-        list(threads.map(outbox.deliver_due, [desk.store] * 4))
+        list(threads.map(outbox.deliver_due, [site.store] * 4))
     assert len(receiver.messages) == len({body for body, _ in receiver.messages}) == 12
 
 
-def test_a_message_outlives_the_worker_that_claimed_it(desk, receiver, monkeypatch):
+def test_a_message_outlives_the_worker_that_claimed_it(site, receiver, monkeypatch):
     def die(*_):
         raise KeyboardInterrupt
 
-    hook(desk, receiver)
-    finish(desk)
+    hook(site, receiver)
+    finish(site)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(outbox, "_post", die)
-        outbox.deliver_due(desk.store)
-    later(desk)
+        outbox.deliver_due(site.store)
+    later(site)
     assert len(receiver.messages) == 1
 
 
-def test_erased_and_reopened_cases_and_removed_webhooks_send_nothing(desk, receiver):
-    id = hook(desk, receiver)["id"]
-    desk.admin.delete(f"/api/v1/cases/{finish(desk)}")
-    desk.reviewer.post(f"/api/v1/cases/{finish(desk)}/screen-again")
-    later(desk)
-    finish(desk)
-    desk.admin.delete(f"/api/v1/webhooks/{id}")
-    later(desk)
-    assert (receiver.messages, desk.rows(review_schema.outbox)) == ([], 0)
+def test_erased_and_reopened_cases_and_removed_webhooks_send_nothing(site, receiver):
+    id = hook(site, receiver)["id"]
+    site.admin.delete(f"/api/v1/cases/{finish(site)}")
+    site.reviewer.post(f"/api/v1/cases/{finish(site)}/screen-again")
+    later(site)
+    finish(site)
+    site.admin.delete(f"/api/v1/webhooks/{id}")
+    later(site)
+    assert (receiver.messages, site.rows(review_schema.outbox)) == ([], 0)
 
 
 @pytest.mark.parametrize("url", ["file:///hook", "hook", "http://", "http://a:b", "http://127.0.0.1:99999"])
-def test_a_webhook_needs_an_http_address(sqlite_desk, url):
-    assert sqlite_desk.admin.post("/api/v1/webhooks", json={"url": url}).status_code == 422
+def test_a_webhook_needs_an_http_address(sqlite_site, url):
+    assert sqlite_site.admin.post("/api/v1/webhooks", json={"url": url}).status_code == 422
 
 
 class Listener:
@@ -139,14 +139,14 @@ class Listener:
             raise ValueError("not now")
 
 
-def test_only_the_plugin_that_raised_is_called_again_by_a_worker_that_has_it(desk):
+def test_only_the_plugin_that_raised_is_called_again_by_a_worker_that_has_it(site):
     steady, flaky, manager = Listener(), Listener(failures=1), installed().manager
     manager.register(steady, "steady"), manager.register(flaky, "flaky")
-    id = finish(desk)
-    outbox.deliver_due(desk.store)
+    id = finish(site)
+    outbox.deliver_due(site.store)
     manager.unregister(flaky)
-    later(desk)
-    assert backlogs(desk) == [(1, 0, "ValueError: not now")]
+    later(site)
+    assert backlogs(site) == [(1, 0, "ValueError: not now")]
     manager.register(flaky, "flaky")
-    later(desk)
-    assert (steady.heard, flaky.heard, backlogs(desk)) == ([(id, 1)], [(id, 1)] * 2, [])
+    later(site)
+    assert (steady.heard, flaky.heard, backlogs(site)) == ([(id, 1)], [(id, 1)] * 2, [])

@@ -1,22 +1,24 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from tests.pictures import drain
 
 
 @pytest.fixture
-def filled(desk):
-    files = {f"{n}.png": desk.png(n) for n in range(4)}
-    files |= {"Квитанция.png": desk.png(red=True, size=(128, 96)), "100%.png": desk.png(red=True), "broken.png": b"x"}
-    desk.screened(files, reference="Harbour Street")
-    return desk
+def filled(site):
+    files = {f"{n}.png": site.png(n) for n in range(4)}
+    files |= {"Квитанция.png": site.png(red=True, size=(128, 96)), "100%.png": site.png(red=True), "broken.png": b"x"}
+    site.screened(files, reference="Harbour Street")
+    return site
 
 
-def listed(desk, **query):
-    return desk.reviewer.get("/api/v1/exhibits", params=query).json()
+def listed(site, **query):
+    return site.reviewer.get("/api/v1/exhibits", params=query).json()
 
 
-def names(desk, **query):
-    return [exhibit["file"] for exhibit in listed(desk, **query)["exhibits"]]
+def names(site, **query):
+    return [exhibit["file"] for exhibit in listed(site, **query)["exhibits"]]
 
 
 RANKED = ["100%.png", "Квитанция.png", "3.png", "2.png", "1.png", "0.png", "broken.png"]
@@ -32,7 +34,7 @@ def test_the_worklist_is_ranked_and_paged_through_ties(filled):
 
 @pytest.mark.parametrize("few", [1, 2000])
 def test_the_worklist_is_searched_and_filtered(filled, monkeypatch, few):
-    monkeypatch.setattr("tamperlens.store.worklist._FEW", few)
+    monkeypatch.setattr("tamperlens.store.search._FEW", few)
     top = listed(filled)["exhibits"][0]
     assert names(filled, q="%") == names(filled, q=top["sha256"]) == names(filled, q=top["id"]) == ["100%.png"]
     assert names(filled, q="квитанция") == ["Квитанция.png"]
@@ -54,24 +56,44 @@ def test_decisions_are_kept_beside_the_verdict_and_each_other(filled):
     assert [names(filled, review=which) for which in ("dismissed", "referred", "none")] == [RANKED[:1], [], RANKED[1:]]
 
 
-def test_a_file_that_is_screened_again_needs_a_new_decision(filled):
+def test_a_decision_stands_until_a_new_screening_has_another_outcome(filled):
     top = listed(filled)["exhibits"][0]
-    filled.decide(top)
     filled.reviewer.post(f"/api/v1/exhibits/{top['id']}/screen-again")
-    assert "still being screened" in filled.decide(top).json()["detail"]
+    assert filled.exhibit(top)["rescreening"]
+    assert filled.decide(top, screening=top["screening"]).status_code == 201
     drain(filled.store)
-    assert [review["standing"] for review in listed(filled, review="none")["exhibits"][0]["reviews"]] == [False]
+    assert (filled.exhibit(top)["screening"], names(filled, review="confirmed")) == (top["screening"], RANKED[:1])
+    filled.screen_again_blind_to_red(top)
+    assert [review["standing"] for review in filled.exhibit(top)["reviews"]] == [False]
+    late = filled.decide(top, screening=top["screening"])
+    assert (late.status_code, len(filled.exhibit(top)["reviews"])) == (409, 1)
 
 
-def test_a_submitter_cannot_unseat_a_decision_by_sending_the_file_again(sqlite_desk):
-    desk, file = sqlite_desk, {"a.png": sqlite_desk.png(9)}
+def test_a_decision_is_recorded_once_and_displaces_none_unseen(site):
+    [exhibit] = site.screened({"a.png": site.png()})["exhibits"]
+    with ThreadPoolExecutor(4) as threads:
+        answers = list(threads.map(lambda _: site.decide(exhibit, replaces="none").json(), range(4)))
+    assert site.exhibit(exhibit)["reviews"] * 4 == answers
+    for replaces, status in (("none", 409), ("0" * 32, 409), (answers[0]["id"], 201)):
+        assert site.decide(exhibit, "dismissed", client=site.admin, replaces=replaces).status_code == status
+    assert site.decide(exhibit, replaces="none").status_code == 409
+    assert [review["reviewer"] for review in site.exhibit(exhibit)["reviews"]] == ["admin", "reviewer"]
+
+
+def test_a_file_with_no_result_yet_cannot_be_decided(sqlite_site):
+    [exhibit] = sqlite_site.case(sqlite_site.opened({"a.png": b"a"}))["exhibits"]
+    assert "still being screened" in sqlite_site.decide(exhibit).json()["detail"]
+
+
+def test_a_submitter_cannot_unseat_a_decision_by_sending_the_file_again(sqlite_site):
+    site, file = sqlite_site, {"a.png": sqlite_site.png(9)}
     for family in "ab":
-        desk.post({f"{n}.png": desk.png(n) for n in range(3)}, desk.admin, "/api/v1/families", family=family)
-    case = desk.screened(file, family="a")
-    desk.decide(case["exhibits"][0])
+        site.post({f"{n}.png": site.png(n) for n in range(3)}, site.admin, "/api/v1/families", family=family)
+    case = site.screened(file, family="a")
+    site.decide(case["exhibits"][0])
     path = f"/api/v1/cases/{case['id']}/files"
-    assert [desk.post(file, path=path, family=family).status_code for family in ("a", "", "b")] == [202, 202, 422]
-    [exhibit] = desk.case(case["id"])["exhibits"]
+    assert [site.post(file, path=path, family=family).status_code for family in ("a", "", "b")] == [202, 202, 422]
+    [exhibit] = site.case(case["id"])["exhibits"]
     assert (exhibit["state"], exhibit["reviews"][0]["standing"]) == ("done", True)
 
 
@@ -80,7 +102,7 @@ def test_next_and_previous_keep_to_the_chosen_list(filled):
 
     def go(exhibit, direction):
         path = f"/exhibits/{exhibit['id']}/{direction}?verdict=suspicious"
-        return filled.reviewer.get(path, follow_redirects=False).headers["location"].removesuffix("?verdict=suspicious")
+        return filled.reviewer.get(path, follow_redirects=False).headers["location"].partition("?verdict=suspicious")[0]
 
     assert (go(first, "next"), go(second, "previous")) == (f"/exhibits/{second['id']}", f"/exhibits/{first['id']}")
     assert go(second, "next") == go(first, "previous") == "/"
@@ -97,15 +119,15 @@ def test_every_page_renders_whatever_a_files_state(filled):
         assert (answer.status_code, "Back to the worklist" in answer.text) == (status, True)
 
 
-def test_a_family_is_enrolled_claimed_and_shown(desk):
-    pages = {f"{n}.png": desk.png(n) for n in range(3)} | {"junk.png": b"junk"}
-    learnt = desk.post(pages, desk.admin, "/api/v1/families", family="A/B shop").json()
+def test_a_family_is_enrolled_claimed_and_shown(site):
+    pages = {f"{n}.png": site.png(n) for n in range(3)} | {"junk.png": b"junk"}
+    learnt = site.post(pages, site.admin, "/api/v1/families", family="A/B shop").json()
     assert (learnt["pages"], list(learnt["refused"])) == (3, ["junk.png"])
-    assert desk.clerk.get("/api/v1/families").json() == ["A/B shop"]
-    [exhibit] = desk.screened({"a.png": desk.png(9)}, family="A/B shop")["exhibits"]
+    assert site.clerk.get("/api/v1/families").json() == ["A/B shop"]
+    [exhibit] = site.screened({"a.png": site.png(9)}, family="A/B shop")["exhibits"]
     assert exhibit["family"] == "A/B shop"
-    assert "Known-good page" in desk.reviewer.get(f"/exhibits/{exhibit['id']}").text
-    assert "Known-good page" not in desk.clerk.get(f"/exhibits/{exhibit['id']}").text
-    assert [desk.reviewer.get(f"/api/v1/families/A/B shop/pages/{n}").status_code for n in (2, 3)] == [200, 404]
-    desk.admin.post(f"/api/v1/models/{learnt['models'][0]}/deactivate")
-    assert [model["active"] for model in desk.reviewer.get("/api/v1/models").json()] == [False]
+    assert "Known-good page" in site.reviewer.get(f"/exhibits/{exhibit['id']}").text
+    assert "Known-good page" not in site.clerk.get(f"/exhibits/{exhibit['id']}").text
+    assert [site.reviewer.get(f"/api/v1/families/A/B shop/pages/{n}").status_code for n in (2, 3)] == [200, 404]
+    site.admin.post(f"/api/v1/models/{learnt['models'][0]}/deactivate")
+    assert [model["active"] for model in site.reviewer.get("/api/v1/models").json()] == [False]

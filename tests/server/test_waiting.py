@@ -10,14 +10,14 @@ from tamperlens.server.context import DRAWING_AT_ONCE
 SECONDS = 120
 
 
-def client_of(desk):
+def client_of(site):
     return httpx.AsyncClient(
-        transport=httpx.ASGITransport(desk.app), base_url="http://test", headers=dict(desk.clerk.headers)
+        transport=httpx.ASGITransport(site.app), base_url="http://test", headers=dict(site.clerk.headers)
     )
 
 
-def test_a_crowd_that_waits_for_reports_holds_up_no_other_request(sqlite_desk, monkeypatch):
-    case, released, drawing = f"/api/v1/cases/{sqlite_desk.opened({'a': b'a'})}", threading.Event(), []
+def test_a_crowd_that_waits_for_reports_holds_up_no_other_request(sqlite_site, monkeypatch):
+    case, released, drawing = f"/api/v1/cases/{sqlite_site.opened({'a': b'a'})}", threading.Event(), []
 
     def render(*_):
         drawing.append(1)
@@ -25,7 +25,7 @@ def test_a_crowd_that_waits_for_reports_holds_up_no_other_request(sqlite_desk, m
         return b"%PDF"
 
     async def crowd():
-        async with client_of(sqlite_desk) as client:
+        async with client_of(sqlite_site) as client:
             reports = [asyncio.create_task(client.get(f"{case}/report.pdf")) for _ in range(50)]
             while len(drawing) < DRAWING_AT_ONCE:
                 await asyncio.sleep(0.01)
@@ -38,13 +38,13 @@ def test_a_crowd_that_waits_for_reports_holds_up_no_other_request(sqlite_desk, m
     assert asyncio.run(asyncio.wait_for(crowd(), SECONDS)) == [200] * 50
 
 
-def test_an_upload_that_falls_silent_is_given_up(sqlite_desk, monkeypatch):
+def test_an_upload_that_falls_silent_is_given_up(sqlite_site, monkeypatch):
     async def body():
         yield b'--x\r\nContent-Disposition: form-data; name="files"; filename="a"\r\n\r\n'
         await asyncio.sleep(SECONDS)
 
     async def upload():
-        async with client_of(sqlite_desk) as client:
+        async with client_of(sqlite_site) as client:
             headers = {"Content-Type": "multipart/form-data; boundary=x"}
             return await client.post("/api/v1/cases", content=body(), headers=headers)
 
@@ -52,10 +52,10 @@ def test_an_upload_that_falls_silent_is_given_up(sqlite_desk, monkeypatch):
     assert asyncio.run(upload()).status_code == 408
 
 
-def test_a_page_too_large_to_draw_costs_a_report_only_its_picture(sqlite_desk, warm_sandbox, monkeypatch):
+def test_a_page_too_large_to_draw_costs_a_report_only_its_picture(sqlite_site, warm_sandbox, monkeypatch):
     def too_large(*_, **__):
         raise MemoryError
 
-    id = sqlite_desk.screened({"a.png": sqlite_desk.png()})["id"]
+    id = sqlite_site.screened({"a.png": sqlite_site.png()})["id"]
     monkeypatch.setattr(warm_sandbox, "run", too_large)
-    assert "memory_limit_mb" in sqlite_desk.clerk.get(f"/api/v1/cases/{id}/report.html").text
+    assert "memory_limit_mb" in sqlite_site.clerk.get(f"/api/v1/cases/{id}/report.html").text

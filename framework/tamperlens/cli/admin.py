@@ -2,16 +2,13 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from tamperlens.api.errors import WrongCall
 from tamperlens.cli import terminal
 from tamperlens.cli.terminal import count, open_store, say
-
-if TYPE_CHECKING:
-    pass
 
 app = typer.Typer()
 token, user, webhook = (typer.Typer(no_args_is_help=True, rich_markup_mode=None) for _ in range(3))
@@ -114,7 +111,7 @@ def list_users() -> None:
 
 @user.command("password")
 def change_password(name: str) -> None:
-    """Set a user's password, which signs them out everywhere."""
+    """Set a user's password, which signs them out everywhere and lifts a lock-out."""
     from tamperlens.store import accounts
 
     with open_store() as store:
@@ -132,11 +129,12 @@ def change_role(name: str, role: Role) -> None:
 
 @user.command("remove")
 def remove_user(name: str) -> None:
-    """Remove a user, and revoke the tokens of that name."""
+    """Remove a user, with the tokens and webhooks of that name. A later user of the name gets none of the cases."""
     from tamperlens.store import accounts
 
     with open_store() as store:
-        accounts.remove_user(store, name, _actor())
+        tokens, webhooks = accounts.remove_user(store, name, _actor())
+    say(f"Removed {name}, with {count(tokens, 'token')} and {count(webhooks, 'webhook')}.")
 
 
 @webhook.command("add")
@@ -162,7 +160,7 @@ def list_webhooks() -> None:
         hooks, backlogs = webhooks.listing(connection), webhooks.backlogs(connection)
     terminal.show(terminal.table(["Id", "URL", "Submitter"], [(h.id, h.url, h.submitter or "all") for h in hooks]))
     if backlogs:
-        rows = [(b.listener, b.waiting, b.given_up, b.error) for b in backlogs]
+        rows = [(b.url or b.listener, b.waiting, b.given_up, b.error) for b in backlogs]
         terminal.show("", terminal.table(["For", "Waiting", "Given up", "Cause"], rows))
 
 
@@ -187,17 +185,21 @@ def retry_deliveries() -> None:
 @app.command()
 def report(
     reference: Annotated[str, typer.Argument(metavar="REF", help="The case's reference or id.")],
-    output: Annotated[Path, typer.Option(metavar="FILE", help="Ends in .pdf or .html.")],
+    output: Annotated[
+        Path, typer.Option(metavar="FILE", help="Ends in .pdf or .html. In a folder, a PDF is named after the case.")
+    ] = Path(),
 ) -> None:
     """Write a case's screening report."""
     from tamperlens.services import reports
     from tamperlens.services.previews.renderer import PreviewRenderer
 
-    if (suffix := output.suffix.lower()) not in (".pdf", ".html"):
+    if (suffix := ".pdf" if output.is_dir() else output.suffix.lower()) not in (".pdf", ".html"):
         raise WrongCall("The report's name must end in .pdf or .html.")
     with open_store() as store, PreviewRenderer(store) as renderer:
         case = terminal.one_case(store, reference)
         made = reports.render(renderer, case.id, "pdf" if suffix == ".pdf" else "html", _actor())
+    if output.is_dir():
+        output /= reports.file_name(case.reference, "pdf")
     output.parent.mkdir(parents=True, exist_ok=True)
     output.write_bytes(made)
     say(f"Wrote {output}." + (" The case is still being screened, as the report says." if case.open_jobs else ""))

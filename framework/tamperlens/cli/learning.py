@@ -39,7 +39,7 @@ def enrol(
     terminal.must_exist(paths)
     with terminal.open_store() as store, terminal.progress("Enrolling"):
         learnt = models.enrol_paths(store, family, paths, operator(), replace)
-    _report(learnt, as_json, f"Enrolled {family} from {count(learnt.pages, 'page')}.")
+    _print_learnt(learnt, as_json, f"Enrolled {family} from {count(learnt.pages, 'page')}.")
 
 
 @app.command()
@@ -50,7 +50,7 @@ def train(analyzer: str, authentic: Folders, forged: Folders, as_json: Json = Fa
 
     with terminal.open_store() as store, terminal.progress("Training"):
         learnt = models.train(store, analyzer, authentic, forged, operator())
-    _report(learnt, as_json, f"Trained {analyzer} on {count(learnt.pages, 'page')}.")
+    _print_learnt(learnt, as_json, f"Trained {analyzer} on {count(learnt.pages, 'page')}.")
 
 
 @app.command()
@@ -67,7 +67,7 @@ def calibrate(
     terminal.must_exist(paths)
     with terminal.open_store() as store, terminal.progress("Calibrating"):
         learnt = models.calibrate(store, analyzer, paths, false_alarms, operator())
-    _report(learnt, as_json, f"Calibrated {analyzer} on {count(learnt.pages, 'page')}.")
+    _print_learnt(learnt, as_json, f"Calibrated {analyzer} on {count(learnt.pages, 'page')}.")
 
 
 @app.command()
@@ -106,16 +106,16 @@ def evaluate(
         roc.write_text(curve.as_svg(found.roc, (found.false_alarms.value, found.overall.caught.value)))
     elif roc:
         say("A ROC curve needs both authentic and forged files; none was drawn.")
-    _leave(found.refused)
+    _exit_listing(found.refused)
 
 
-def _report(learnt: Learnt, as_json: bool, headline: str) -> None:
+def _print_learnt(learnt: Learnt, as_json: bool, headline: str) -> None:
     if as_json:
         models = [{"hash": model.hash, **model.card} for model in learnt.models]
         print(
             json.dumps({"models": models, "pages": learnt.pages, "unusual": learnt.unusual, "refused": learnt.refused})
         )
-        _leave(learnt.refused)
+        _exit_listing(learnt.refused)
     print(plain(headline))
     for model in learnt.models:
         print(f"\n{model.card['analyzer']}: model {model.hash[:12]} is active.")
@@ -136,13 +136,13 @@ def _report(learnt: Learnt, as_json: bool, headline: str) -> None:
                     "\nHeaders alone do about as well: the model may have learnt only how the two folders were saved."
                 )
     if learnt.unusual:
-        print("\nThese pages look unlike the others. Check them, and if need be enrol without them, with --replace:")
+        print("\nThese pages look unlike the others. Check them; `tamperlens families remove-file` takes one out:")
         for name, page in learnt.unusual:
             print(f"  {plain(name)}, page {page}")
-    _leave(learnt.refused)
+    _exit_listing(learnt.refused)
 
 
-def _leave(refused: dict[str, str]) -> None:
+def _exit_listing(refused: dict[str, str]) -> None:
     for name, cause in refused.items():
         say(f"Left out {name}: {cause}")
     raise typer.Exit(1 if refused else 0)

@@ -1,4 +1,4 @@
-"""`models`: the versions that enrolment, training and calibration made."""
+"""`models` and `families`: what enrolment, training and calibration made."""
 
 from __future__ import annotations
 
@@ -10,11 +10,14 @@ from typing import Annotated
 
 import typer
 
-from tamperlens.cli.terminal import Json, open_store, say, show, table
+from tamperlens.api.errors import WrongCall
+from tamperlens.cli.terminal import Json, count, open_store, say, show, table
 
 app = typer.Typer()
 models = typer.Typer(invoke_without_command=True)
 app.add_typer(models, name="models")
+families = typer.Typer(invoke_without_command=True)
+app.add_typer(families, name="families")
 
 Hash = Annotated[str, typer.Argument(help="A model's hash, or its first few characters.")]
 
@@ -80,6 +83,54 @@ def import_model(file: Annotated[Path, typer.Argument(exists=True, dir_okay=Fals
     with open_store() as store:
         model = import_bytes(store, file.read_bytes(), operator())
     say(f"{model.card['analyzer']}: model {model.hash[:12]} is active.")
+
+
+@families.callback()
+def list_families(context: typer.Context) -> None:
+    """List the families and their files, remove a file from one, or delete one."""
+    if context.invoked_subcommand is None:
+        from tamperlens.store import model_versions
+
+        with open_store() as store, store.read() as connection:
+            counts, active = model_versions.file_counts(connection), model_versions.families(connection)
+        show(
+            table(["Family", "Files", ""], [(n, files, "active" if n in active else "") for n, files in counts.items()])
+        )
+
+
+@families.command("files")
+def list_files(family: str) -> None:
+    """List the files that a family's active version was learnt from."""
+    from tamperlens.store import model_versions
+
+    with open_store() as store, store.read() as connection:
+        if not family or not model_versions.listing(connection, family):
+            raise WrongCall(f"No family is called {family!r}.")
+        files = model_versions.enrolled_pages(connection, family)
+    show(table(["Hash", "File"], [(sha256[:12], name) for sha256, name in files.items()]))
+
+
+@families.command("remove-file")
+def remove_file(
+    family: str, file: Annotated[str, typer.Argument(help="Its name or hash, as `files` lists it.")]
+) -> None:
+    """Learn a family again without one of its files."""
+    from tamperlens.services.models import remove_file as learn_without
+    from tamperlens.store.audit import operator
+
+    with open_store() as store:
+        say(f"Enrolled {family} again, from {count(learn_without(store, family, file, operator()).pages, 'page')}.")
+
+
+@families.command("delete")
+def delete_family(family: str, yes: Annotated[bool, typer.Option("--yes", help="Confirms it.")] = False) -> None:
+    """Delete a family for good, with its enrolled pages and every version of its models."""
+    from tamperlens.store import audit, model_versions
+
+    if not yes:
+        raise WrongCall(f"This would delete the family {family!r} for good. Add --yes to do so.")
+    with open_store() as store:
+        say(f"Deleted {family}, with {count(model_versions.delete_family(store, family, audit.operator()), 'model')}.")
 
 
 def _switch(model: str, on: bool) -> None:

@@ -7,17 +7,13 @@ import logging
 import time
 from datetime import UTC, datetime
 from functools import cache
-from typing import TYPE_CHECKING, Any
-
-from sqlalchemy import ColumnElement, Row, select
+from typing import TYPE_CHECKING
 
 from tamperlens.api.errors import TamperlensError
 from tamperlens.config.registry import installed
-from tamperlens.store import reading
+from tamperlens.store import case_list, deliveries, reading
 from tamperlens.store.database import Store
-from tamperlens.store.deliveries import listening_plugins
-from tamperlens.store.review_schema import outbox, webhooks
-from tamperlens.store.schema import cases, now
+from tamperlens.store.deliveries import Message
 
 if TYPE_CHECKING:
     import httpx
@@ -30,11 +26,9 @@ ANSWER_SECONDS = 10
 # If its worker dies, a message is due again after this long.
 _CLAIM_SECONDS = 90
 # While a receiver does not answer, its other messages wait, so that its timeouts hold up nobody else's.
-_REST_SECONDS = 30
+_PAUSE_SECONDS = 30
 # A worker that is stopping delivers for no longer than this.
 _ROUND_SECONDS = 20
-
-_DUE = outbox.c.due_at <= now()
 
 
 class _Unanswered(TamperlensError):
@@ -43,39 +37,25 @@ class _Unanswered(TamperlensError):
 
 def deliver_due(store: Store) -> None:
     """Sends what is due, the oldest first. A plugin's messages wait for a worker that has the plugin."""
-    mine = _DUE & (outbox.c.plugin.is_(None) | outbox.c.plugin.in_(listening_plugins()))
     deadline = time.monotonic() + _ROUND_SECONDS
-    while time.monotonic() < deadline and (message := _claim(store, mine)):
+    while time.monotonic() < deadline and (message := deliveries.claim(store, _CLAIM_SECONDS)):
         try:
             _deliver(store, message)
         except (Exception, SystemExit) as error:
             _postpone(store, message, error)
         else:
-            with store.write() as connection:
-                connection.execute(outbox.delete().where(outbox.c.id == message.id))
+            deliveries.remove(store, message)
 
 
-def _claim(store: Store, mine: ColumnElement[bool]) -> Row[Any] | None:
-    oldest = select(outbox.c.id).where(mine).order_by(outbox.c.due_at).limit(1)
-    with store.read() as connection:  # Nearly always there is nothing, and looking takes no lock.
-        if connection.scalar(oldest) is None:
-            return None
-    with store.write() as connection:
-        claim = outbox.update().where(outbox.c.id == connection.scalar(oldest.with_for_update(skip_locked=True)))
-        claim = claim.values(due_at=now() + _CLAIM_SECONDS, attempts=outbox.c.attempts + 1)
-        return connection.execute(claim.returning(outbox)).first()
-
-
-def _deliver(store: Store, message: Row[Any]) -> None:
+def _deliver(store: Store, message: Message) -> None:
     with store.read() as connection:
-        case = connection.execute(select(cases).where(cases.c.id == message.case_id)).first()
+        case = case_list.get(connection, message.case_id)
         if case is None or case.finished_at is None:  # It was erased, or reopened and will be announced again.
             return
-        webhook = connection.execute(select(webhooks).where(webhooks.c.id == message.webhook_id)).first()
-        record = message.plugin and reading.case_record(connection, case.id)
-    if webhook:
-        _post(webhook, message.id, case)
-    elif record:
+        record = reading.case_record(connection, case.id) if message.plugin else None
+    if record is None:
+        _post(message, case, case.finished_at)
+    else:
         manager = installed().manager
         others = [plugin for name, plugin in manager.list_name_plugin() if name != message.plugin]
         manager.subset_hook_caller("tamperlens_case_finished", others)(case=record)
@@ -90,38 +70,35 @@ def _client() -> httpx.Client:
     return httpx.Client(timeout=ANSWER_SECONDS, headers={"content-type": "application/json"})
 
 
-def _post(webhook: Row[Any], message_id: str, case: Row[Any]) -> None:
+def _post(message: Message, case: case_list.Case, finished_at: float) -> None:
     """Signs as the Standard Webhooks specification says, so that receivers can use its libraries."""
     import httpx
     from standardwebhooks import Webhook
 
-    data = {"id": case.public_id, "reference": case.reference, "state": "done", "verdict": case.verdict}
-    finished, sent = datetime.fromtimestamp(case.finished_at, UTC), datetime.now(UTC)
+    data = {"id": case.public_id, "reference": case.reference, "state": case.state, "verdict": case.verdict}
+    finished, sent = datetime.fromtimestamp(finished_at, UTC), datetime.now(UTC)
     body = json.dumps(
         {"type": "case.finished", "timestamp": finished.isoformat(), "data": data | {"metadata": case.metadata}}
     )
     headers = {
-        "webhook-id": message_id,
+        "webhook-id": message.id,
         "webhook-timestamp": str(int(sent.timestamp())),
-        "webhook-signature": Webhook(webhook.secret).sign(message_id, sent, body),
+        "webhook-signature": Webhook(str(message.secret)).sign(message.id, sent, body),
     }
     try:
         # Streamed, so that the answer's body is never read. A redirect is a failure, and is not followed.
-        with _client().stream("POST", webhook.url, content=body, headers=headers) as answer:
+        with _client().stream("POST", str(message.url), content=body, headers=headers) as answer:
             if not answer.is_success:
                 raise TamperlensError(f"The receiver answered {answer.status_code}.")
     except httpx.TransportError as error:
         raise _Unanswered(f"The receiver did not answer: {str(error) or type(error).__name__}.") from error
 
 
-def _postpone(store: Store, message: Row[Any], error: BaseException) -> None:
+def _postpone(store: Store, message: Message, error: BaseException) -> None:
     cause = str(error) if isinstance(error, TamperlensError) else f"{type(error).__name__}: {str(error)[:500]}"
-    due = now() + RETRY_SECONDS[message.attempts - 1] if message.attempts <= len(RETRY_SECONDS) else None
-    said = {"listener": message.webhook_id or message.plugin, "attempt": message.attempts, "cause": cause}
-    log.warning("delivery given up" if due is None else "delivery failed", extra=said)
-    with store.write() as connection:
-        if isinstance(error, _Unanswered):
-            waiting = select(outbox.c.id).where(outbox.c.webhook_id == message.webhook_id, _DUE)
-            rest = outbox.update().where(outbox.c.id.in_(waiting.with_for_update(skip_locked=True)))
-            connection.execute(rest.values(due_at=now() + _REST_SECONDS))
-        connection.execute(outbox.update().where(outbox.c.id == message.id).values(due_at=due, error=cause))
+    seconds = RETRY_SECONDS[message.attempts - 1] if message.attempts <= len(RETRY_SECONDS) else None
+    fields = {"listener": message.webhook_id or message.plugin, "attempt": message.attempts, "cause": cause}
+    log.warning("delivery given up" if seconds is None else "delivery failed", extra=fields)
+    if isinstance(error, _Unanswered) and message.webhook_id:
+        deliveries.pause_webhook(store, message.webhook_id, _PAUSE_SECONDS)
+    deliveries.postpone(store, message, cause, seconds)

@@ -1,4 +1,4 @@
-"""Puts the server together, and runs it."""
+"""Creates the ASGI application, and serves it."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ import signal
 import socket
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, suppress
-from functools import partial
 from importlib import metadata
 
 import uvicorn
@@ -19,10 +18,11 @@ from starlette.concurrency import run_in_threadpool
 from tamperlens.api.errors import TamperlensError
 from tamperlens.queue import dispatch
 from tamperlens.queue.worker import Worker
-from tamperlens.server import monitoring, pages, refusals, sign_in
+from tamperlens.server import errors, monitoring
 from tamperlens.server.api import administration, cases, exhibits, families
-from tamperlens.server.context import Office
-from tamperlens.server.middleware import Gate
+from tamperlens.server.context import AppContext
+from tamperlens.server.middleware import AccessMiddleware
+from tamperlens.server.pages import exhibit, lists, management, sign_in
 from tamperlens.services.previews.renderer import PreviewRenderer
 from tamperlens.store.database import Store
 
@@ -32,48 +32,45 @@ _SHUTDOWN_SECONDS = 30
 
 
 def create_app(store: Store, jobs: int = 0) -> FastAPI:
-    """The ASGI application. While it runs, it also screens so many `jobs` at once."""
-    office = Office(store, PreviewRenderer(store, _PREVIEW_SANDBOXES), partial(dispatch.ring, store.settings))
+    """The ASGI application. While it runs, it also works the queue, `jobs` files at a time."""
+    context = AppContext(store, PreviewRenderer(store, _PREVIEW_SANDBOXES))
     worker = Worker(store, jobs) if jobs else None
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         with ExitStack() as stack:
-            stack.enter_context(office.renderer)
+            stack.enter_context(context.renderer)
             if worker:
-                office.wake = stack.enter_context(dispatch.embedded(worker))
+                context.wake_worker = stack.enter_context(dispatch.embedded(worker))
             yield
             await run_in_threadpool(stack.close)
 
     app = FastAPI(
         title="Tamperlens",
-        summary="Screens photographs and scanned documents for tampering.",
+        summary="Screens photographs, scans, PDFs and screenshots for tampering.",
         version=metadata.version("tamperlens"),
         lifespan=lifespan,
         docs_url=None,
         redoc_url=None,
-        exception_handlers=refusals.HANDLERS,
+        exception_handlers=errors.HANDLERS,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.office = office
-    # The gate checks the token. This only tells the OpenAPI description of it.
-    api = APIRouter(
-        prefix="/api/v1", dependencies=[Depends(HTTPBearer(auto_error=False))], responses=refusals.DESCRIBED
-    )
+    app.state.context = context
+    # The middleware checks the token. This only tells the OpenAPI description of it.
+    api = APIRouter(prefix="/api/v1", dependencies=[Depends(HTTPBearer(auto_error=False))], responses=errors.DESCRIBED)
     for router in (
-        cases.intake,
+        cases.upload_router,
         cases.router,
         exhibits.router,
-        families.intake,
+        families.upload_router,
         families.router,
         administration.router,
     ):
         api.include_router(router)
-    for router in (api, monitoring.router, pages.router, sign_in.router):
+    for router in (api, monitoring.router, lists.router, exhibit.router, management.router, sign_in.router):
         app.include_router(router)
-    app.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
     app.mount("/static", StaticFiles(packages=[("tamperlens.server", "static")]))
-    app.add_middleware(Gate, store=store)
+    app.add_middleware(AccessMiddleware, store=store)
     return app
 
 
@@ -92,7 +89,7 @@ def serve(app: FastAPI, listening: socket.socket) -> None:
     # Each file of an upload is an open temporary file, and the usual soft limit is 1,024.
     with suppress(ValueError):  # macOS refuses "unlimited".
         resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-    # Uvicorn's access log would keep searches for people's names, where no erasure reaches. The gate logs instead.
+    # Uvicorn's access log would keep searches for people's names beyond erasure's reach, so the middleware logs.
     config = uvicorn.Config(
         app,
         log_config=None,

@@ -1,4 +1,4 @@
-"""Every request passes here before its body is read, so that a new route is closed unless it is listed as open."""
+"""Every request passes here before its body is read, so that a new route is closed unless it is listed as public."""
 
 from __future__ import annotations
 
@@ -13,13 +13,13 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from tamperlens.server import monitoring, refusals
+from tamperlens.server import errors, monitoring
 from tamperlens.server.rendering import SESSION_COOKIE, csrf_token, wants_page
 from tamperlens.store import accounts, sessions
 from tamperlens.store.accounts import Account
 from tamperlens.store.database import Store
 
-OPEN = frozenset({"/healthz", "/sign-in", "/static/style.css", "/static/icon.svg"})
+PUBLIC_PATHS = frozenset({"/healthz", "/sign-in", "/static/style.css", "/static/icon.svg"})
 # For all but uploads. The longest note, with every character escaped, fits.
 SMALL_BODY_BYTES = 128 << 10
 # A sender that falls silent for this long would otherwise keep its connection and temporary files for ever.
@@ -36,12 +36,12 @@ _HEADERS = {
 }
 
 
-class Gate:
-    """Learns who asks, refuses forged and oversized requests, and sets the headers that every answer needs."""
+class AccessMiddleware:
+    """Identifies the caller, refuses forged and oversized requests, and sets the headers that every answer needs."""
 
     def __init__(self, app: ASGIApp, store: Store) -> None:
         self.app, self.store = app, store
-        self.open = OPEN | {"/metrics"} if store.settings.server.open_metrics else OPEN
+        self.public = PUBLIC_PATHS | ({"/metrics"} if store.settings.server.open_metrics else set())
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -62,15 +62,15 @@ class Gate:
         try:
             try:
                 answer = await self._admit(request) or self.app
-            except tuple(refusals.HANDLERS) as error:
-                answer = await refusals.refuse(request, error)
+            except tuple(errors.HANDLERS) as error:
+                answer = await errors.respond(request, error)
             return await answer(scope, self._limited(request, receive), send_guarded)
         finally:
             monitoring.observe(request, status, time.perf_counter() - started)
 
     async def _admit(self, request: Request) -> Response | None:
-        """None lets the request in."""
-        if request.scope["path"] in self.open:
+        """The response that turns a request away, or None to let it in."""
+        if request.scope["path"] in self.public:
             return None
         account = request.state.account = await run_in_threadpool(self._identify, request)
         if account is None:
@@ -82,7 +82,7 @@ class Gate:
         if request.state.session and request.method not in ("GET", "HEAD"):
             sent = request.headers.get("x-csrf-token", "")
             if not hmac.compare_digest(sent.encode(), csrf_token(request.state.session).encode()):
-                raise HTTPException(403, "The request lacks this session's X-CSRF-Token. Reload the page.")
+                raise HTTPException(403, "This page is from an earlier sign-in (its X-CSRF-Token is wrong). Reload it.")
         return None
 
     def _identify(self, request: Request) -> Account | None:
@@ -97,7 +97,7 @@ class Gate:
         return None
 
     def _limited(self, request: Request, receive: Receive) -> Receive:
-        """Refuses a body that says that it is too long at once, and one that does not when it gets there."""
+        """Wraps `receive` so that it refuses a body which is announced as too long, or which turns out to be."""
         announced, read, whole = int(request.headers.get("content-length", 0)), 0, False
 
         def check() -> None:

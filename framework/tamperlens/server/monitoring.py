@@ -9,7 +9,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Histogram,
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from tamperlens.server.context import Here, require
+from tamperlens.server.context import Context, require
 from tamperlens.store import queue_status, webhooks
 from tamperlens.store.database import Store
 
@@ -57,11 +57,11 @@ async def liveness() -> dict[str, str]:
 
 
 @router.get("/metrics", response_class=Response)
-def metrics(office: Here, request: Request) -> Response:
+def metrics(context: Context, request: Request) -> Response:
     """Needs a reviewer's token, since it counts every submitter's files, unless `server.open_metrics` is set."""
-    if not office.store.settings.server.open_metrics:
+    if not context.store.settings.server.open_metrics:
         require(request.state.account, "reviewer")
     registry = CollectorRegistry()
     registry.register(_REQUESTS)
-    registry.register(_Queue(office.store))
+    registry.register(_Queue(context.store))
     return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)

@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 from typing import Any
 
 from fastapi.responses import JSONResponse
-from sqlalchemy import Row
 
-from tamperlens.api.records import ExhibitRecord, FindingRecord, PageRecord, State
+from tamperlens.api.records import ExhibitRecord, FindingRecord, PageRecord, RelatedRecord, State
 from tamperlens.api.result import Verdict
+from tamperlens.store import case_list, reviews
 from tamperlens.store.reviews import Decision, Review
 from tamperlens.store.worklist import Listed
 
@@ -44,22 +44,27 @@ class Result:
 
 @dataclass
 class Decided:
-    """A reviewer's decision. It is not `standing` once it is replaced, or the exhibit is screened again."""
+    """A reviewer's decision. It stops `standing` when it is replaced, or a new screening has a different outcome."""
 
     decision: Decision
     note: str
     reviewer: str
     at: str
     standing: bool
+    id: str
 
     @classmethod
     def of(cls, review: Review) -> Decided:
-        return cls(review.decision, review.note, review.reviewer, instant(review.at), review.standing)
+        return cls(review.decision, review.note, review.reviewer, instant(review.at), review.standing, review.id)
 
 
 @dataclass
 class Screening:
-    """One screening of a file. `error` is set when there is no verdict and none will come."""
+    """One screening of a file. `error` is set when there is no verdict and none will come.
+
+    `unchecked` has a sentence for each thing that could not be checked, and `related` lists the submitter's other
+    exhibits that show the same picture.
+    """
 
     state: State
     kind: str | None
@@ -69,6 +74,8 @@ class Screening:
     error: str | None
     results: list[Result]
     pages: list[PageRecord]
+    unchecked: list[str]
+    related: list[RelatedRecord]
 
     @classmethod
     def of(cls, record: ExhibitRecord) -> Screening:
@@ -78,7 +85,11 @@ class Screening:
 
 @dataclass
 class Exhibit(Screening):
-    """A file and its latest screening. `maps` has the path of each page's map, and `case` is the reference."""
+    """A file and its current screening. `maps` has the path of each page's map, and `case` is the reference.
+
+    `container` is the id of the e-mail or portfolio that the file was attached to. `rescreening` is true while a
+    newer screening is under way. `screening` changes whenever the outcome does: send it back with a decision.
+    """
 
     id: str
     file: str
@@ -88,6 +99,9 @@ class Exhibit(Screening):
     case_id: str
     maps: list[str]
     reviews: list[Decided]
+    container: str | None
+    rescreening: bool
+    screening: str
 
     @classmethod
     def listed(cls, listed: Listed) -> Exhibit:
@@ -102,35 +116,40 @@ class Exhibit(Screening):
             case_id=listed.case_id,
             maps=[f"/api/v1/exhibits/{record.id}/pages/{page.page}/map.png" for page in record.pages],
             reviews=[Decided.of(review) for review in listed.reviews],
+            container=record.container,
+            rescreening=listed.rescreening,
+            screening=reviews.screening_tag(record),
         )
 
 
 @dataclass
 class CaseSummary:
-    """`state` is queued, running or done, and there is a `verdict` once it is done."""
+    """`state` is queued, running, done or cancelled. There is a `verdict` once it is done or cancelled."""
 
     id: str
     reference: str
     state: State
     verdict: Verdict | None
     submitter: str
+    party: str | None
     metadata: dict[str, Any]
     open_files: int
     created_at: str
     finished_at: str | None
 
     @classmethod
-    def of(cls, case: Row[Any]) -> CaseSummary:
+    def of(cls, case: case_list.Case) -> CaseSummary:
         return cls(
             case.public_id,
             case.reference,
             case.state,
             case.verdict,
             case.owner,
+            case.party,
             case.metadata,
             case.open_jobs,
             instant(case.created_at),
-            case.finished_at and instant(case.finished_at),
+            instant(case.finished_at) if case.finished_at else None,
         )
 
 
@@ -167,5 +186,5 @@ class Counted:
     count: int
 
 
-def _fields(shape: type, source: object, **instead: Any) -> dict[str, Any]:
-    return {name: getattr(source, name) for name in shape.__annotations__} | instead
+def _fields(model: type, source: object, **instead: Any) -> dict[str, Any]:
+    return {name: getattr(source, name) for name in model.__annotations__} | instead

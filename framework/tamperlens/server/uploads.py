@@ -4,22 +4,22 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Coroutine, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import fastapi
 import pydantic_core
-from fastapi import HTTPException, Response, UploadFile
+from fastapi import Response, UploadFile
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ConfigDict, Field, field_validator
-from sqlalchemy import Connection, select
 from starlette.formparsers import MultiPartParser
 
+from tamperlens.api.errors import WrongCall
 from tamperlens.config.hashing import digest
 from tamperlens.config.plans import BULK, INTERACTIVE, Plan, Request
-from tamperlens.server.receiving import MOST_FILES, SPOOL_BYTES, Received, receive, stored
-from tamperlens.store import intake, worklist
-from tamperlens.store.database import Store, serialise
-from tamperlens.store.schema import cases
+from tamperlens.server.upload_files import MOST_FILES, SPOOL_BYTES, Received, deposited, receive
+from tamperlens.store import case_list, intake
+from tamperlens.store.accounts import Account
+from tamperlens.store.database import Store
 
 MULTIPART = "multipart/form-data"
 METADATA_LENGTH = 16_384
@@ -33,7 +33,7 @@ class _UploadRequest(fastapi.Request):
 
 
 class UploadRoute(APIRoute):
-    """The only kind of route to which the gate admits a large body."""
+    """The only kind of route to which the middleware admits a large body."""
 
     def get_route_handler(self) -> Callable[[fastapi.Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
@@ -46,7 +46,7 @@ class UploadRoute(APIRoute):
 
 
 class Files(BaseModel):
-    """A mistyped field is refused, lest a case be screened without the family that its sender meant."""
+    """An unknown field is refused, so that a typing mistake cannot silently drop a family or party."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -56,6 +56,11 @@ class Files(BaseModel):
 class MoreFiles(Files):
     priority: Literal["interactive", "bulk"] = Field("interactive", description="Interactive files overtake bulk.")
     family: str = Field("", description="The enrolled family that the pages claim to belong to.")
+    party: str = Field("", description="The person or firm behind the case. A case keeps the first one named.")
+
+    @property
+    def queue_priority(self) -> int:
+        return BULK if self.priority == "bulk" else INTERACTIVE
 
 
 class NewCase(MoreFiles):
@@ -70,33 +75,54 @@ class NewCase(MoreFiles):
         return json.dumps(parsed, allow_nan=False)
 
 
-def open_case(store: Store, form: NewCase, owner: str, key: str | None) -> tuple[str, bool]:
-    """Gives the case's id, and whether this request had been made before under its idempotency key."""
+class Submitted(NamedTuple):
+    """A case's public id, and the jobs that the request opened. It is `repeated` if its idempotency key was known."""
+
+    id: str
+    job_ids: Sequence[int] = ()
+    repeated: bool = False
+
+
+def open_case(
+    store: Store, form: NewCase, account: Account, key: str | None, cancelled: Callable[[], bool]
+) -> Submitted:
+    """Makes a case of the uploaded files, unless an earlier request with this idempotency key has made it."""
     intake.check_reference(form.reference)
+    intake.check_party(party := form.party or None)
     with receive(store.settings, form.files) as received:
         metadata, files = json.loads(form.metadata), sorted((file.name, file.sha256 or "") for file in received)
-        asked = digest(form.reference, metadata, form.priority, form.family, files)
+        # A request with no party hashes as it did before there were parties, so that old keys stay good.
+        asked = digest(form.reference, metadata, form.priority, form.family, files, *([party] if party else []))
         with store.read() as connection:
-            if earlier := _earlier(connection, owner, key, asked):
-                return earlier, True
+            if earlier := case_list.made_under_key(connection, account.owner, key, asked):
+                return Submitted(earlier, repeated=True)
         plan = _plan(store, form)
-        with stored(store, received), store.write() as connection:
-            serialise(connection)
-            if earlier := _earlier(connection, owner, key, asked):  # A retry may overtake the request that it repeats.
-                return earlier, True
-            case = intake.open_case(
-                connection, form.reference, owner, metadata=metadata, idempotency_key=key, request_hash=key and asked
-            )
-            _admit(store, connection, case.id, received, plan, form, owner)
-    return case.public_id, False
+        with deposited(store, received) as deposit, deposit.transaction() as connection:
+            # A retry may overtake the request that it repeats.
+            if earlier := case_list.made_under_key(connection, account.owner, key, asked):
+                return Submitted(earlier, repeated=True)
+            _stop_if(cancelled)
+            columns = {"party": party, "metadata": metadata, "idempotency_key": key, "request_hash": key and asked}
+            case = intake.open_case(connection, form.reference, account.owner, **columns)
+            items = _items(case.id, received, plan)
+            admitted = intake.admit(store, connection, items, account.name, form.queue_priority, "keep")
+    return Submitted(case.public_id, [file.job for file in admitted if file.new])
 
 
-def add_files(store: Store, id: str, form: MoreFiles, actor: str) -> None:
+def add_files(store: Store, id: str, form: MoreFiles, actor: str, cancelled: Callable[[], bool]) -> Submitted:
     """A file that the case has already, by name and content, is not added twice, so a retry is harmless."""
+    intake.check_party(form.party or None)
     plan = _plan(store, form)
-    with receive(store.settings, form.files) as received, stored(store, received), store.write() as connection:
-        serialise(connection)
-        _admit(store, connection, worklist.find_case(connection, id, None).id, received, plan, form, actor)
+    with (
+        receive(store.settings, form.files) as received,
+        deposited(store, received) as deposit,
+        deposit.transaction() as connection,
+    ):
+        _stop_if(cancelled)
+        case = case_list.find(connection, id, None)
+        admitted = intake.admit(store, connection, _items(case.id, received, plan), actor, form.queue_priority, "keep")
+        intake.set_party(connection, case.id, form.party or None)
+    return Submitted(id, [file.job for file in admitted if file.new])
 
 
 def _plan(store: Store, form: MoreFiles) -> Plan:
@@ -105,16 +131,10 @@ def _plan(store: Store, form: MoreFiles) -> Plan:
     return Plan.make(store.settings, Request(family=form.family or None))
 
 
-def _earlier(connection: Connection, owner: str, key: str | None, asked: str) -> str | None:
-    query = select(cases.c.public_id, cases.c.request_hash).where(cases.c.owner == owner)
-    case: Any = key and connection.execute(query.where(cases.c.idempotency_key == key)).first()
-    if case and case.request_hash != asked:
-        raise HTTPException(409, f"This Idempotency-Key was used for a different request, case {case.public_id}.")
-    return case.public_id if case else None
+def _items(case_id: int, files: Sequence[Received], plan: Plan) -> list[intake.Item]:
+    return [intake.Item(case_id, f.name, plan, f.sha256, None if f.error else f.size, f.error) for f in files]
 
 
-def _admit(
-    store: Store, connection: Connection, case: int, files: Sequence[Received], plan: Plan, form: MoreFiles, actor: str
-) -> None:
-    items = [intake.Item(case, f.name, plan, f.sha256, None if f.error else f.size, f.error) for f in files]
-    intake.admit(store, connection, items, actor, BULK if form.priority == "bulk" else INTERACTIVE, "keep")
+def _stop_if(cancelled: Callable[[], bool]) -> None:
+    if cancelled():
+        raise WrongCall("The upload was cancelled.")

@@ -16,19 +16,30 @@ from tamperlens.sandbox import Sandbox
 from tamperlens.services import training
 from tamperlens.services.examples import on_disk
 from tamperlens.services.training import Chosen, Learnt
-from tamperlens.store import erasure, model_versions
+from tamperlens.store import model_versions
 from tamperlens.store.database import Store
+from tamperlens.store.deposits import Deposit
+from tamperlens.store.review_schema import Missing
 
 FAMILY_LENGTH = 100
 # A fit may be silent for far longer than the analysis of a page.
 _FIT_SECONDS = 6 * 3600
 
 
-def enrol(store: Store, family: str, files: Mapping[str, str], actor: str, replace: bool = False) -> Learnt:
-    """Learns a family as a new active version, from stored files (name by hash) and those it was enrolled from.
+def enrol(
+    store: Store,
+    family: str,
+    files: Mapping[str, str],
+    actor: str,
+    replace: bool = False,
+    cancelled: Callable[[], bool] = lambda: False,
+) -> Learnt:
+    """Learns a new active version of a family, from these files and those of its active version.
 
     Args:
+        files: The name of each stored file, by its hash.
         replace: Leave out the files of the active version.
+        cancelled: Asked now and then. If it says so, learning stops and the family stays as it was.
     """
     check_family_name(family)
     chosen = [_chosen(a.name, store.settings, "enrol") for a in plans.enabled(store.settings) if a.can("enrol")]
@@ -36,30 +47,46 @@ def enrol(store: Store, family: str, files: Mapping[str, str], actor: str, repla
         raise WrongCall("No analyzer that enrols families is installed and switched on.")
     with store.read() as connection:
         names = {**({} if replace else model_versions.enrolled_pages(connection, family)), **files}
-    try:
-        learnt = _learn(store.settings, training.enrol, chosen, family, store.exhibits, sorted(names))
-        pages = {sha256: name for sha256, name in names.items() if sha256 not in learnt.refused}
-        model_versions.add(store, learnt.models, actor, enrolment=digest(sorted(pages)), pages=pages)
-    finally:
-        erasure.discard(store, files)
+    learnt = _learn(store.settings, training.enrol, chosen, family, store.exhibits, sorted(names), cancelled=cancelled)
+    pages = {sha256: name for sha256, name in names.items() if sha256 not in learnt.refused}
+    model_versions.add(store, learnt.models, actor, enrolment=digest(sorted(pages)), pages=pages)
     learnt.refused = {names[sha256]: cause for sha256, cause in learnt.refused.items()}
     learnt.unusual = [(names[sha256], page) for sha256, page in learnt.unusual]
     return learnt
 
 
 def enrol_paths(store: Store, family: str, paths: Sequence[str | Path], actor: str, replace: bool = False) -> Learnt:
+    """`enrol`, from files, folders and archives on this machine."""
     check_family_name(family)
     refused: dict[str, str] = {}
     files = {}
-    with on_disk(paths, store.settings.limits, refused) as found:
-        for name, path in found.items():
-            with path.open("rb") as file:
-                files[store.exhibits.put(file)[0]] = name
-    if not files:
-        raise WrongCall("There is no file to enrol from.")
-    learnt = enrol(store, family, files, actor, replace)
+    with Deposit(store) as deposit:
+        with on_disk(paths, store.settings.limits, refused) as found:
+            for name, path in found.items():
+                with path.open("rb") as file:
+                    files[deposit.put(file)[0]] = name
+        if not files:
+            raise WrongCall("There is no file to enrol from.")
+        deposit.flush()
+        learnt = enrol(store, family, files, actor, replace)
     learnt.refused |= refused
     return learnt
+
+
+def remove_file(store: Store, family: str, name_or_hash: str, actor: str) -> Learnt:
+    """Learns a family again without one of its files, given by its name or the start of its hash."""
+    with store.read() as connection:
+        files = model_versions.enrolled_pages(connection, family)
+    named = [sha256 for sha256, name in files.items() if name == name_or_hash]
+    named = named or [sha256 for sha256 in files if sha256.startswith(name_or_hash)]
+    if not named:
+        raise Missing(f"The family {family!r} has no file {name_or_hash!r} in use.")
+    if len(named) > 1:
+        raise WrongCall(f"{name_or_hash!r} names {len(named)} of the family's files. Give a longer hash.")
+    if len(files) == 1:
+        raise WrongCall("This is the family's only file. Delete the family instead.")
+    del files[named[0]]
+    return enrol(store, family, files, actor, replace=True)
 
 
 def train(store: Store, analyzer: str, authentic: Sequence[Path], forged: Sequence[Path], actor: str) -> Learnt:
@@ -108,11 +135,17 @@ def _chosen(name: str, settings: Settings, method: str) -> Chosen:
     return name, plans.own_settings(analyzer, settings)
 
 
-def _learn(settings: Settings, lesson: Callable[..., Learnt], *arguments: Any) -> Learnt:
+def _learn(
+    settings: Settings, function: Callable[..., Learnt], *arguments: Any, cancelled: Callable[[], bool] = lambda: False
+) -> Learnt:
+    """Calls one of `training`'s functions in a sandbox of its own."""
     sandbox = Sandbox(settings.memory_limit_mb)
     try:
-        return sandbox.run(lesson, *arguments, settings.limits, time_limit=_FIT_SECONDS)
+        learnt = sandbox.run(function, *arguments, settings.limits, time_limit=_FIT_SECONDS, abandoned=cancelled)
     except MemoryError:
         raise TamperlensError("Learning ran out of memory (memory_limit_mb).") from None
     finally:
         sandbox.close()
+    if cancelled():
+        raise TamperlensError("Learning was cancelled.")
+    return learnt

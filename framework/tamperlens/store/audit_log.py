@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, cast, or_, select
 
-from tamperlens.store import audit, schema
+from tamperlens.store import audit, schema, search
 from tamperlens.store.database import Store
 
 # A program that polls, or a page that refreshes itself, makes one entry in this time.
 SAME_VISIT = timedelta(minutes=15)
 
-_TRAIL = schema.audit
+_TRAIL, _CASES = schema.audit, schema.cases
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,17 @@ class Entry:
     hash: str
 
 
-def entries(connection: Connection, subject: str | None, before: int | None, limit: int) -> list[Entry]:
-    """The newest entries, perhaps of one subject, such as a case's id."""
-    query = select(_TRAIL).order_by(_TRAIL.c.id.desc()).limit(limit)
+def entries(
+    connection: Connection, subject: str | None, before: int | None, limit: int, words: str = ""
+) -> list[Entry]:
+    """The newest entries before the one numbered `before`.
+
+    Args:
+        subject: Only those about this, such as a case's id.
+        words: Each must occur in the entry's time, actor, action, subject or detail, or in its case's reference.
+    """
+    query = select(_TRAIL).where(*(_mentions(connection, word) for word in words.split()))
+    query = query.order_by(_TRAIL.c.id.desc()).limit(limit)
     if subject is not None:
         query = query.where(_TRAIL.c.subject == subject)
     if before is not None:
@@ -38,8 +46,20 @@ def entries(connection: Connection, subject: str | None, before: int | None, lim
     return [Entry(*row) for row in connection.execute(query)]
 
 
+def references(connection: Connection, found: list[Entry]) -> dict[str, str]:
+    """The reference of each case that these entries are about, by its id. The trail itself holds none."""
+    query = select(_CASES.c.public_id, _CASES.c.reference)
+    return dict(connection.execute(query.where(_CASES.c.public_id.in_({entry.subject for entry in found}))).all())
+
+
+def _mentions(connection: Connection, word: str) -> ColumnElement[bool]:
+    texts = (*_TRAIL.c["at", "actor", "action", "subject"], cast(_TRAIL.c.detail, schema.SafeText))
+    named_cases = select(_CASES.c.public_id).where(search.contains(connection, _CASES.c.reference, word))
+    return or_(*(search.contains(connection, text, word) for text in texts), _TRAIL.c.subject.in_(named_cases))
+
+
 def note_visit(store: Store, actor: str, action: str, subject: str, **detail: Any) -> None:
-    """Records that someone looked, unless they just did."""
+    """Records that someone looked at something, unless they did so within `SAME_VISIT`."""
     since = (datetime.now(UTC) - SAME_VISIT).isoformat(timespec="milliseconds")
     same = (_TRAIL.c.subject == subject, _TRAIL.c.actor == actor, _TRAIL.c.action == action, _TRAIL.c.at > since)
     with store.read() as connection:

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import io
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, select, text
+from sqlalchemy import ColumnElement, Connection, func, select, text
 
 from tamperlens.api.errors import WrongCall
 from tamperlens.api.model import Model
 from tamperlens.config.plans import ModelFiles
-from tamperlens.store import audit
+from tamperlens.store import audit, erasure, holdings
 from tamperlens.store.database import Store, insert, serialise
+from tamperlens.store.deposits import Deposit
+from tamperlens.store.review_schema import Missing
 from tamperlens.store.schema import enrolled, models
 
 _SHORTEST_PREFIX = 4
@@ -47,13 +50,26 @@ def enrolled_pages(connection: Connection, family: str) -> dict[str, str]:
     return {row.sha256: row.name for row in connection.execute(query.order_by(enrolled.c.name))}
 
 
-def listing(connection: Connection) -> list[Version]:
-    rows = connection.execute(select(models).order_by(models.c.family, models.c.analyzer, models.c.id))
+def file_counts(connection: Connection) -> dict[str, int]:
+    """Every family, active or not, with the number of its `enrolled_pages`."""
+    in_use = (enrolled.c.family == models.c.family) & (enrolled.c.enrolment == models.c.enrolment) & models.c.active
+    query = select(models.c.family, func.count(enrolled.c.sha256.distinct())).outerjoin(enrolled, in_use)
+    query = query.where(models.c.family != "").group_by(models.c.family).order_by(models.c.family)
+    return dict(connection.execute(query).all())
+
+
+def listing(connection: Connection, family: str | None = None) -> list[Version]:
+    """Every version, or one family's."""
+    return _versions(connection, *([] if family is None else [models.c.family == family]))
+
+
+def _versions(connection: Connection, *where: ColumnElement[bool]) -> list[Version]:
+    rows = connection.execute(select(models).where(*where).order_by(models.c.family, models.c.analyzer, models.c.id))
     return [Version(r.hash, r.analyzer, r.family or None, r.active, r.created_at, r.card, r.enrolment) for r in rows]
 
 
 def find(connection: Connection, prefix: str) -> Version:
-    found = [version for version in listing(connection) if version.hash.startswith(prefix)]
+    found = _versions(connection, models.c.hash.startswith(prefix)) if re.fullmatch("[0-9a-f]+", prefix) else []
     if len(found) != 1 or len(prefix) < _SHORTEST_PREFIX:
         problem = "does not name just one model" if found else "is the hash of no model"
         raise WrongCall(f"{prefix!r} {problem}. See `tamperlens models list`.")
@@ -69,31 +85,35 @@ def add(
     pages: Mapping[str, str] | None = None,
 ) -> None:
     """Stores and activates models, whose cards name their analyzer and family, with the `pages` of an enrolment."""
-    with store.write() as connection:
-        serialise(connection)
-        for model in new:
-            personal = Model(model.personal).to_bytes() if model.personal else None
-            row = {
-                "hash": store.models.put(io.BytesIO(model.to_bytes()))[0],
-                "personal": personal and store.models.put(io.BytesIO(personal))[0],
-                "analyzer": model.card["analyzer"],
-                "family": model.card.get("family") or "",
-                "enrolment": enrolment,
-                "card": dict(model.card),
-                "active": False,
-            }
-            statement = insert(connection, models).values(row)
-            again = {name: row[name] for name in ("personal", "enrolment")}
-            connection.execute(
-                statement.on_conflict_do_update(index_elements=["hash"], set_=again)
-                if enrolment
-                else statement.on_conflict_do_nothing()
-            )
-            _switch(connection, find(connection, model.hash), True, actor)
-        if pages:
-            family = new[0].card["family"]
-            rows = [{"family": family, "enrolment": enrolment, "sha256": s, "name": n} for s, n in pages.items()]
-            connection.execute(insert(connection, enrolled).on_conflict_do_nothing(), rows)
+    with Deposit(store, store.models) as deposit:
+        rows = [_deposited(deposit, model) | {"enrolment": enrolment} for model in new]
+        with deposit.transaction() as connection:
+            for row in rows:
+                statement = insert(connection, models).values(row)
+                again = {name: row[name] for name in ("personal", "enrolment")}
+                connection.execute(
+                    statement.on_conflict_do_update(index_elements=["hash"], set_=again)
+                    if enrolment
+                    else statement.on_conflict_do_nothing()
+                )
+                _switch(connection, find(connection, row["hash"]), True, actor)
+            if pages:
+                common = {"family": new[0].card["family"], "enrolment": enrolment}
+                files = [common | {"sha256": sha256, "name": name} for sha256, name in pages.items()]
+                connection.execute(insert(connection, enrolled).on_conflict_do_nothing(), files)
+
+
+def _deposited(deposit: Deposit, model: Model) -> dict[str, Any]:
+    """Stores a model's files, and gives its row."""
+    personal = Model(model.personal).to_bytes() if model.personal else None
+    return {
+        "hash": deposit.put(io.BytesIO(model.to_bytes()))[0],
+        "personal": personal and deposit.put(io.BytesIO(personal))[0],
+        "analyzer": model.card["analyzer"],
+        "family": model.card.get("family") or "",
+        "card": dict(model.card),
+        "active": False,
+    }
 
 
 def switch(store: Store, prefix: str, actor: str, *, on: bool) -> list[Version]:
@@ -103,12 +123,25 @@ def switch(store: Store, prefix: str, actor: str, *, on: bool) -> list[Version]:
         chosen = find(connection, prefix)
         together = {
             version.analyzer: version
-            for version in listing(connection)
-            if chosen.enrolment and (version.family, version.enrolment) == (chosen.family, chosen.enrolment)
+            for version in listing(connection, chosen.family or "")
+            if chosen.enrolment and version.enrolment == chosen.enrolment
         } | {chosen.analyzer: chosen}
         for version in together.values():
             _switch(connection, version, on, actor)
     return list(together.values())
+
+
+def delete_family(store: Store, family: str, actor: str) -> int:
+    """Erases a family's enrolled pages and deletes all its models, and says how many models there were."""
+    erasure.erase_enrolled_pages(store, actor, family)
+    with store.write() as connection:
+        serialise(connection)
+        hashes = connection.scalars(models.delete().where(models.c.family == family).returning(models.c.hash)).all()
+        if not hashes:
+            raise Missing(f"No family is called {family!r}.")
+        holdings.remove_unneeded(connection, store.models, hashes)
+        audit.record(connection, actor, "family.deleted", family, models=list(hashes))
+    return len(hashes)
 
 
 def _switch(connection: Connection, version: Version, on: bool, actor: str) -> None:

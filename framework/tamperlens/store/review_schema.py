@@ -1,4 +1,4 @@
-"""The tables of case intake and review."""
+"""The tables of accounts, reviews, previews and webhooks."""
 
 from sqlalchemy import Boolean, CheckConstraint, Column, Double, ForeignKey, Integer, LargeBinary, String, Table
 
@@ -7,7 +7,11 @@ from tamperlens.store.schema import Hash, Id, SafeText, created_at, metadata, no
 
 
 class Missing(WrongCall):
-    """There is no such thing, or none that the asker may know of."""
+    """The thing asked for does not exist, or belongs to somebody else."""
+
+
+class Conflict(WrongCall):
+    """The request was made for a state of things that has changed since."""
 
 
 users = Table(
@@ -17,6 +21,14 @@ users = Table(
     Column("role", String(16), nullable=False),
     Column("password_hash", SafeText, nullable=False),
     created_at(),
+)
+
+# How often a user of each name was removed. The next account of that name gets a new owner, and none of their cases.
+removed_users = Table(
+    "removed_users",
+    metadata,
+    Column("name", SafeText, primary_key=True),
+    Column("removals", Integer, nullable=False),
 )
 
 # Tokens of one `name` own the same cases, so that a token can be replaced. A revoked token's row is deleted.
@@ -66,6 +78,15 @@ reviews = Table(
     partial_index("ix_reviews_standing", "job_id", "decision", where="standing", unique=True),
 )
 
+# The file that each reviewer is looking at.
+open_exhibits = Table(
+    "open_exhibits",
+    metadata,
+    Column("reviewer", SafeText, primary_key=True),
+    Column("exhibit_id", ForeignKey("exhibits.id", ondelete="CASCADE"), nullable=False),
+    Column("expires_at", Double, nullable=False),
+)
+
 # A cache, kept apart by `owner` so that a quick answer does not tell one submitter of another's file.
 previews = Table(
     "previews",
@@ -76,6 +97,7 @@ previews = Table(
     Column("side", Integer, primary_key=True),
     Column("created_at", Double, nullable=False, default=now(), index=True),
     Column("jpeg", LargeBinary, nullable=False),
+    Column("cutout", String(32), primary_key=True, server_default=""),
 )
 
 # With an `owner`, a webhook hears only of that submitter's cases.

@@ -5,13 +5,14 @@ from __future__ import annotations
 import secrets
 import threading
 from functools import cache
+from typing import Any
 
 from argon2.exceptions import VerificationError
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Row, func, select
 
 from tamperlens.api.errors import TamperlensError
 from tamperlens.store import audit
-from tamperlens.store.accounts import PASSWORDS, Account, fingerprint
+from tamperlens.store.accounts import PASSWORDS, Account, folded, hash_secret, owner_of
 from tamperlens.store.database import Store, serialise
 from tamperlens.store.review_schema import sessions, sign_ins, tokens, users
 from tamperlens.store.schema import now
@@ -28,12 +29,12 @@ class TooManyAttempts(TamperlensError):
 
 def sign_in(store: Store, name: str, secret: str, address: str) -> str | None:
     """The key of a new session for a user's name and password, or for a token and no name; None if they are wrong."""
-    attempt = _count_attempt(store, name or address, address)
+    attempt = _count_attempt(store, folded(name) or address, address)
     with store.read() as connection:
         if name:
-            known = connection.execute(select(users).where(users.c.name == name)).first()
+            known = _find_user(connection, name)
         else:
-            known = connection.execute(select(tokens).where(tokens.c.hash == fingerprint(secret))).first()
+            known = connection.execute(select(tokens).where(tokens.c.hash == hash_secret(secret))).first()
     # An unknown name takes as long to refuse as a wrong password.
     right = not name or _matches(known.password_hash if known else _decoy(), secret)
     if known is None:
@@ -45,15 +46,15 @@ def sign_in(store: Store, name: str, secret: str, address: str) -> str | None:
             return None
         connection.execute(sign_ins.delete().where(sign_ins.c.id == attempt))
         connection.execute(sessions.delete().where(sessions.c.expires_at < now()))
-        origin = {"user_name": name} if name else {"token_id": known.id}
+        origin = {"user_name": known.name} if name else {"token_id": known.id}
         expires_at = now() + store.settings.server.session_hours * 3600
-        connection.execute(sessions.insert().values(hash=fingerprint(key), expires_at=expires_at, **origin))
+        connection.execute(sessions.insert().values(hash=hash_secret(key), expires_at=expires_at, **origin))
     return key
 
 
 def sign_out(store: Store, key: str) -> None:
     with store.write() as connection:
-        connection.execute(sessions.delete().where(sessions.c.hash == fingerprint(key)))
+        connection.execute(sessions.delete().where(sessions.c.hash == hash_secret(key)))
 
 
 _ACCOUNT = (
@@ -64,8 +65,14 @@ _ACCOUNT = (
 
 
 def account(connection: Connection, key: str) -> Account | None:
-    row = connection.execute(_ACCOUNT.where(sessions.c.hash == fingerprint(key))).first()
-    return Account(*row) if row else None
+    row = connection.execute(_ACCOUNT.where(sessions.c.hash == hash_secret(key))).first()
+    return Account(row[0], row[1], owner_of(connection, row[0])) if row else None
+
+
+def _find_user(connection: Connection, name: str) -> Row[Any] | None:
+    """Case and the encoding of accents do not matter, unless they are all that tells two users apart."""
+    alike = [user for user in connection.execute(select(users)) if folded(user.name) == folded(name)]
+    return alike[0] if len(alike) == 1 else next((user for user in alike if user.name == name), None)
 
 
 def _count_attempt(store: Store, name: str, address: str) -> int:
@@ -76,13 +83,16 @@ def _count_attempt(store: Store, name: str, address: str) -> int:
         connection.execute(sign_ins.delete().where(sign_ins.c.created_at < now() - limits.sign_in_minutes * 60))
         by_name, by_address = connection.execute(
             select(
-                func.count().filter(sign_ins.c.name_hash == fingerprint(name)),
+                func.count().filter(sign_ins.c.name_hash == hash_secret(name)),
                 func.count().filter(sign_ins.c.address == address),
             )
         ).one()
         if by_name >= limits.sign_in_attempts or by_address >= limits.sign_in_attempts * ADDRESS_ALLOWANCE:
-            raise TooManyAttempts(f"Too many failed attempts. Try again in {limits.sign_in_minutes} minutes.")
-        attempt = sign_ins.insert().values(name_hash=fingerprint(name), address=address)
+            raise TooManyAttempts(
+                f"Too many failed attempts. Try again in {limits.sign_in_minutes} minutes, "
+                "or ask an admin for a new password."
+            )
+        attempt = sign_ins.insert().values(name_hash=hash_secret(name), address=address)
         return connection.execute(attempt.returning(sign_ins.c.id)).scalar_one()
 
 

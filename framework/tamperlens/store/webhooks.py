@@ -1,4 +1,4 @@
-"""Where finished cases are announced, and how the deliveries stand."""
+"""The URLs that are told of finished cases, and the messages that still wait for each."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import httpx
 from sqlalchemy import Connection, func, select
 
 from tamperlens.api.errors import WrongCall
-from tamperlens.store import audit
+from tamperlens.store import accounts, audit
 from tamperlens.store.database import Store, serialise
 from tamperlens.store.review_schema import Missing, outbox, webhooks
 from tamperlens.store.schema import now
@@ -27,12 +27,18 @@ class Webhook:
 
 @dataclass(frozen=True)
 class Backlog:
-    """The messages that a webhook or plugin has not yet taken, and one cause of that."""
+    """The messages not yet delivered to a `listener`: a webhook's id with its `url`, or a plugin's name."""
 
     listener: str
     waiting: int
     given_up: int
     error: str | None
+    url: str | None
+
+    @property
+    def origin(self) -> str | None:
+        """The URL's scheme and host. The rest may hold a secret, and is for admins only."""
+        return self.url and str(httpx.URL(self.url).copy_with(userinfo=b"", raw_path=b"/", fragment=None))
 
 
 def add(store: Store, url: str, submitter: str | None, actor: str) -> tuple[str, str]:
@@ -46,7 +52,8 @@ def add(store: Store, url: str, submitter: str | None, actor: str) -> tuple[str,
     id, secret = secrets.token_hex(4), "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
     with store.write() as connection:
         audit.record(connection, actor, "webhook.added", id, host=parts.host, submitter=submitter)
-        connection.execute(webhooks.insert().values(id=id, url=url, secret=secret, owner=submitter))
+        owner = submitter and accounts.owner_of(connection, submitter)
+        connection.execute(webhooks.insert().values(id=id, url=url, secret=secret, owner=owner))
     return id, secret
 
 
@@ -76,5 +83,6 @@ def listing(connection: Connection) -> list[Webhook]:
 
 def backlogs(connection: Connection) -> list[Backlog]:
     listener, waiting = func.coalesce(outbox.c.webhook_id, outbox.c.plugin), func.count(outbox.c.due_at)
-    query = select(listener, waiting, func.count() - waiting, func.max(outbox.c.error)).group_by(listener)
+    query = select(listener, waiting, func.count() - waiting, func.max(outbox.c.error), webhooks.c.url)
+    query = query.outerjoin_from(outbox, webhooks).group_by(listener, webhooks.c.url)
     return [Backlog(*row) for row in connection.execute(query)]

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field
 
 from tamperlens.server import schemas
-from tamperlens.server.context import Admin, Here
+from tamperlens.server.context import Admin, Context
 from tamperlens.server.schemas import Json
 from tamperlens.store import accounts, audit_log, erasure, webhooks
 from tamperlens.store.accounts import Role
@@ -60,89 +60,89 @@ class Token:
 
 
 @router.get("/users", response_model=list[accounts.Account])
-def list_users(office: Here, account: Admin) -> Json:
-    with office.store.read() as connection:
+def list_users(context: Context, account: Admin) -> Json:
+    with context.store.read() as connection:
         return Json(accounts.list_users(connection))
 
 
 @router.post("/users", status_code=201, response_model=accounts.Account)
-def add_user(office: Here, account: Admin, user: NewUser) -> Json:
-    accounts.add_user(office.store, user.name, user.role, user.password, account.name)
-    return Json(accounts.Account(user.name, user.role), 201)
+def add_user(context: Context, account: Admin, user: NewUser) -> Json:
+    return Json(accounts.add_user(context.store, user.name, user.role, user.password, account.name), 201)
 
 
 @router.patch("/users/{name}", status_code=204)
-def change_user(office: Here, account: Admin, name: str, change: UserChange) -> None:
-    """A new password signs the user out everywhere."""
-    accounts.change_user(office.store, name, account.name, role=change.role, password=change.password)
+def change_user(context: Context, account: Admin, name: str, change: UserChange) -> None:
+    """A new password signs the user out everywhere, and lifts a lock-out. The last admin keeps that role."""
+    accounts.change_user(context.store, name, account.name, role=change.role, password=change.password)
 
 
 @router.delete("/users/{name}", status_code=204)
-def remove_user(office: Here, account: Admin, name: str) -> None:
-    """Also revokes the tokens of that name."""
-    accounts.remove_user(office.store, name, account.name)
+def remove_user(context: Context, account: Admin, name: str) -> None:
+    """Also removes the tokens and webhooks of that name. A later user of the name gets none of the cases."""
+    accounts.remove_user(context.store, name, account.name)
 
 
 @router.get("/tokens", response_model=list[Token])
-def list_tokens(office: Here, account: Admin) -> Json:
-    with office.store.read() as connection:
+def list_tokens(context: Context, account: Admin) -> Json:
+    with context.store.read() as connection:
         return Json(
             [Token(t.id, t.name, t.role, schemas.instant(t.created_at)) for t in accounts.list_tokens(connection)]
         )
 
 
 @router.post("/tokens", status_code=201, response_model=Issued)
-def create_token(office: Here, account: Admin, token: NewToken) -> Json:
+def create_token(context: Context, account: Admin, token: NewToken) -> Json:
     """Tokens of one name own the same cases, so a token can be replaced."""
-    return Json(Issued(*accounts.create_token(office.store, token.name, token.role, account.name)), 201)
+    return Json(Issued(*accounts.create_token(context.store, token.name, token.role, account.name)), 201)
 
 
 @router.delete("/tokens/{id}", status_code=204)
-def revoke_token(office: Here, account: Admin, id: str) -> None:
-    accounts.revoke_tokens(office.store, id, account.name)
+def revoke_token(context: Context, account: Admin, id: str) -> None:
+    accounts.revoke_tokens(context.store, id, account.name)
 
 
 @router.get("/webhooks", response_model=list[webhooks.Webhook])
-def list_webhooks(office: Here, account: Admin) -> Json:
-    with office.store.read() as connection:
+def list_webhooks(context: Context, account: Admin) -> Json:
+    with context.store.read() as connection:
         return Json(webhooks.listing(connection))
 
 
 @router.post("/webhooks", status_code=201, response_model=Issued)
-def add_webhook(office: Here, account: Admin, webhook: NewWebhook) -> Json:
+def add_webhook(context: Context, account: Admin, webhook: NewWebhook) -> Json:
     """It is sent `case.finished`, signed with the `secret` as the Standard Webhooks specification says."""
-    return Json(Issued(*webhooks.add(office.store, webhook.url, webhook.submitter or None, account.name)), 201)
+    return Json(Issued(*webhooks.add(context.store, webhook.url, webhook.submitter or None, account.name)), 201)
 
 
 @router.post("/webhooks/retry", response_model=schemas.Counted)
-def retry_deliveries(office: Here, account: Admin) -> Json:
+def retry_deliveries(context: Context, account: Admin) -> Json:
     """Sends every message that has failed again now."""
-    return Json(schemas.Counted(webhooks.retry(office.store, account.name)))
+    return Json(schemas.Counted(webhooks.retry(context.store, account.name)))
 
 
 @router.delete("/webhooks/{id}", status_code=204)
-def remove_webhook(office: Here, account: Admin, id: str) -> None:
-    webhooks.remove(office.store, id, account.name)
+def remove_webhook(context: Context, account: Admin, id: str) -> None:
+    webhooks.remove(context.store, id, account.name)
 
 
 @router.get("/audit", response_model=list[audit_log.Entry])
 def read_audit_trail(
-    office: Here,
+    context: Context,
     account: Admin,
     subject: Annotated[str | None, Query(description="Such as a case's id.")] = None,
+    q: Annotated[str, Query(max_length=200, description="Words from an entry, or from its case's reference.")] = "",
     before: Annotated[int | None, Query(ge=1, lt=2**63, description="The id of the last entry read.")] = None,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
 ) -> Json:
     """The newest entries first."""
-    with office.store.read() as connection:
-        return Json(audit_log.entries(connection, subject, before, limit))
+    with context.store.read() as connection:
+        return Json(audit_log.entries(connection, subject, before, limit, q))
 
 
 @router.post("/erasures", response_model=schemas.Counted)
-def erase_old_cases(office: Here, account: Admin, age: Age) -> Json:
+def erase_old_cases(context: Context, account: Admin, age: Age) -> Json:
     """Erases every case past an age, for good."""
     old = erasure.older_than(age.older_than_days)
     if age.dry_run:
-        with office.store.read() as connection:
+        with context.store.read() as connection:
             return Json(schemas.Counted(erasure.count_cases(connection, old)))
-    return Json(schemas.Counted(erasure.erase_cases(office.store, account.name, old)))
+    return Json(schemas.Counted(erasure.erase_cases(context.store, account.name, old)))

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import IO, Annotated
-from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
@@ -12,15 +11,14 @@ from pydantic import BaseModel, ConfigDict, Field
 from tamperlens.api.records import PageRecord
 from tamperlens.server import schemas
 from tamperlens.server.api.cases import Rerouting, screen_again
-from tamperlens.server.context import DRAWS, Anyone, Here, Office, Reviewer
+from tamperlens.server.context import LIMIT_DRAWING, Anyone, AppContext, Context, Reviewer
+from tamperlens.server.rendering import as_download
 from tamperlens.server.schemas import Json
-from tamperlens.services.previews import drawing, tags
+from tamperlens.services.previews import cutouts, drawing, tags
 from tamperlens.services.previews.renderer import SIDES, Size
-from tamperlens.services.reports.wording import legible
-from tamperlens.store import arrays, audit_log, heatmaps, reviews, worklist
+from tamperlens.store import arrays, audit_log, heatmaps, reading, reviews, worklist
 from tamperlens.store.accounts import Account
 from tamperlens.store.review_schema import Missing
-from tamperlens.store.schema import jobs
 from tamperlens.store.worklist import Listed
 
 router = APIRouter(prefix="/exhibits", tags=["exhibits"])
@@ -41,6 +39,10 @@ class NewReview(BaseModel):
 
     decision: reviews.Decision
     note: str = Field("", max_length=NOTE_LENGTH)
+    screening: str | None = Field(None, description="The exhibit's `screening` as you saw it. 409 if it has changed.")
+    replaces: str | None = Field(
+        None, description="The `id` of the standing decision that you saw, or `none`. 409 if another stands by now."
+    )
 
 
 class Features(BaseModel):
@@ -51,17 +53,17 @@ class Features(BaseModel):
     features: list[float | None]
 
 
-def visible_exhibit(office: Office, account: Account, id: str, action: str | None = "exhibit.viewed") -> Listed:
+def visible_exhibit(context: AppContext, account: Account, id: str, action: str | None = "exhibit.viewed") -> Listed:
     """Finds an exhibit that this account may see, and notes the `action` in the audit trail."""
-    with office.store.read() as connection:
+    with context.store.read() as connection:
         listed = worklist.find_exhibit(connection, id, account.confined_to)
     if action:
-        audit_log.note_visit(office.store, account.name, action, listed.case_id, exhibit=id)
+        audit_log.note_visit(context.store, account.name, action, listed.case_id, exhibit=id)
     return listed
 
 
 def page_of(listed: Listed, number: int) -> PageRecord:
-    if (page := next((page for page in listed.record.pages if page.page == number), None)) is None:
+    if (page := cutouts.page_numbered(listed.record, number)) is None:
         raise Missing(f"The exhibit has no screened page {number}.")
     return page
 
@@ -73,35 +75,34 @@ def _stored(listed: Listed) -> str:
 
 
 @router.get("", response_model=schemas.Exhibits)
-def list_exhibits(office: Here, account: Anyone, query: Annotated[ExhibitQuery, Query()]) -> Json:
+def list_exhibits(context: Context, account: Anyone, query: Annotated[ExhibitQuery, Query()]) -> Json:
     """The worklist: the most suspicious first, and those with no score last."""
-    with office.store.read() as connection:
+    with context.store.read() as connection:
         found, cursor = worklist.page(connection, query, account.confined_to, query.cursor, query.limit)
     return Json(schemas.Exhibits(list(map(schemas.Exhibit.listed, found)), cursor))
 
 
 @router.get("/{id}", response_model=schemas.Exhibit)
-def read_exhibit(office: Here, account: Anyone, id: str) -> Json:
-    return Json(schemas.Exhibit.listed(visible_exhibit(office, account, id)))
+def read_exhibit(context: Context, account: Anyone, id: str) -> Json:
+    return Json(schemas.Exhibit.listed(visible_exhibit(context, account, id)))
 
 
 @router.get("/{id}/screenings", response_model=list[schemas.Screening])
-def list_screenings(office: Here, account: Anyone, id: str) -> Json:
+def list_screenings(context: Context, account: Anyone, id: str) -> Json:
     """Every screening of the file, the newest first."""
-    visible_exhibit(office, account, id)
-    with office.store.read() as connection:
+    visible_exhibit(context, account, id)
+    with context.store.read() as connection:
         return Json(list(map(schemas.Screening.of, worklist.history(connection, id))))
 
 
 @router.get("/{id}/original", response_class=Response)
-def read_original(office: Here, account: Anyone, id: str) -> Response:
+def read_original(context: Context, account: Anyone, id: str) -> Response:
     """The file byte for byte, after a check of its hash. It is always a download, whatever it holds."""
-    listed = visible_exhibit(office, account, id, "exhibit.downloaded")
-    with office.store.exhibits.local(_stored(listed)) as path:
+    listed = visible_exhibit(context, account, id, "exhibit.downloaded")
+    with context.store.exhibits.local(_stored(listed)) as path:
         file = path.open("rb")  # It outlives the temporary copy that S3 needs.
-    name = quote(legible(PurePosixPath(listed.record.file).name), safe="")
     headers = {
-        "Content-Disposition": f"attachment; filename*=UTF-8''{name}",
+        "Content-Disposition": as_download(PurePosixPath(listed.record.file).name),
         "Content-Length": str(listed.size),
         "Content-Security-Policy": "sandbox; default-src 'none'",
     }
@@ -114,32 +115,32 @@ def _chunks(file: IO[bytes]) -> Iterator[bytes]:
             yield chunk
 
 
-@router.get("/{id}/metadata", response_model=dict[str, str], dependencies=[DRAWS])
-def read_metadata(office: Here, account: Anyone, id: str) -> Json:
+@router.get("/{id}/metadata", response_model=dict[str, str], dependencies=[LIMIT_DRAWING])
+def read_metadata(context: Context, account: Anyone, id: str) -> Json:
     """What the file says of itself: EXIF, or a PDF's document information. Anyone can write anything there."""
-    original = office.renderer.original(_stored(visible_exhibit(office, account, id)))
-    return Json(office.renderer.run(tags.read, original))
+    original = context.renderer.original(_stored(visible_exhibit(context, account, id)))
+    return Json(context.renderer.run(tags.read, original))
 
 
 @router.get("/{id}/features/{analyzer}")
-def read_features(office: Here, account: Anyone, id: str, analyzer: str) -> list[Features]:
-    listed = visible_exhibit(office, account, id)
+def read_features(context: Context, account: Anyone, id: str, analyzer: str) -> list[Features]:
+    listed = visible_exhibit(context, account, id)
     _check_ran(listed, analyzer)
-    rows = arrays.feature_rows(office.store, analyzer, jobs.c.id == listed.record.job)
+    rows = arrays.feature_rows(context.store, analyzer, reading.with_exhibit_id(id))
     return [Features(page=row.page, part=row.part, features=row.vector.tolist()) for row in rows]
 
 
-@router.get("/{id}/pages/{number}/picture", response_class=Response, dependencies=[DRAWS])
-def read_picture(office: Here, account: Anyone, id: str, number: int, size: Size = "screen") -> Response:
+@router.get("/{id}/pages/{number}/picture", response_class=Response, dependencies=[LIMIT_DRAWING])
+def read_picture(context: Context, account: Anyone, id: str, number: int, size: Size = "screen") -> Response:
     """The page as a person sees it: a JPEG of up to 192 or 2,048 pixels a side, or a PNG of up to 8,192."""
-    listed = visible_exhibit(office, account, id, None if size == "thumbnail" else "exhibit.viewed")
-    data, media_type = office.renderer.picture(listed.owner, _stored(listed), page_of(listed, number).page, size)
+    listed = visible_exhibit(context, account, id, None if size == "thumbnail" else "exhibit.viewed")
+    data, media_type = context.renderer.picture(listed.owner, _stored(listed), page_of(listed, number).page, size)
     return Response(data, media_type=media_type)
 
 
-@router.get("/{id}/pages/{number}/map.png", response_class=Response, dependencies=[DRAWS])
+@router.get("/{id}/pages/{number}/map.png", response_class=Response, dependencies=[LIMIT_DRAWING])
 def read_map(
-    office: Here,
+    context: Context,
     account: Anyone,
     id: str,
     number: int,
@@ -148,11 +149,11 @@ def read_map(
     overlay: Annotated[bool, Query(description="Colour it, at up to 2,048 pixels a side.")] = False,
 ) -> Response:
     """An 8-bit grey PNG of the page's size, in which 128 and above marks the suspected region."""
-    listed = visible_exhibit(office, account, id)
+    listed = visible_exhibit(context, account, id)
     page = page_of(listed, number)
     if analyzer:
         _check_ran(listed, analyzer)
-    with office.store.read() as connection:
+    with context.store.read() as connection:
         if view and (analyzer, view) not in worklist.layers(connection, listed.record, number):
             raise Missing(f"The page has no view {view!r} from the analyzer {analyzer!r}.")
         levels = arrays.page_map(connection, listed.record, page, analyzer, view, SIDES["screen"] if overlay else None)
@@ -165,14 +166,15 @@ def _check_ran(listed: Listed, analyzer: str) -> None:
 
 
 @router.post("/{id}/reviews", status_code=201, response_model=schemas.Decided)
-def record_decision(office: Here, account: Reviewer, id: str, review: NewReview) -> Json:
-    """The decision is kept beside the verdict, and replaces neither it nor earlier decisions."""
-    visible_exhibit(office, account, id, None)
-    made = reviews.decide(office.store, id, account.name, review.decision, review.note)
+def record_decision(context: Context, account: Reviewer, id: str, review: NewReview) -> Json:
+    """The decision is kept beside the verdict, and replaces neither it nor earlier decisions. A repeat adds nothing."""
+    visible_exhibit(context, account, id, None)
+    made = reviews.decide(context.store, id, account.name, **review.model_dump())
     return Json(schemas.Decided.of(made), 201)
 
 
 @router.post("/{id}/screen-again", status_code=202, response_model=schemas.Counted)
-def screen_exhibit_again(office: Here, account: Reviewer, id: str, route: Rerouting | None = None) -> Json:
+def screen_exhibit_again(context: Context, account: Reviewer, id: str, route: Rerouting | None = None) -> Json:
     """Screens the file with today's analyzers and models, perhaps as another kind or family."""
-    return screen_again(office, account, jobs.c.id == visible_exhibit(office, account, id, None).record.job, route)
+    visible_exhibit(context, account, id, None)
+    return screen_again(context, account, reading.with_exhibit_id(id), route)

@@ -1,24 +1,26 @@
 """Families and models."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Form, Response
+from fastapi import APIRouter, Form, Request, Response
 from pydantic import Field
 
 from tamperlens.api.errors import WrongCall
 from tamperlens.server import schemas, uploads
-from tamperlens.server.context import DRAWS, Admin, Anyone, Here, Reviewer
-from tamperlens.server.receiving import receive, stored
+from tamperlens.server.context import LIMIT_DRAWING, Admin, Anyone, Context, Reviewer, disconnected
 from tamperlens.server.schemas import Json
+from tamperlens.server.upload_files import deposited, receive
 from tamperlens.server.uploads import MULTIPART
 from tamperlens.services import models
 from tamperlens.services.previews.renderer import Size
+from tamperlens.services.training import Learnt
 from tamperlens.store import audit_log, erasure, model_versions
 from tamperlens.store.review_schema import Missing
 
 router = APIRouter(tags=["families and models"])
-intake = APIRouter(tags=router.tags, route_class=uploads.UploadRoute)
+upload_router = APIRouter(tags=router.tags, route_class=uploads.UploadRoute)
 
 
 class Enrolment(uploads.Files):
@@ -36,6 +38,16 @@ class Enrolled:
     refused: dict[str, str]
     unusual: list[tuple[str, int]]
 
+    @classmethod
+    def of(cls, family: str, learnt: Learnt) -> "Enrolled":
+        return cls(family, learnt.pages, [model.hash for model in learnt.models], learnt.refused, learnt.unusual)
+
+
+@dataclass
+class EnrolledFile:
+    sha256: str
+    file: str
+
 
 @dataclass
 class ModelVersion:
@@ -52,56 +64,82 @@ class ModelVersion:
 
 
 @router.get("/families", response_model=list[str])
-def list_families(office: Here, account: Anyone) -> Json:
+def list_families(context: Context, account: Anyone) -> Json:
     """The names that a case may claim."""
-    with office.store.read() as connection:
+    with context.store.read() as connection:
         return Json(sorted(model_versions.families(connection)))
 
 
-@intake.post("/families", status_code=201, response_model=Enrolled)
-def enrol_family(office: Here, account: Admin, form: Annotated[Enrolment, Form(media_type=MULTIPART)]) -> Json:
-    """Learns a family from known-good pages, and answers when its new version is active."""
+@upload_router.post("/families", status_code=201, response_model=Enrolled)
+def enrol_family(
+    context: Context, account: Admin, request: Request, form: Annotated[Enrolment, Form(media_type=MULTIPART)]
+) -> Json:
+    """Learns a family from known-good pages, and answers when its new version is active. Hanging up cancels it."""
     models.check_family_name(form.family)
-    with receive(office.store.settings, form.files) as received, stored(office.store, received):
+    with receive(context.store.settings, form.files) as received, deposited(context.store, received):
         names = {file.sha256: file.name for file in received if file.sha256}
         if not names:
             raise WrongCall(f"There is no file to enrol from. {received[0].error}")
-        learnt = models.enrol(office.store, form.family, names, account.name, form.replace)
+        learnt = models.enrol(
+            context.store, form.family, names, account.name, form.replace, partial(disconnected, request)
+        )
     learnt.refused |= {file.name: file.error for file in received if file.error}
-    hashes = [model.hash for model in learnt.models]
-    return Json(Enrolled(form.family, learnt.pages, hashes, learnt.refused, learnt.unusual), 201)
+    return Json(Enrolled.of(form.family, learnt), 201)
 
 
-@router.get("/families/{family:path}/pages/{index}", response_class=Response, dependencies=[DRAWS])
-def read_known_good_page(office: Here, account: Reviewer, family: str, index: int, size: Size = "screen") -> Response:
+@router.get("/families/{family:path}/pages", response_model=list[EnrolledFile])
+def list_enrolled_files(context: Context, account: Reviewer, family: str) -> Json:
+    """The files that the family's active version was learnt from."""
+    with context.store.read() as connection:
+        if not family or not model_versions.listing(connection, family):
+            raise Missing(f"No family is called {family!r}.")
+        return Json([EnrolledFile(*file) for file in model_versions.enrolled_pages(connection, family).items()])
+
+
+@router.get("/families/{family:path}/pages/{index}", response_class=Response, dependencies=[LIMIT_DRAWING])
+def read_known_good_page(
+    context: Context, account: Reviewer, family: str, index: int, size: Size = "screen"
+) -> Response:
     """The first page of one of the family's enrolled files, counted from 0."""
-    with office.store.read() as connection:
+    with context.store.read() as connection:
         hashes = list(model_versions.enrolled_pages(connection, family))
     if not 0 <= index < len(hashes):
         raise Missing(f"The family {family!r} has {len(hashes)} enrolled files.")
-    audit_log.note_visit(office.store, account.name, "family.viewed", family)
-    data, media_type = office.renderer.picture("", hashes[index], 1, size)
+    audit_log.note_visit(context.store, account.name, "family.viewed", family)
+    data, media_type = context.renderer.picture("", hashes[index], 1, size)
     return Response(data, media_type=media_type)
 
 
 @router.delete("/families/{family:path}/pages", response_model=schemas.Counted)
-def erase_enrolled_pages(office: Here, account: Admin, family: str) -> Json:
+def erase_enrolled_pages(context: Context, account: Admin, family: str) -> Json:
     """Erases the family's enrolled pages for good. Its models go on without their pixels."""
-    return Json(schemas.Counted(erasure.erase_enrolled_pages(office.store, account.name, family)))
+    return Json(schemas.Counted(erasure.erase_enrolled_pages(context.store, account.name, family)))
+
+
+@router.delete("/families/{family:path}/pages/{sha256}", response_model=Enrolled)
+def remove_enrolled_file(context: Context, account: Admin, family: str, sha256: str) -> Json:
+    """Learns the family again without this file, and answers when the new version is active."""
+    return Json(Enrolled.of(family, models.remove_file(context.store, family, sha256, account.name)))
+
+
+@router.delete("/families", status_code=204)
+def delete_family(context: Context, account: Admin, family: str) -> None:
+    """Deletes a family for good, with its enrolled pages and every version of its models."""
+    model_versions.delete_family(context.store, family, account.name)
 
 
 @router.get("/models", response_model=list[ModelVersion])
-def list_models(office: Here, account: Reviewer) -> Json:
-    with office.store.read() as connection:
+def list_models(context: Context, account: Reviewer) -> Json:
+    with context.store.read() as connection:
         return Json(list(map(ModelVersion.of, model_versions.listing(connection))))
 
 
 @router.post("/models/{hash}/activate", status_code=204)
-def activate_model(office: Here, account: Admin, hash: str) -> None:
+def activate_model(context: Context, account: Admin, hash: str) -> None:
     """Also activates the other models of the same enrolment."""
-    model_versions.switch(office.store, hash, account.name, on=True)
+    model_versions.switch(context.store, hash, account.name, on=True)
 
 
 @router.post("/models/{hash}/deactivate", status_code=204)
-def deactivate_model(office: Here, account: Admin, hash: str) -> None:
-    model_versions.switch(office.store, hash, account.name, on=False)
+def deactivate_model(context: Context, account: Admin, hash: str) -> None:
+    model_versions.switch(context.store, hash, account.name, on=False)

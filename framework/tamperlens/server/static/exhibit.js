@@ -1,19 +1,21 @@
-// The exhibit's page: maps, findings, metadata, and a decision from the keyboard.
+// The exhibit's page: maps, findings, the pages shown beside it, and metadata.
 
+import { request } from "./connection.js";
 import { onKey } from "./keys.js";
 import { Viewer } from "./viewer.js";
 
 const $ = (selector) => document.querySelector(selector);
 const actions = {};
+const [ZOOM_STEP, PAN_PIXELS] = [1.5, 80];
 
 function setUpViewer() {
   const stages = [...document.querySelectorAll(".stage")];
   const viewer = new Viewer(stages, (scale) => ($("#scale").value = `${Math.round(scale * 100)}%`));
-  $("#zoom-in").onclick = () => viewer.zoom(1.5);
-  $("#zoom-out").onclick = () => viewer.zoom(1 / 1.5);
+  $("#zoom-in").onclick = () => viewer.zoom(ZOOM_STEP);
+  $("#zoom-out").onclick = () => viewer.zoom(1 / ZOOM_STEP);
   $("#fit").onclick = () => viewer.fit();
-  const arrows = { ArrowLeft: [-80, 0], ArrowRight: [80, 0], ArrowUp: [0, -80], ArrowDown: [0, 80] };
-  for (const [key, step] of Object.entries(arrows)) actions[key] = () => viewer.pan(...step);
+  const arrows = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+  for (const [key, [x, y]] of Object.entries(arrows)) actions[key] = () => viewer.pan(x * PAN_PIXELS, y * PAN_PIXELS);
   $("#exhibit img").decode().catch(() => ($("#exhibit .empty").hidden = $("#exhibit img").naturalWidth > 0));
   return viewer;
 }
@@ -34,19 +36,27 @@ function setUpMaps() {
   draw();
 }
 
+// The smallest box that holds these, in fractions of the page.
+function around(boxes) {
+  const edge = (box, ...names) => names.reduce((sum, name) => sum + parseFloat(box.getAttribute(name)) / 100, 0);
+  const [left, top] = ["x", "y"].map((name) => Math.min(...boxes.map((box) => edge(box, name))));
+  const [right, bottom] = [["x", "width"], ["y", "height"]].map((names) => Math.max(...boxes.map((box) => edge(box, ...names))));
+  return [left, top, right - left, bottom - top];
+}
+
 // A finding is a link to its page, with its number in the fragment.
 function setUpFindings(viewer) {
   const links = [...document.querySelectorAll("a.finding")];
-  const boxOf = (link) => $(`[data-finding="${link.hash.slice(1)}"]`);
+  const boxesOf = (link) => [...document.querySelectorAll(`[data-finding="${link.hash.slice(1)}"]`)];
   const choose = (chosen) => {
     for (const link of links) {
       link.ariaCurrent = link === chosen ? "true" : null;
-      boxOf(link)?.classList.toggle("chosen", link === chosen);
+      for (const box of boxesOf(link)) box.classList.toggle("chosen", link === chosen);
     }
     chosen.closest("details").open = true;
     chosen.scrollIntoView({ block: "nearest" });
-    const box = boxOf(chosen);
-    if (box) viewer.show(...["x", "y", "width", "height"].map((name) => parseFloat(box.getAttribute(name)) / 100));
+    if (chosen.dataset.related) showRelated(chosen.dataset.related);
+    if (boxesOf(chosen).length) viewer.show(...around(boxesOf(chosen)));
     else viewer.fit();
   };
   for (const link of links) {
@@ -58,6 +68,23 @@ function setUpFindings(viewer) {
     };
   }
   actions.f = () => links[(links.findIndex((link) => link.ariaCurrent) + 1) % links.length]?.click();
+}
+
+function showRelated(id) {
+  const captions = [...document.querySelectorAll("#related .caption")];
+  const chosen = captions.find((caption) => caption.dataset.id === id);
+  if (!chosen) return;
+  for (const caption of captions) caption.hidden = caption !== chosen;
+  $("#related img").src = $("#flicker-picture").src = chosen.dataset.source;
+}
+
+function setUpRelated(stage) {
+  const captions = [...stage.querySelectorAll(".caption")];
+  showRelated(captions[0].dataset.id);
+  $("#beside").oninput = ({ target }) => (stage.hidden = !target.checked);
+  $("#flicker").oninput = ({ target }) => $("#exhibit").classList.toggle("flickering", target.checked);
+  actions.n = () => showRelated(captions[(captions.findIndex((c) => !c.hidden) + 1) % captions.length].dataset.id);
+  for (const button of stage.querySelectorAll("button")) button.onclick = actions.n;
 }
 
 function setUpKnownGood(stage) {
@@ -78,37 +105,28 @@ function setUpKnownGood(stage) {
 }
 
 async function loadMetadata({ target }) {
-  const answer = await fetch(target.dataset.source);
-  const tags = await answer.json();
-  for (const [name, value] of answer.ok ? Object.entries(tags) : [["Unreadable", tags.detail]]) {
-    const element = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
-    target.querySelector("dl").append(element("dt", name), element("dd", value));
-  }
+  const tags = await request(target.dataset.source).then(
+    (response) => response.json(),
+    (error) => ({ "Not read": error.message }),
+  );
+  const element = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
+  for (const [name, value] of Object.entries(tags)) target.querySelector("dl").append(element("dt", name), element("dd", value));
 }
 
-function setUpDecision(form) {
-  const note = form.elements.note;
-  for (const choice of form.elements.decision) {
-    actions[choice.dataset.key] = () => {
-      choice.checked = true;
-      note.focus();
-    };
-  }
-  // A held key must not carry a decision over to the next file.
-  form.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-    event.preventDefault();
-    if (!event.repeat) form.requestSubmit();
-  });
-}
-
+if ($("#known-good")) setUpKnownGood($("#known-good"));
+if ($("#related")) setUpRelated($("#related"));
 if ($("#exhibit")) {
   setUpFindings(setUpViewer());
   setUpMaps();
   $("#metadata").addEventListener("toggle", loadMetadata, { once: true });
 }
-if ($("#known-good")) setUpKnownGood($("#known-good"));
-if ($("#decision")) setUpDecision($("#decision"));
+
+// The address keeps the place that this file had in the list, so that "next" goes on from there after a reload.
+const address = new URL(location.href);
+if (!address.searchParams.has("at")) {
+  address.searchParams.set("at", new URL($("#next").href).searchParams.get("at"));
+  history.replaceState(null, "", address);
+}
 
 for (const control of document.querySelectorAll("[data-key]")) {
   for (const key of control.dataset.key) actions[key] ??= () => control.click();

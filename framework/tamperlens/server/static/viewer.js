@@ -1,7 +1,11 @@
-// Zoom and pan. Every stage shows the same part of its page, so a known-good page follows the exhibit.
+// Zoom and pan. Every stage shows the same part of its page, so a related or known-good page follows the exhibit.
 
 const MOST_SCALE = 24; // screen pixels to a pixel of the page
 const MARGIN = 24;
+const MOST_FITTED_SCALE = 4; // for a small page, when it is first shown
+const PIXELS_SHOWN_FROM = 3;
+// A finding fills this share of the stage, up to this scale.
+const [FINDING_SHARE, MOST_FINDING_SCALE] = [0.5, 5];
 
 export class Viewer {
   // The point of the page at the stage's centre, from 0 to 1, and the zoom, where 1 fits the page.
@@ -16,7 +20,7 @@ export class Viewer {
 
   get #fit() {
     const { clientWidth, clientHeight } = this.main;
-    return Math.min((clientWidth - 2 * MARGIN) / this.width, (clientHeight - 2 * MARGIN) / this.height, 4);
+    return Math.min((clientWidth - 2 * MARGIN) / this.width, (clientHeight - 2 * MARGIN) / this.height, MOST_FITTED_SCALE);
   }
 
   get scale() {
@@ -31,7 +35,7 @@ export class Viewer {
       const [left, top] = [stage.clientWidth / 2 - this.view.x * width, stage.clientHeight / 2 - this.view.y * width * shape];
       Object.assign(sheet.style, { left: `${left}px`, top: `${top}px`, width: `${width}px`, height: `${width * shape}px` });
       // Up close an examiner wants the pixels themselves, with no smoothing and no JPEG of ours.
-      sheet.classList.toggle("close", this.scale >= 3);
+      sheet.classList.toggle("close", this.scale >= PIXELS_SHOWN_FROM);
       const enlarged = picture.naturalWidth && width > picture.naturalWidth && this.view.zoom > 1;
       if (enlarged && picture.dataset.full) {
         picture.src = picture.dataset.full;
@@ -48,7 +52,7 @@ export class Viewer {
   // Centres a box given in fractions of the page, with room around it to compare it with.
   show(x, y, width, height) {
     const room = Math.min(this.main.clientWidth / (width * this.width), this.main.clientHeight / (height * this.height));
-    const zoom = Math.min(room / 2.5, 5) / this.#fit;
+    const zoom = Math.min(room * FINDING_SHARE, MOST_FINDING_SCALE) / this.#fit;
     if (zoom > 1) this.#move(x + width / 2, y + height / 2, zoom);
     else this.fit();
   }

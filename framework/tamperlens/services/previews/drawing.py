@@ -1,9 +1,9 @@
-"""Draws pages, and maps and boxes over them. Whatever takes an `Original` decodes it, and belongs in a sandbox."""
+"""Draws pages, crops, maps and boxes. A function that takes an `Original` decodes it, and must run in a sandbox."""
 
 from __future__ import annotations
 
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,21 +11,18 @@ from PIL import Image, ImageDraw, ImageFont
 
 from tamperlens import formats
 from tamperlens.api.limits import Limits
-from tamperlens.api.result import Box
 from tamperlens.config.registry import installed
+from tamperlens.services.previews.cutouts import Cutout
+from tamperlens.services.previews.places import Mark
 from tamperlens.store.files import Files
 from tamperlens.store.heatmaps import MARKED
 
-RED = (225, 29, 72)
+RED, AMBER, BLUE = (225, 29, 72), (251, 191, 36), (29, 78, 216)
+# Fills the part of an aligned picture that the other file does not show.
+_ABSENT = (128, 134, 146)
 # Levels and their colours with opacity. A map is clear where it is calm, and turns from amber to red at the mark.
-_MAP_RAMP = {
-    0: (251, 191, 36, 0),
-    MARKED // 2: (251, 191, 36, 0),
-    MARKED - 1: (251, 191, 36, 140),
-    MARKED: (*RED, 215),
-    255: (*RED, 255),
-}
-# A view's every level may matter, so its ramp is opaque, and grows steadily lighter.
+_MAP_RAMP = {0: (*AMBER, 0), MARKED // 2: (*AMBER, 0), MARKED - 1: (*AMBER, 140), MARKED: (*RED, 215), 255: (*RED, 255)}
+# Every level of a view may matter, so its ramp is opaque, and grows steadily lighter.
 _VIEW_RAMP = {
     0: (12, 10, 40, 255),
     64: (90, 30, 130, 255),
@@ -34,13 +31,25 @@ _VIEW_RAMP = {
     255: (255, 250, 190, 255),
 }
 # Strong enough to find on paper, and weak enough to read a word through.
-_PRINTED_OPACITY = 0.35
+_PRINTED_OPACITY = 0.25
+# Lines are one pixel thick for each so many pixels of the picture's longest side.
+_PIXELS_PER_LINE_WIDTH = 400
 
 
 class Original(NamedTuple):
+    """A stored file, and the limits under which to decode it."""
+
     files: Files
     sha256: str
     limits: Limits
+
+
+class Marking(NamedTuple):
+    """What to draw on a page: its 8-bit map at the size wanted, and boxes on a page that is `width` pixels wide."""
+
+    levels: np.ndarray
+    marks: Sequence[Mark]
+    width: int
 
 
 def jpeg(original: Original, page: int, side: int) -> bytes:
@@ -48,57 +57,106 @@ def jpeg(original: Original, page: int, side: int) -> bytes:
 
 
 def png(original: Original, page: int, side: int) -> bytes:
-    return _saved(_sheet(original, page, side), "PNG", compress_level=1)
+    return _as_png(_sheet(original, page, side))
 
 
 def overlay(levels: np.ndarray, view: bool) -> bytes:
     """A map, or one of a result's views, as a coloured PNG to lay over its page."""
-    return _saved(_coloured(levels, _VIEW_RAMP if view else _MAP_RAMP), "PNG", compress_level=1)
-
-
-def plain_and_marked(
-    original: Original, page: int, levels: np.ndarray, boxes: Mapping[Box, str], width: int
-) -> list[bytes]:
-    """A page as a JPEG of its map's size and, if anything is marked on it, again with its map and labelled boxes.
-
-    Args:
-        width: That of the page on which the boxes are given.
-    """
-    plain = _sheet(original, page, max(levels.shape))
-    if not boxes and levels.max() < MARKED:
-        return [_as_jpeg(plain)]
-    marked, scale = plain.copy(), plain.width / width
-    # Paper has no slider, so only the marked region is tinted.
-    tint = Image.fromarray(((levels >= MARKED) * 255 * _PRINTED_OPACITY).astype(np.uint8)).resize(plain.size)
-    marked.paste(RED, mask=tint)
-    pen, unit = ImageDraw.Draw(marked), max(1, round(max(plain.size) / 400))
-    font = ImageFont.load_default(max(11, 9 * unit))
-    for box, label in boxes.items():
-        x, y, across, down = (round(value * scale) for value in box)
-        pen.rectangle((x - unit, y - unit, x + across + unit, y + down + unit), outline=RED, width=unit)
-        tag_width, tag_height = font.getlength(label) + 4 * unit, max(13, 11 * unit)
-        left, top = max(0, min(x - unit, plain.width - tag_width)), max(0, y - unit - tag_height)
-        pen.rectangle((left, top, left + tag_width, top + tag_height), fill=RED)
-        pen.text((left + tag_width / 2, top + tag_height / 2), label, "white", font, "mm")
-    return [_as_jpeg(plain), _as_jpeg(marked)]
-
-
-def _sheet(original: Original, page: int, side: int) -> Image.Image:
-    with original.files.local(original.sha256) as path:
-        image = Image.fromarray(formats.sheet(path, page, original.limits, installed().formats))
-    image.thumbnail((side, side))
-    return image
-
-
-def _coloured(levels: np.ndarray, ramp: Mapping[int, tuple[int, ...]]) -> Image.Image:
+    ramp: Mapping[int, tuple[int, ...]] = _VIEW_RAMP if view else _MAP_RAMP
     palette = [np.interp(range(256), list(ramp), channel) for channel in zip(*ramp.values(), strict=True)]
     image = Image.fromarray(levels)
     image.putpalette(np.stack(palette, axis=1).round().astype(np.uint8).tobytes(), "RGBA")
+    return _as_png(image)
+
+
+def marked_png(original: Original, page: int, marking: Marking) -> bytes:
+    return _as_png(_marked(_sheet(original, page, max(marking.levels.shape)), marking))
+
+
+def plain_and_marked(original: Original, page: int, marking: Marking) -> list[bytes]:
+    """A page as a JPEG of its map's size and, if anything is marked on it, a second one with the marks."""
+    plain = _sheet(original, page, max(marking.levels.shape))
+    if not marking.marks and marking.levels.max() < MARKED:
+        return [_as_jpeg(plain)]
+    return [_as_jpeg(plain), _as_jpeg(_marked(plain, marking))]
+
+
+def cut_out(original: Original, page: int, cutouts: Sequence[Cutout]) -> list[bytes]:
+    """A JPEG of each cutout of one page, from a single decoding."""
+    sheet = _sheet(original, page)
+    return [_as_jpeg(_cut_out(sheet, cutout)) for cutout in cutouts]
+
+
+def _cut_out(sheet: Image.Image, cutout: Cutout) -> Image.Image:
+    (left, top, width, height), scale = cutout.window, cutout.size[0] / cutout.window[2]
+    if cutout.transform:
+        image = _warped(sheet, cutout)
+    else:
+        image = sheet.crop((left, top, left + width, top + height)).resize(cutout.size, Image.Resampling.LANCZOS)
+    if cutout.outline:
+        x, y, across, down = cutout.outline
+        # The frame keeps clear of the box, and nothing is tinted, so that what lies in it stays readable.
+        _frame(ImageDraw.Draw(image), [v * scale for v in (x - left, y - top, across, down)], RED, line=2, gap=3)
+    return image
+
+
+def _warped(sheet: Image.Image, cutout: Cutout) -> Image.Image:
+    left, top, width, height = cutout.window
+    to_window = np.array([[width / cutout.size[0], 0, left], [0, height / cutout.size[1], top], [0, 0, 1]])
+    # The link's matrix counts from the middle of a pixel, and Pillow's from its corner.
+    half = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
+    matrix = half @ np.reshape(cutout.transform or (), (3, 3)) @ np.linalg.inv(half) @ to_window
+    matrix /= matrix[2, 2]
+    # Pillow's warp does not average, so a much larger page is shrunk first.
+    if (factor := int(np.sqrt(abs(np.linalg.det(matrix[:2, :2]))))) > 1:
+        sheet, matrix = sheet.reduce(factor), np.diag([1 / factor, 1 / factor, 1]) @ matrix
+    coefficients = matrix.ravel()[:8].tolist()
+    return sheet.transform(
+        cutout.size, Image.Transform.PERSPECTIVE, coefficients, Image.Resampling.BICUBIC, fillcolor=_ABSENT
+    )
+
+
+def _marked(plain: Image.Image, marking: Marking) -> Image.Image:
+    marked, scale = plain.copy(), plain.width / marking.width
+    # Paper has no slider, so only the marked region is tinted.
+    tint = ((marking.levels >= MARKED) * 255 * _PRINTED_OPACITY).astype(np.uint8)
+    marked.paste(RED, mask=Image.fromarray(tint).resize(plain.size))
+    pen, line = ImageDraw.Draw(marked), max(1, round(max(plain.size) / _PIXELS_PER_LINE_WIDTH))
+    font, tag_height = ImageFont.load_default(max(11, 9 * line)), max(13, 11 * line)
+    for mark in marking.marks:
+        box, colour = [value * scale for value in mark.box], BLUE if mark.other else RED
+        _frame(pen, box, colour, line)
+        tag_width = font.getlength(mark.label) + 4 * line
+        left = max(0, min(box[0] - 2 * line, plain.width - tag_width))
+        # The other place's tag goes below, because a copy often lies right beside its source.
+        top = box[1] + box[3] + 2 * line if mark.other else box[1] - 2 * line - tag_height
+        top = max(0, min(top, plain.height - tag_height))
+        pen.rectangle((left, top, left + tag_width, top + tag_height), colour, "white")
+        pen.text((left + tag_width / 2, top + tag_height / 2), mark.label, "white", font, "mm")
+    return marked
+
+
+def _frame(pen: ImageDraw.ImageDraw, box: Sequence[float], colour: tuple[int, ...], line: int, gap: int = 0) -> None:
+    """Frames a box from outside, between two white lines, so that it also shows on an object of the same colour."""
+    x, y, width, height = box
+    for reach, ink, thickness in ((gap + 3 * line, (255, 255, 255), 3 * line), (gap + 2 * line, colour, line)):
+        pen.rectangle((x - reach, y - reach, x + width + reach - 1, y + height + reach - 1), None, ink, thickness)
+
+
+def _sheet(original: Original, page: int, side: int | None = None) -> Image.Image:
+    with original.files.local(original.sha256) as path:
+        image = Image.fromarray(formats.sheet(path, page, original.limits, installed().formats))
+    if side:
+        image.thumbnail((side, side))
     return image
 
 
 def _as_jpeg(image: Image.Image) -> bytes:
     return _saved(image, "JPEG", quality=88, subsampling=0)
+
+
+def _as_png(image: Image.Image) -> bytes:
+    return _saved(image, "PNG", compress_level=1)
 
 
 def _saved(image: Image.Image, format: str, **options: int) -> bytes:

@@ -1,71 +1,88 @@
-"""Runs decoding in a few sandboxes, and keeps the previews in the database, where erasure finds them."""
+"""Draws previews in a small pool of sandboxes, and caches them."""
 
 from __future__ import annotations
 
-import queue
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, Self, TypeVar
-
-from sqlalchemy import select
+from weakref import WeakValueDictionary
 
 from tamperlens.api.errors import TamperlensError
-from tamperlens.sandbox import Sandbox
-from tamperlens.services.previews import drawing
-from tamperlens.store import erasure
-from tamperlens.store.database import Store, insert, serialise
-from tamperlens.store.review_schema import previews
-from tamperlens.store.schema import now
+from tamperlens.sandbox import Sandbox, SandboxPool, doing
+from tamperlens.services.previews import drawing, tags
+from tamperlens.services.previews.cutouts import Cutout
+from tamperlens.store import preview_cache
+from tamperlens.store.database import Store
+from tamperlens.store.files import StorageFault
 
 T = TypeVar("T")
 
 Size = Literal["thumbnail", "screen", "full"]
 # Longest sides. Past 8,192 pixels, browsers on ordinary machines fail to draw a picture.
 SIDES: dict[Size, int] = {"thumbnail": 192, "screen": 2048, "full": 8192}
-KEPT_SECONDS = 7 * 86400
 _IDLE_SECONDS = 600
 
 
 class PreviewRenderer:
-    """May be used from many threads, which queue for its sandboxes."""
+    """May be used from many threads, which queue for its sandboxes. Leaving a `with` block ends them."""
 
     def __init__(self, store: Store, sandboxes: int = 1) -> None:
         self.store = store
-        self._sandboxes = [Sandbox(store.settings.memory_limit_mb, _IDLE_SECONDS) for _ in range(sandboxes)]
-        self._free: queue.LifoQueue[Sandbox] = queue.LifoQueue()
-        for sandbox in self._sandboxes:
-            self._free.put(sandbox)
+        self._pool = SandboxPool([Sandbox(store.settings.memory_limit_mb, _IDLE_SECONDS) for _ in range(sandboxes)])
+        self._page_locks: WeakValueDictionary[tuple[str, str, int], threading.Semaphore] = WeakValueDictionary()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for sandbox in self._sandboxes:
-            sandbox.close()
+        self._pool.close()
 
     def run(self, function: Callable[..., T], *arguments: Any) -> T:
-        sandbox = self._free.get()
+        """Calls a function in a sandbox, under the limits of time and memory."""
         try:
-            return sandbox.run(function, *arguments, time_limit=self.store.settings.time_limit)
+            return self._pool.run(function, *arguments, time_limit=self.store.settings.time_limit)
         except MemoryError:
             raise TamperlensError("Drawing it ran out of memory (memory_limit_mb).") from None
-        finally:
-            self._free.put(sandbox)
 
     def original(self, sha256: str) -> drawing.Original:
         return drawing.Original(self.store.exhibits, sha256, self.store.settings.limits)
 
     def picture(self, owner: str, sha256: str, page: int, size: Size) -> tuple[bytes, str]:
-        """A page and its media type. The full size is lossless, and too large to keep."""
+        """A page and its media type. The full size is lossless, and too large to cache."""
         if size == "full":
             return self.run(drawing.png, self.original(sha256), page, SIDES[size]), "image/png"
-        key = {"sha256": sha256, "owner": owner, "page": page, "side": SIDES[size]}
-        with self.store.read() as connection:
-            jpeg = connection.scalar(select(previews.c.jpeg).filter_by(**key))
-        if jpeg is None:
+        key = preview_cache.Key(owner, sha256, page, SIDES[size])
+        if (jpeg := preview_cache.get(self.store, key)) is None:
             jpeg = self.run(drawing.jpeg, self.original(sha256), page, SIDES[size])
-            with self.store.write() as connection:
-                serialise(connection)
-                connection.execute(previews.delete().where(previews.c.created_at < now() - KEPT_SECONDS))
-                if erasure.named(connection, {sha256}):  # It may have been erased meanwhile.
-                    connection.execute(insert(connection, previews).values(jpeg=jpeg, **key).on_conflict_do_nothing())
+            preview_cache.put(self.store, {key: jpeg})
         return jpeg, "image/jpeg"
+
+    def cutout(self, owner: str, wanted: Cutout, soon: Iterable[Cutout] = ()) -> bytes:
+        """A cutout as a JPEG. Those needed `soon` that lie on the same page are drawn with it, from one decoding."""
+
+        def key(cutout: Cutout) -> preview_cache.Key:
+            return preview_cache.Key(owner, cutout.sha256, cutout.page, max(cutout.size), cutout.key)
+
+        # A browser asks for all of a page's crops at once: the first request draws them, and the others wait.
+        with self._page_locks.setdefault((owner, wanted.sha256, wanted.page), threading.Semaphore()):
+            if (jpeg := preview_cache.get(self.store, key(wanted))) is not None:
+                return jpeg
+            together = list({wanted, *(c for c in soon if (c.sha256, c.page) == (wanted.sha256, wanted.page))})
+            jpegs = self.run(drawing.cut_out, self.original(wanted.sha256), wanted.page, together)
+            preview_cache.put(self.store, dict(zip(map(key, together), jpegs, strict=True)))
+        return jpegs[together.index(wanted)]
+
+    def captures(self, hashes: Sequence[str]) -> dict[str, tags.Capture]:
+        """When, with what and where each stored file says that it was taken, by its hash."""
+        return self.run(_captures, [self.original(sha256) for sha256 in set(hashes)]) if hashes else {}
+
+
+def _captures(originals: Sequence[drawing.Original]) -> dict[str, tags.Capture]:
+    found = {}
+    for original in originals:
+        doing(None, None)  # Each file has the time limit to itself.
+        try:
+            found[original.sha256] = tags.capture(original)
+        except StorageFault:  # The file's own picture reports this.
+            found[original.sha256] = tags.Capture()
+    return found

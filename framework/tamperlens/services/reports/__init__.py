@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import re
 import tempfile
 from collections.abc import Sequence
 from importlib import resources
@@ -18,11 +19,17 @@ from tamperlens.store import audit
 Format = Literal["pdf", "html"]
 
 _TEMPLATES = wording.environment(__name__, ".")
-_FONT_PACKAGES = ("manimgx_fonts", "manimgx_fonts_cjk")
+_NAME_BYTES = 150  # File systems allow 255.
+
+
+def file_name(reference: str, format: Format) -> str:
+    """A name for a case's report that any file system takes, such as `CLM-412 screening report.pdf`."""
+    safe = re.sub(r'[\\/:*?"<>|\s]+', " ", wording.legible(reference)).encode()[:_NAME_BYTES].decode(errors="ignore")
+    return f"{safe.strip(' .')} screening report.{format}".lstrip()
 
 
 def render(renderer: PreviewRenderer, case_id: int, format: Format, actor: str) -> bytes:
-    """Makes the report, and notes in the audit trail who did."""
+    """Makes a case's report, and notes in the audit trail who asked for it."""
     report = contents.gather(renderer, case_id, actor)
     pictures: list[bytes] = []
 
@@ -52,5 +59,4 @@ def _typeset(folder: Path, body: str, pictures: Sequence[bytes]) -> bytes:
     (folder / "report.xml").write_text(body, "utf-8")
     for number, jpeg in enumerate(pictures):
         (folder / f"{number}.jpg").write_bytes(jpeg)
-    fonts = [str(resources.files(package)) for package in _FONT_PACKAGES]
-    return typst.compile(str(folder / "report.typ"), font_paths=fonts)
+    return typst.compile(str(folder / "report.typ"))

@@ -5,39 +5,29 @@ from __future__ import annotations
 import inspect
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import metadata
-from typing import Any
-
-from sqlalchemy import Row, select
 
 from tamperlens.api.errors import TamperlensError, WrongCall
-from tamperlens.api.records import ExhibitRecord, FindingRecord, PageRecord, ResultRecord
-from tamperlens.api.result import Box
+from tamperlens.api.records import PageRecord
 from tamperlens.config.registry import installed
-from tamperlens.services.previews import drawing
+from tamperlens.services.previews import cutouts, drawing, evidence, places
+from tamperlens.services.previews.evidence import Counterpart, Evidence
 from tamperlens.services.previews.renderer import PreviewRenderer
-from tamperlens.store import arrays, audit_log, worklist
-from tamperlens.store.schema import cases
+from tamperlens.services.previews.tags import Capture
+from tamperlens.store import audit_log, case_list, worklist
+from tamperlens.store.review_schema import Missing
 from tamperlens.store.worklist import Listed
 
 # As many as one upload may hold. Past that, nobody reads a report, and the CSV export serves better.
 MOST_FILES = 1000
 # About 200 kB each, and twice that when marked.
 MOST_PAGES_SHOWN = 100
+MOST_CROPS_PER_PAGE, MOST_COUNTERPARTS_PER_PAGE = 24, 3
 # 200 dpi across the text of an A4 page.
 PICTURE_SIDE = 1400
-
-
-@dataclass(frozen=True)
-class Numbered:
-    """A finding, numbered as on the pictures. It is `evidence` if it is among those that made the file suspicious."""
-
-    number: int
-    result: ResultRecord
-    finding: FindingRecord
-    evidence: bool
 
 
 @dataclass(frozen=True)
@@ -51,16 +41,19 @@ class Figure:
 
 @dataclass
 class Section:
-    """One exhibit."""
+    """One exhibit. `crops` holds the JPEG of each crop that is shown, and `pairs` each related page beside its own."""
 
     listed: Listed
-    findings: list[Numbered]
+    evidence: Evidence
+    capture: Capture
     figures: list[Figure] = field(default_factory=list)
+    crops: dict[cutouts.Cutout, bytes] = field(default_factory=dict)
+    pairs: list[tuple[Counterpart, bytes, bytes]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Method:
-    """An analyzer that was used. Its own words are those of the version `installed` here, if any is."""
+    """An analyzer that was used. The descriptions are those of the version `installed` here, if there is one."""
 
     name: str
     versions: list[str]
@@ -72,31 +65,29 @@ class Method:
 
 @dataclass(frozen=True)
 class Report:
-    case: Row[Any]
+    case: case_list.Case
     tally: dict[str, int]
     sections: list[Section]
+    timeline: list[tuple[Listed, Capture]]
     methods: list[Method]
     last_entry: audit_log.Entry
     made_by: str
     made_at: float
     version: str
 
+    @property
+    def numbers(self) -> dict[str, int]:
+        """Each exhibit's number in the report, by its id."""
+        return {section.listed.record.id: number for number, section in enumerate(self.sections, 1)}
 
-def numbered(record: ExhibitRecord) -> list[Numbered]:
-    """All of an exhibit's findings, the evidence first. The review page numbers them in the same way."""
-    evidence = set(map(id, record.evidence))
-    found = [(result, finding, id(finding) in evidence) for result in record.results for finding in result.findings]
-    found.sort(key=lambda item: (not item[2], item[1].note))
-    return [Numbered(number, *item) for number, item in enumerate(found, 1)]
-
-
-def boxed(findings: Iterable[Numbered], page: int) -> dict[Box, list[Numbered]]:
-    """A page's findings by their box. Several cues often mark one word, and their numbers must not hide each other."""
-    found: dict[Box, list[Numbered]] = {}
-    for item in findings:
-        if item.finding.box and item.finding.page == page:
-            found.setdefault(item.finding.box, []).append(item)
-    return found
+    @property
+    def attachments(self) -> dict[str, list[int]]:
+        """The numbers of each e-mail's or portfolio's attachments, by its id."""
+        found: dict[str, list[int]] = {}
+        for number, section in enumerate(self.sections, 1):
+            if container := section.listed.record.container:
+                found.setdefault(container, []).append(number)
+        return found
 
 
 def method(name: str, versions: list[str]) -> Method:
@@ -106,11 +97,20 @@ def method(name: str, versions: list[str]) -> Method:
     return Method(name, versions, analyzer.version, summary, analyzer.error_rates, analyzer.limits)
 
 
+def timeline(renderer: PreviewRenderer, exhibits: Sequence[Listed]) -> list[tuple[Listed, Capture]]:
+    """The exhibits that say when, with what or where they were taken: the earliest first, and the undated last."""
+    opened = [listed for listed in exhibits if listed.record.pages]
+    captures = renderer.captures([str(listed.record.sha256) for listed in opened])
+    found = [(listed, capture) for listed in opened if (capture := captures[str(listed.record.sha256)]) != Capture()]
+    return sorted(found, key=lambda pair: (pair[1].taken is None, str(pair[1].taken)))
+
+
 def gather(renderer: PreviewRenderer, case_id: int, actor: str) -> Report:
     with renderer.store.read() as connection:
         # The case is read before its files, so that a verdict is never printed over unfinished ones.
-        case = connection.execute(select(cases).where(cases.c.id == case_id)).one()
-        tally = worklist.tally(connection, case_id)
+        if (case := case_list.get(connection, case_id)) is None:
+            raise Missing("There is no such case.")
+        tally = case_list.tallies(connection, [case_id])[case_id]
         if (files := sum(tally.values())) > MOST_FILES:
             raise WrongCall(
                 f"A report holds up to {MOST_FILES:,} files, and this case has {files:,}. "
@@ -119,35 +119,54 @@ def gather(renderer: PreviewRenderer, case_id: int, actor: str) -> Report:
         exhibits = worklist.of_case(connection, case_id)
         [last_entry] = audit_log.entries(connection, None, None, 1)
     exhibits.sort(key=lambda listed: 1 if listed.record.score is None else -listed.record.score)
-    sections = [Section(listed, numbered(listed.record)) for listed in exhibits]
-    wanted = [(rank, section, page) for section in sections for rank, page in _worth_showing(section)]
+    taken: list[tuple[Listed, Capture]] = []
+    with suppress(TamperlensError):  # A file that crashes its sandbox must not cost the whole report.
+        taken = timeline(renderer, exhibits)
+    captures = {listed.record.id: capture for listed, capture in taken}
+    sections = [
+        Section(listed, Evidence.of(renderer.store, listed, PICTURE_SIDE), captures.get(listed.record.id, Capture()))
+        for listed in exhibits
+    ]
+    wanted = [(turn, section, page) for section in sections for turn, page in _worth_showing(section)]
     for _, section, page in sorted(wanted, key=lambda item: item[0])[:MOST_PAGES_SHOWN]:
-        section.figures.append(_figure(renderer, section, page))
+        _draw(renderer, section, page)
+    version = metadata.version("tamperlens")
+    return Report(case, tally, sections, taken, _methods(exhibits), last_entry, actor, time.time(), version)
+
+
+def _methods(exhibits: Sequence[Listed]) -> list[Method]:
     versions: dict[str, set[str]] = defaultdict(set)
-    for result in (result for listed in exhibits for result in listed.record.results if result.version):
-        versions[result.analyzer].add(str(result.version))
-    methods = [method(name, sorted(used)) for name, used in versions.items()]
-    return Report(case, tally, sections, methods, last_entry, actor, time.time(), metadata.version("tamperlens"))
+    for listed in exhibits:
+        for result in places.shown_results(listed.record):
+            if result.version:
+                versions[result.analyzer].add(result.version)
+    return [method(name, sorted(used)) for name, used in versions.items()]
 
 
 def _worth_showing(section: Section) -> list[tuple[tuple[bool, int], PageRecord]]:
-    """The pages with evidence, or else the first, each with its turn: no long file crowds out the others."""
+    """The pages with evidence or a link, or else the first. Files take turns, so that no long one crowds out others."""
     pages = section.listed.record.pages
-    marked = {item.finding.page for item in section.findings if item.evidence}
+    marked = {place.page for place in section.evidence.places if place.evidence or place.link}
     chosen = [page for page in pages if page.page in marked] or pages[:1]
     return [((section.listed.record.verdict != "suspicious", turn), page) for turn, page in enumerate(chosen)]
 
 
-def _figure(renderer: PreviewRenderer, section: Section, page: PageRecord) -> Figure:
-    record = section.listed.record
-    with renderer.store.read() as connection:
-        levels = arrays.page_map(connection, record, page, longest=PICTURE_SIDE)
-    if record.verdict != "suspicious":  # A red patch would say more than the verdict does.
-        levels[:] = 0
-    here = boxed((item for item in section.findings if item.evidence), page.page)
-    boxes = {box: ", ".join(str(item.number) for item in items) for box, items in here.items()}
+def _draw(renderer: PreviewRenderer, section: Section, page: PageRecord) -> None:
+    """Adds a page's pictures to its section."""
+    record, owner, found = section.listed.record, section.listed.owner, section.evidence
+    marking = evidence.marking(renderer.store, record, page, PICTURE_SIDE)
     try:
-        original = renderer.original(str(record.sha256))
-        return Figure(page, renderer.run(drawing.plain_and_marked, original, page.page, levels, boxes, page.width))
+        pictures = renderer.run(drawing.plain_and_marked, renderer.original(str(record.sha256)), page.page, marking)
     except TamperlensError as error:
-        return Figure(page, [], str(error))
+        section.figures.append(Figure(page, [], str(error)))
+        return
+    section.figures.append(Figure(page, pictures))
+    crops = [crop.cutout for place in found.places if place.page == page.page for crop in found.crops[place.number]]
+    crops = crops[:MOST_CROPS_PER_PAGE]
+    # A related file that cannot be drawn is still named in its finding.
+    for crop in crops:
+        with suppress(TamperlensError):
+            section.crops[crop] = renderer.cutout(owner, crop, crops)
+    for other in [other for other in found.counterparts if other.page == page][:MOST_COUNTERPARTS_PER_PAGE]:
+        with suppress(TamperlensError):
+            section.pairs.append((other, pictures[0], renderer.cutout(owner, other.cutout)))

@@ -16,7 +16,7 @@
 )
 
 #set document(title: report.attrs.data-title)
-#set text(font: ("Noto Sans", ..scripts.map(name => "Noto Sans " + name), "Noto Emoji"), size: 9.5pt)
+#set text(font: ("Noto Sans", ..scripts.map(name => "Noto Sans " + name), "DejaVu Sans"), size: 9.5pt)
 #set text(fill: rgb("#17202e"), ligatures: false)
 #set par(spacing: 0.95em)
 #set page(
@@ -34,6 +34,10 @@
 // A word too long for its column may break anywhere. Only such words get break marks, which show in a search.
 #let breakable(words) = words.replace(regex("[!-~\p{Latin}\p{Cyrillic}\p{Greek}]{41,}"), run => run.text.clusters().chunks(8).map(array.join).join("\u{200b}"))
 #let elements(node) = node.children.filter(child => type(child) == dictionary)
+#let fitted(picture, width, height) = context {
+  let drawn = image.with(picture.attrs.src, alt: picture.attrs.alt)
+  box(stroke: rule, if measure(drawn(width: width)).height > height { drawn(height: height) } else { drawn(width: width) })
+}
 
 #let typeset(node) = {
   if type(node) == str {
@@ -70,25 +74,27 @@
       ..rows.flatten(),
     )
   } else if tag == "ol" {
-    enum(spacing: 9pt, ..elements(node).map(item => {
-      let (words, source) = elements(item).map(typeset)
-      enum.item(int(item.attrs.value), words + linebreak() + source)
-    }))
+    // A finding stays with its crops, unless it is long enough to need a page of its own.
+    let item(node) = block(breakable: node.children.len() > 30, { set par(spacing: 0.75em); inner(node) })
+    enum(spacing: 13pt, ..elements(node).map(node => enum.item(int(node.attrs.value), item(node))))
+  } else if tag == "div" {
+    let cell(child) = if node.attrs.class == "crops" {
+      let (picture, caption) = elements(child)
+      stack(spacing: 4pt, fitted(picture, 78mm, 48mm), typeset(caption))
+    } else {
+      block(width: 100%, inset: 6pt, radius: 2pt, stroke: rule, { set text(11pt); inner(child) })
+    }
+    block(spacing: 8pt, grid(columns: (1fr, 1fr), gutter: 3mm, ..elements(node).map(cell)))
   } else if tag == "figure" {
     let (..pictures, caption) = elements(node)
-    let fitted(picture) = context {
-      let drawn = image.with(picture.attrs.src, alt: picture.attrs.alt)
-      let tall = measure(drawn(width: 83mm)).height > 100mm
-      box(stroke: rule, if tall { drawn(height: 100mm) } else { drawn(width: 83mm) })
-    }
     block(width: 100%, above: 14pt, breakable: false, align(center, {
-      stack(dir: ltr, spacing: 4mm, ..pictures.map(fitted))
+      stack(dir: ltr, spacing: 4mm, ..pictures.map(picture => fitted(picture, 83mm, 100mm)))
       text(8pt, muted, inner(caption))
     }))
   } else if tag == "blockquote" {
     block(inset: (left: 8pt, y: 3pt), stroke: (left: 1.5pt + rule.paint), inner(node))
   } else if tag == "p" {
-    par(inner(node))
+    if "class" in node.attrs { block(sticky: true, par(inner(node))) } else { par(inner(node)) }
   } else if tag == "bdi" {
     // Isolated, a name written from right to left cannot pull the numbers around it out of order.
     let words = node.children.join(default: "")

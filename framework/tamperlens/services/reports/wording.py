@@ -10,6 +10,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tamperlens.api.records import ExhibitRecord
+from tamperlens.services.previews.places import shown_results
 
 OUTCOMES = {
     "suspicious": "Suspicious",
@@ -26,6 +27,7 @@ MEANINGS = {
     "inconclusive": "Something could not be judged, and nothing suspicious was found in the rest.",
 }
 DECISIONS = {"confirmed": "Tampering seen", "dismissed": "No tampering seen", "referred": "Referred to an examiner"}
+RELATIONS = {"identical": "The same file", "copy": "The same picture", "altered": "The same picture, with a change"}
 
 # Controls and surrogates, which XML or UTF-8 cannot hold, and the marks that can make `gpj.exe` read as `exe.jpg`.
 _ILLEGIBLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -49,6 +51,22 @@ def moment(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d %H:%M UTC")
 
 
+def position(place: tuple[float, float]) -> str:
+    """Degrees north and east, in a form that map services take: 51.50722° N, 0.12750° W."""
+    north, east = place
+    return f"{abs(north):.5f}° {'N' if north >= 0 else 'S'}, {abs(east):.5f}° {'E' if east >= 0 else 'W'}"
+
+
+def clock(taken: datetime) -> str:
+    """A camera's time, whose zone is unknown."""
+    return taken.isoformat(" ", "minutes")
+
+
+def label(name: str) -> str:
+    """A field's name as a heading: `other_file` reads "Other file"."""
+    return (name[:1].upper() + name[1:]).replace("_", " ")
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
@@ -63,6 +81,7 @@ def environment(package: str, folder: str) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    made.globals |= {"OUTCOMES": OUTCOMES, "MEANINGS": MEANINGS, "DECISIONS": DECISIONS}
+    made.globals |= {"OUTCOMES": OUTCOMES, "MEANINGS": MEANINGS, "DECISIONS": DECISIONS, "RELATIONS": RELATIONS}
     made.filters |= {"outcome": outcome, "score": score, "moment": moment, "counted": count}
+    made.filters |= {"position": position, "clock": clock, "label": label, "shown_results": shown_results}
     return made

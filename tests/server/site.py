@@ -10,12 +10,12 @@ from sqlalchemy import func, select
 from tamperlens.sandbox import Sandbox
 from tamperlens.server.app import create_app
 from tamperlens.store import accounts
-from tests.pictures import drain, picture
+from tests.pictures import drain, picture, tune
 
 PASSWORD = "correct horse battery"
 
 
-class Desk:
+class Site:
     def __init__(self, store, folder):
         self.store, self.folder, self.app = store, folder, create_app(store)
         self.clerk, self.rival = self.client("clerk", "submitter"), self.client("rival", "submitter")
@@ -49,10 +49,18 @@ class Desk:
     def case(self, id, client=None):
         return (client or self.clerk).get(f"/api/v1/cases/{id}").json()
 
-    def decide(self, exhibit, decision="confirmed", note=""):
-        return self.reviewer.post(
-            f"/api/v1/exhibits/{exhibit['id']}/reviews", json={"decision": decision, "note": note}
-        )
+    def exhibit(self, exhibit):
+        return self.reviewer.get(f"/api/v1/exhibits/{exhibit['id']}").json()
+
+    def decide(self, exhibit, decision="confirmed", note="", client=None, **seen):
+        path = f"/api/v1/exhibits/{exhibit['id']}/reviews"
+        return (client or self.reviewer).post(path, json={"decision": decision, "note": note, **seen})
+
+    def screen_again_blind_to_red(self, exhibit):
+        """Gives a red picture a new screening with another outcome."""
+        tune(self.store, analyzers=self.store.settings.model_dump()["analyzers"] | {"red": {"level": 255}})
+        self.reviewer.post(f"/api/v1/exhibits/{exhibit['id']}/screen-again")
+        drain(self.store)
 
     def rows(self, table):
         with self.store.read() as connection:
@@ -79,17 +87,17 @@ def warm_sandbox():
 
 
 @pytest.fixture
-def warm_darkrooms(warm_sandbox, monkeypatch):
+def warm_previews(warm_sandbox, monkeypatch):
     """Every renderer uses one child, which stays warm from test to test."""
     monkeypatch.setattr("tamperlens.services.previews.renderer.Sandbox", lambda *_: warm_sandbox)
 
 
 @pytest.fixture
-def desk(store, tmp_path, warm_darkrooms):
+def site(store, tmp_path, warm_previews):
     """On each database."""
-    return Desk(store, tmp_path)
+    return Site(store, tmp_path)
 
 
 @pytest.fixture
-def sqlite_desk(sqlite_store, tmp_path, warm_darkrooms):
-    return Desk(sqlite_store, tmp_path)
+def sqlite_site(sqlite_store, tmp_path, warm_previews):
+    return Site(sqlite_store, tmp_path)

@@ -5,21 +5,19 @@ from __future__ import annotations
 import hashlib
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from fastapi import HTTPException, UploadFile
-from sqlalchemy.exc import OperationalError
 
 from tamperlens.api.errors import Unreadable, WrongCall
 from tamperlens.api.limits import Limits
 from tamperlens.config.settings import Settings
-from tamperlens.services.ingest import archives
-from tamperlens.services.ingest.sources import Source
-from tamperlens.store import erasure
+from tamperlens.formats import zip as zip_format
 from tamperlens.store.database import Store
+from tamperlens.store.deposits import Deposit
 from tamperlens.store.files import StorageFault
 
 NAME_LENGTH = 1000
@@ -32,7 +30,7 @@ _TOO_MANY = f"An upload may hold {MOST_FILES:,} files, counting those in archive
 
 @dataclass(frozen=True)
 class Received:
-    """A file, or the `error` for which an archive would not give it."""
+    """An uploaded file, or the `error` that kept it from being taken out of its archive."""
 
     name: str
     sha256: str | None = None
@@ -48,7 +46,7 @@ class Received:
 
 @contextmanager
 def receive(settings: Settings, uploads: Sequence[UploadFile]) -> Iterator[list[Received]]:
-    """Refuses the whole request if, unpacked, it is past a limit."""
+    """Hashes the uploaded files and unpacks their archives. Past any limit, the whole request is refused."""
     received: list[Received] = []
     allowed = room = settings.server.upload_bytes
     with ExitStack() as copies:
@@ -65,19 +63,16 @@ def receive(settings: Settings, uploads: Sequence[UploadFile]) -> Iterator[list[
 
 
 @contextmanager
-def stored(store: Store, received: Sequence[Received]) -> Iterator[None]:
-    """Stores the files, and takes them away again if they end up in no case."""
-    try:
+def deposited(store: Store, received: Sequence[Received]) -> Iterator[Deposit]:
+    """Stores the files. Those that no case or family holds by the end of the block are removed again."""
+    # Skipping a write would tell a submitter, by a quick answer, that somebody else has sent the file.
+    with Deposit(store, always_write=True) as deposit:
         for file in received:
             if file.stream:
                 file.stream.seek(0)
-                # Skipping the write would tell a submitter, by a quick answer, that somebody else has sent the file.
-                store.exhibits.put(file.stream, always=True)
-        yield
-    except Exception:
-        with suppress(OperationalError, StorageFault):
-            erasure.discard(store, (file.sha256 for file in received if file.sha256))
-        raise
+                deposit.put(file.stream)
+        deposit.flush()
+        yield deposit
 
 
 def _files(upload: UploadFile, limits: Limits, copies: ExitStack) -> Iterator[Received]:
@@ -85,28 +80,28 @@ def _files(upload: UploadFile, limits: Limits, copies: ExitStack) -> Iterator[Re
     # macOS packs a file of attributes beside each file, which is passed over.
     limits = limits.model_copy(update={"archive_files": min(limits.archive_files, 3 * MOST_FILES)})
     try:
-        if archives.is_archive(upload.file, limits):
-            yield from (_unpacked(member, copies) for member in archives.members(upload.file, name, limits))
+        if zip_format.is_archive(upload.file, limits):
+            yield from (_unpacked(member, copies) for member in zip_format.members(upload.file, name, limits))
         elif (upload.size or 0) > limits.file_bytes:
             words = f"{name} is larger than the limit of {limits.file_bytes:,} bytes (limits.file_bytes)."
             raise HTTPException(413, words)
         else:
             yield Received.of(name, upload.file)
     except Unreadable as error:
-        if isinstance(error, archives.TooManyFiles) and limits.archive_files > MOST_FILES:
+        if isinstance(error, zip_format.TooManyFiles) and limits.archive_files > MOST_FILES:
             raise HTTPException(413, _TOO_MANY) from None
         yield Received(name, error=str(error))
 
 
-def _unpacked(member: Source, copies: ExitStack) -> Received:
+def _unpacked(member: zip_format.Member, copies: ExitStack) -> Received:
     if member.open is None:
         return Received(member.name, error=member.error)
     copy = copies.enter_context(SpooledTemporaryFile(SPOOL_BYTES))  # noqa: SIM115
     try:
         with member.open() as stream:
             shutil.copyfileobj(stream, copy)
-    except archives.DAMAGE as error:
-        return Received(member.name, size=copy.tell(), error=archives.damaged(error))
+    except zip_format.DAMAGE as error:
+        return Received(member.name, size=copy.tell(), error=zip_format.damaged(error))
     except OSError as error:
         raise StorageFault(f"The upload could not be unpacked: {error.strerror}.") from error
     return Received.of(member.name, copy)

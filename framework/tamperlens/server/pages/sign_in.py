@@ -8,9 +8,9 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Form, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
-from tamperlens.server.context import Anyone, Here
+from tamperlens.server.context import Anyone, Context
 from tamperlens.server.rendering import SESSION_COOKIE, page
-from tamperlens.store import accounts, sessions
+from tamperlens.store import accounts, open_exhibits, sessions
 
 router = APIRouter(include_in_schema=False)
 
@@ -40,18 +40,20 @@ def _address(request: Request) -> str:
 
 
 @router.get("/sign-in")
-async def sign_in_form(request: Request, next: str = "/") -> Response:
-    return _form(request, next)
+def sign_in_form(context: Context, request: Request, next: str = "/") -> Response:
+    with context.store.read() as connection:
+        ended = (key := request.cookies.get(SESSION_COOKIE)) and sessions.account(connection, key) is None
+    return _form(request, next, fault="Your sign-in has ended. Sign in to go on where you were." if ended else "")
 
 
 @router.post("/sign-in")
 def sign_in(
-    office: Here, request: Request, secret: Field = "", name: Field = "", proof: Field = "", next: Field = "/"
+    context: Context, request: Request, secret: Field = "", name: Field = "", proof: Field = "", next: Field = "/"
 ) -> Response:
     if not proof or not hmac.compare_digest(proof.encode(), request.cookies.get(_FORM_COOKIE, "").encode()):
         return _form(request, next, 403, "The form had expired. Try again.")
     try:
-        key = sessions.sign_in(office.store, name.strip(), secret, _address(request))
+        key = sessions.sign_in(context.store, name.strip(), secret, _address(request))
     except sessions.TooManyAttempts as error:
         return _form(request, next, 429, str(error), name)
     if key is None:
@@ -59,15 +61,21 @@ def sign_in(
     return _set_cookie(request, RedirectResponse(next if _OWN_PATH.fullmatch(next) else "/", 303), SESSION_COOKIE, key)
 
 
+@router.get("/session", status_code=204)
+async def check_session(account: Anyone) -> None:
+    """Open pages ask this now and then, to notice that the server has stopped or that the sign-in has ended."""
+
+
 @router.post("/sign-out", status_code=204)
-def sign_out(office: Here, request: Request, response: Response) -> None:
-    sessions.sign_out(office.store, request.state.session or "")
+def sign_out(context: Context, request: Request, response: Response) -> None:
+    open_exhibits.release(context.store, request.state.account.name)
+    sessions.sign_out(context.store, request.state.session or "")
     response.delete_cookie(SESSION_COOKIE)
 
 
 @router.post("/password", status_code=204)
-def change_own_password(office: Here, account: Anyone, request: Request, old: Password, new: Password) -> None:
+def change_own_password(context: Context, account: Anyone, request: Request, old: Password, new: Password) -> None:
     """Checking the old one counts as signing in, so a session left open is no way to guess it."""
-    if sessions.sign_in(office.store, account.name, old, _address(request)) is None:
+    if sessions.sign_in(context.store, account.name, old, _address(request)) is None:
         raise HTTPException(403, "The present password is wrong.")
-    accounts.change_user(office.store, account.name, account.name, password=new)
+    accounts.change_user(context.store, account.name, account.name, password=new)

@@ -9,20 +9,21 @@ from typing import Any
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
-from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 
 from tamperlens.api.errors import TamperlensError, Unreadable, WrongCall
 from tamperlens.server.rendering import page, wants_page
 from tamperlens.server.schemas import Json
+from tamperlens.store.database import Unavailable
 from tamperlens.store.files import StorageFault
-from tamperlens.store.review_schema import Missing
+from tamperlens.store.review_schema import Conflict, Missing
 from tamperlens.store.sessions import TooManyAttempts
 
 log = logging.getLogger(__name__)
 
 _STATUSES = {
     Missing: 404,
+    Conflict: 409,
     WrongCall: 422,
     Unreadable: 422,
     TooManyAttempts: 429,
@@ -31,18 +32,18 @@ _STATUSES = {
 }
 
 
-class Refusal(BaseModel):
+class Error(BaseModel):
     """`detail` is a sentence that names the cause."""
 
     detail: str
 
 
-async def refuse(request: Request, error: Exception) -> Response:
+async def respond(request: Request, error: Exception) -> Response:
     status, words = _explain(error)
     if status >= 500:
         log.error("request failed", extra={"cause": str(getattr(error, "orig", error))})
     if wants_page(request):
-        return page(request, "refusal.html", status, title=HTTPStatus(status).phrase, words=words)
+        return page(request, "error.html", status, title=HTTPStatus(status).phrase, words=words)
     return Json({"detail": words}, status, getattr(error, "headers", None))
 
 
@@ -52,18 +53,16 @@ def _explain(error: Exception) -> tuple[int, str]:
     if isinstance(error, RequestValidationError):  # Values are left out, as one may be a password.
         faults = (f"{'.'.join(map(str, fault['loc'][1:] or fault['loc']))}: {fault['msg']}" for fault in error.errors())
         return 422, "; ".join(faults)
-    if isinstance(error, OperationalError):
+    if isinstance(error, Unavailable):
         return 503, "The database is out of reach, busy or full. Try again."
     return next(status for kind, status in _STATUSES.items() if isinstance(error, kind)), str(error)
 
 
-HANDLERS: dict[Any, Any] = dict.fromkeys(
-    (HTTPException, RequestValidationError, OperationalError, TamperlensError), refuse
-)
+HANDLERS: dict[Any, Any] = dict.fromkeys((HTTPException, RequestValidationError, Unavailable, TamperlensError), respond)
 DESCRIBED: dict[int | str, dict[str, Any]] = {
     "4XX": {
-        "model": Refusal,
+        "model": Error,
         "description": "401: no valid token. 403: the role is too low. 404: no such thing, or another's. "
-        "409: an idempotency key was reused. 413: too large. 422: a mistaken request.",
+        "409: an idempotency key was reused, or things have changed. 413: too large. 422: a mistaken request.",
     }
 }

@@ -1,0 +1,1 @@
+"""The review pages. Their forms make each change through the API."""

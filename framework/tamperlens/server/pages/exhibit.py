@@ -1,0 +1,149 @@
+"""An exhibit's page, the pictures on it, and the way to the next exhibit."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import RedirectResponse
+
+from tamperlens.api.records import PageRecord
+from tamperlens.server.api.exhibits import NOTE_LENGTH, page_of, visible_exhibit
+from tamperlens.server.context import LIMIT_DRAWING, Anyone, AppContext, Context, Reviewer
+from tamperlens.server.pages.parameters import ChosenFilters, Cursor, kinds, query_string
+from tamperlens.server.rendering import page
+from tamperlens.server.schemas import Json
+from tamperlens.services.previews import places
+from tamperlens.services.previews.evidence import Evidence
+from tamperlens.services.previews.tags import Capture
+from tamperlens.services.reports import contents
+from tamperlens.store import audit_log, model_versions, open_exhibits, reading, reviews, worklist
+from tamperlens.store.accounts import Account
+from tamperlens.store.review_schema import Missing
+from tamperlens.store.worklist import Listed
+
+router = APIRouter(prefix="/exhibits/{id}", include_in_schema=False)
+
+
+@router.get("")
+def exhibit_page(
+    context: Context,
+    account: Anyone,
+    request: Request,
+    id: str,
+    filters: ChosenFilters,
+    at: Cursor = None,
+    number: Annotated[int | None, Query(alias="page")] = None,
+) -> Response:
+    """`at` is the place that the file had in the list when it was opened, from which "next" goes on."""
+    listed = visible_exhibit(context, account, id)
+    record, evidence = listed.record, Evidence.of(context.store, listed)
+    first = next((place.page for place in evidence.places if place.evidence or place.link), None)
+    sheet = page_of(listed, number or first or record.pages[0].page) if record.pages else None
+    with context.store.read() as connection:
+        earlier = [past for past in worklist.history(connection, id) if past.job < record.job]
+        families = sorted(model_versions.families(connection))
+        attachments = worklist.attached_to(connection, id)
+        container = record.container and worklist.find_exhibit(connection, record.container, account.confined_to)
+    return page(
+        request,
+        "exhibit.html",
+        listed=listed,
+        record=record,
+        evidence=evidence,
+        screening=reviews.screening_tag(record),
+        colleague=open_exhibits.claim(context.store, id, account.name) if account.may("reviewer") else None,
+        methods={result.analyzer: contents.method(result.analyzer, []) for result in record.results},
+        earlier=earlier,
+        attachments=attachments,
+        container=container,
+        families=families,
+        kinds=kinds(),
+        query=query_string(filters, at=at or listed.cursor),
+        list_path=_list_path(filters),
+        note_length=NOTE_LENGTH,
+        sheet=sheet,
+        **(_viewer(context, account, listed, evidence, sheet) if sheet else {}),
+    )
+
+
+@router.get("/cutouts/{key}", dependencies=[LIMIT_DRAWING])
+def cutout_picture(context: Context, account: Anyone, id: str, key: str) -> Response:
+    """A finding's enlarged crop, or a related exhibit's page aligned with this one's."""
+    listed = visible_exhibit(context, account, id)
+    evidence = Evidence.of(context.store, listed)
+    crops = evidence.all_crops
+    wanted = next((c for c in [*crops, *(other.cutout for other in evidence.counterparts)] if c.key == key), None)
+    if wanted is None:
+        raise Missing("The exhibit's current screening has no such picture.")
+    for other in evidence.related.values():
+        if other.record.sha256 == wanted.sha256 != listed.record.sha256:
+            audit_log.note_visit(context.store, account.name, "exhibit.viewed", other.case_id, exhibit=other.record.id)
+    return Response(context.renderer.cutout(listed.owner, wanted, crops), media_type="image/jpeg")
+
+
+@router.get("/capture", dependencies=[LIMIT_DRAWING])
+def capture_facts(context: Context, account: Anyone, request: Request, id: str) -> Response:
+    """A part of the exhibit's page, which comes later because it reads the file."""
+    found = contents.timeline(context.renderer, [visible_exhibit(context, account, id)])
+    return page(request, "capture.html", capture=found[0][1] if found else Capture())
+
+
+@router.post("/presence")
+def renew_presence(context: Context, account: Reviewer, id: str) -> Json:
+    """Keeps colleagues off the file, and tells the open page what it would show if it were loaded now."""
+    listed = visible_exhibit(context, account, id, None)
+    return Json(
+        {
+            "colleague": open_exhibits.claim(context.store, id, account.name),
+            "screening": reviews.screening_tag(listed.record),
+            "standing": listed.review.id if listed.review else reviews.NO_DECISION,
+        }
+    )
+
+
+@router.get("/{direction}")
+def neighbour(
+    context: Context,
+    account: Anyone,
+    id: str,
+    direction: Literal["next", "previous"],
+    filters: ChosenFilters,
+    at: Cursor = None,
+    undecided: bool = False,
+) -> Response:
+    """Leads to the neighbouring file of the list or, past either end, back to the list.
+
+    Going forwards, a reviewer passes over the files that colleagues have open and, with `undecided`, those that have
+    a decision, unless the list was chosen by its decisions.
+    """
+    cursor = at or visible_exhibit(context, account, id, None).cursor
+    shares_list = account.may("reviewer") and direction == "next"
+    narrowed = filters.model_copy(update={"review": filters.review or "none"}) if undecided else filters
+    while True:
+        with context.store.read() as connection:
+            where = [*worklist.conditions(connection, narrowed, account.confined_to), ~reading.with_exhibit_id(id)]
+            where += [open_exhibits.free_for(account.name)] if shares_list else []
+            found = worklist.ranked(connection, where, cursor, 1, backwards=direction == "previous")
+        if not found:
+            open_exhibits.release(context.store, account.name)
+            return RedirectResponse(_list_path(filters), 303)
+        cursor, other = found[0].cursor, found[0].record.id
+        # A colleague who pressed the same key a moment earlier may have it by now.
+        if not (shares_list and open_exhibits.claim(context.store, other, account.name)):
+            return RedirectResponse(f"/exhibits/{other}?{query_string(filters, at=cursor)}", 303)
+
+
+def _list_path(filters: worklist.Filters) -> str:
+    return f"/cases/{filters.case}" if filters.case else f"/?{query_string(filters)}"
+
+
+def _viewer(
+    context: AppContext, account: Account, listed: Listed, found: Evidence, sheet: PageRecord
+) -> dict[str, Any]:
+    """The values that viewer.html needs."""
+    with context.store.read() as connection:
+        layers = worklist.layers(connection, listed.record, sheet.page)
+        family = sheet.family if account.may("reviewer") else None
+        known_good = len(model_versions.enrolled_pages(connection, family)) if family else 0
+    counterparts = [other for other in found.counterparts if other.page == sheet]
+    marks = places.marks(found.places, sheet.page)
+    return {"layers": layers, "known_good": known_good, "counterparts": counterparts, "marks": marks}

@@ -1,0 +1,97 @@
+"""The pages for families, the queue, administration, the audit trail, one's own account and the API."""
+
+from collections import Counter
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from tamperlens.server import api_reference
+from tamperlens.server.api.cases import visible_case
+from tamperlens.server.context import Admin, Anyone, Context, Reviewer, require
+from tamperlens.server.rendering import page
+from tamperlens.store import accounts, audit_log, case_list, model_versions, queue_status, webhooks
+from tamperlens.store.review_schema import Missing
+
+router = APIRouter(include_in_schema=False)
+
+BATCHES_SHOWN = 25
+AUDIT_ROWS = 100
+
+
+@router.get("/families")
+def families_page(context: Context, account: Reviewer, request: Request) -> Response:
+    with context.store.read() as connection:
+        families, active = model_versions.file_counts(connection), model_versions.families(connection)
+        models = model_versions.listing(connection, "")
+    return page(request, "families.html", families=families, active=active, models=models)
+
+
+@router.get("/family")
+def family_page(context: Context, account: Reviewer, request: Request, name: Annotated[str, Query()]) -> Response:
+    """The name is a parameter, because a browser would tidy one such as `a/../b` in a path."""
+    with context.store.read() as connection:
+        models, files = model_versions.listing(connection, name), model_versions.enrolled_pages(connection, name)
+    if not name or not models:
+        raise Missing(f"No family is called {name!r}.")
+    return page(request, "family.html", name=name, models=models, files=files)
+
+
+@router.get("/queue")
+def queue_page(context: Context, account: Reviewer, request: Request) -> Response:
+    with context.store.read() as connection:
+        backlogs, batches = webhooks.backlogs(connection), case_list.unfinished(connection, BATCHES_SHOWN)
+        tallies = case_list.tallies(connection, [case.id for case in batches])
+    queue = queue_status.status(context.store)
+    return page(request, "queue.html", queue=queue, backlogs=backlogs, batches=batches, tallies=tallies)
+
+
+@router.get("/admin")
+def admin_page(context: Context, account: Admin, request: Request) -> Response:
+    with context.store.read() as connection:
+        users, tokens = accounts.list_users(connection), accounts.list_tokens(connection)
+        hooks, backlogs = webhooks.listing(connection), webhooks.backlogs(connection)
+    return page(
+        request,
+        "admin.html",
+        users=users,
+        tokens=tokens,
+        hooks=hooks,
+        token_counts=Counter(token.name for token in tokens),
+        hook_counts=Counter(hook.submitter for hook in hooks),
+        failures={backlog.listener: backlog.error for backlog in backlogs},
+        roles=accounts.ROLES,
+    )
+
+
+@router.get("/audit")
+def audit_page(
+    context: Context,
+    account: Reviewer,
+    request: Request,
+    case_id: Annotated[str | None, Query(alias="case")] = None,
+    q: Annotated[str, Query(max_length=200)] = "",
+    before: Annotated[int | None, Query(ge=1, lt=2**63)] = None,
+) -> Response:
+    """A reviewer may read one case's trail, and only an admin all of it."""
+    if case_id is None:
+        require(account, "admin")
+    case = None if case_id is None else visible_case(context, account, case_id)
+    with context.store.read() as connection:
+        found = audit_log.entries(connection, case_id, before, AUDIT_ROWS + 1, q)
+        references = audit_log.references(connection, found)
+    entries, more = found[:AUDIT_ROWS], len(found) > AUDIT_ROWS
+    return page(request, "audit.html", case=case, q=q, before=before, entries=entries, more=more, references=references)
+
+
+@router.get("/account")
+def account_page(context: Context, account: Anyone, request: Request) -> Response:
+    with context.store.read() as connection:
+        has_password = any(user.name == account.name for user in accounts.list_users(connection))
+    return page(request, "account.html", has_password=has_password)
+
+
+@router.get("/docs")
+def api_page(account: Anyone, request: Request) -> Response:
+    description = request.app.openapi()
+    sections, models = api_reference.operations(description), api_reference.models(description)
+    return page(request, "api.html", sections=sections, models=models)

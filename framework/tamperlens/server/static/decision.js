@@ -1,0 +1,112 @@
+// The decision form: its keys, its unsent draft, and what happens when the file has changed under it.
+
+import { repeat, request } from "./connection.js";
+import { onKey } from "./keys.js";
+import { sayOnNextPage } from "./messages.js";
+
+const [CREATED, CONFLICT] = [201, 409];
+// After digits, these show that a number is being written: "2 stamps", "120.00", "2nd".
+const CONTINUES_NUMBER = /^(\P{L}|(st|nd|rd)\P{L})/u;
+
+const form = document.querySelector("#decision");
+const { note, decision, screening, replaces } = form.elements;
+const draftKey = `draft ${form.dataset.reviewer} ${form.action}`;
+const seen = `${screening.value} ${replaces.value}`;
+
+const chosen = () => [...decision].find((choice) => choice.checked);
+const choiceFor = (key) => [...decision].find((choice) => choice.dataset.digit === key);
+
+// Digits pressed in an empty note, which changed the choice from `before` and may yet turn out to begin the note.
+let correction = null;
+
+function update() {
+  form.querySelector("button span").textContent = chosen() ? `Record “${chosen().dataset.words}”` : "Record and go on";
+  form.toggleAttribute("data-unsent", Boolean(chosen() || note.value));
+  const draft = { note: note.value, decision: decision.value, seen };
+  if (chosen() || note.value) sessionStorage.setItem(draftKey, JSON.stringify(draft));
+  else sessionStorage.removeItem(draftKey);
+}
+
+function restoreDraft() {
+  const draft = JSON.parse(sessionStorage.getItem(draftKey));
+  if (!draft) return;
+  note.value = draft.note;
+  // A choice that was made on another result, or before a colleague's, has to be made again.
+  if (draft.seen === seen) decision.value = draft.decision;
+  update();
+}
+
+function choose(choice) {
+  choice.checked = true;
+  update();
+  note.focus();
+}
+
+function submit(event) {
+  event.preventDefault();
+  if (!event.repeat) form.requestSubmit(); // A held key must not carry a decision over to the next file.
+}
+
+note.addEventListener("beforeinput", (event) => {
+  if (form.ariaBusy) return event.preventDefault();
+  const choice = !note.value && chosen() && choiceFor(event.data);
+  if (!choice) return;
+  event.preventDefault();
+  correction = { before: correction?.before ?? chosen(), digits: (correction?.digits ?? "") + event.data };
+  choose(choice);
+});
+
+note.addEventListener("input", () => {
+  if (correction && CONTINUES_NUMBER.test(note.value)) {
+    note.value = correction.digits + note.value;
+    correction.before.checked = true;
+    correction = null;
+  } else if (note.value.length > "nd".length || !note.value) {
+    correction = null;
+  }
+  update();
+});
+
+note.addEventListener("blur", () => (correction = null));
+form.addEventListener("change", update);
+
+// After a click on a choice, typing goes into the note. Arrow keys also click, but with no `detail`.
+form.addEventListener("click", (event) => event.target.type === "radio" && event.detail && note.focus());
+
+form.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && !event.shiftKey && !event.isComposing && !event.target.matches("a")) return submit(event);
+  const letter = event.key.length === 1 && event.key !== " " && !event.ctrlKey && !event.metaKey;
+  if (event.target.type === "radio" && letter && !choiceFor(event.key)) {
+    event.stopPropagation();
+    note.focus();
+  }
+});
+
+form.addEventListener("answered", (event) => {
+  const { status, answer } = event.detail;
+  if (status === CREATED) {
+    sessionStorage.removeItem(draftKey);
+    const words = [...decision].find((choice) => choice.value === answer.decision).dataset.words;
+    const withNote = answer.note ? `, with the note “${answer.note}”` : "";
+    sayOnNextPage(`Recorded “${words}” for ${form.dataset.file}${withNote}.`, { back: location.href });
+  } else if (status === CONFLICT) {
+    event.preventDefault();
+    sayOnNextPage(`Your decision was not recorded. ${answer.detail}`, { warning: true });
+    location.reload();
+  }
+});
+
+onKey((key) => {
+  if (key === "Enter" && chosen()) return submit;
+  return choiceFor(key) && (() => choose(choiceFor(key)));
+});
+
+repeat(async () => {
+  if (form.ariaBusy) return;
+  const now = await (await request(form.dataset.presence, { method: "POST" })).json();
+  form.querySelector("#colleague").hidden = !now.colleague;
+  form.querySelector("#colleague bdi").textContent = now.colleague;
+  form.querySelector("#outdated").hidden = form.ariaBusy || `${now.screening} ${now.standing}` === seen;
+});
+
+restoreDraft();

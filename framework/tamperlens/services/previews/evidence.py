@@ -1,0 +1,77 @@
+"""All that an exhibit's page and its report show of the findings, gathered once for both."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tamperlens.api.records import ExhibitRecord, LinkRecord, PageRecord
+from tamperlens.services.previews import cutouts, drawing, places
+from tamperlens.services.previews.cutouts import Captioned, Cutout
+from tamperlens.services.previews.places import Place
+from tamperlens.services.previews.renderer import SIDES, PreviewRenderer
+from tamperlens.store import arrays, worklist
+from tamperlens.store.database import Store
+from tamperlens.store.review_schema import Missing
+from tamperlens.store.worklist import Listed
+
+
+class Counterpart(NamedTuple):
+    """A related exhibit's page, to set beside this exhibit's `page`."""
+
+    page: PageRecord
+    link: LinkRecord
+    cutout: Cutout
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """An exhibit's findings by place, the `crops` of each by its number, and the exhibits that they link to."""
+
+    places: list[Place]
+    crops: dict[int, list[Captioned]]
+    counterparts: list[Counterpart]
+    related: dict[str, Listed]
+
+    @classmethod
+    def of(cls, store: Store, listed: Listed, longest: int = SIDES["screen"]) -> Evidence:
+        """`longest` is the size of the counterparts, in pixels."""
+        record, found, related = listed.record, places.places(listed.record), {}
+        linked = {(place.page, place.link.id): place.link for place in found if place.link}
+        with store.read() as connection:
+            for id in {id for _, id in linked} | {other.id for other in record.related}:
+                with suppress(Missing):  # It was erased a moment ago.
+                    related[id] = worklist.find_exhibit(connection, id, listed.owner)
+        others = {id: other.record for id, other in related.items()}
+        counterparts = [
+            Counterpart(page, link, cutout)
+            for (number, id), link in linked.items()
+            if (page := cutouts.page_numbered(record, number)) and id in others
+            if (cutout := cutouts.counterpart(record, page, link, others[id], longest))
+        ]
+        return cls(found, {p.number: cutouts.of_place(p, record, others) for p in found}, counterparts, related)
+
+    @property
+    def all_crops(self) -> list[Cutout]:
+        return [crop.cutout for crops in self.crops.values() for crop in crops]
+
+
+def marking(store: Store, record: ExhibitRecord, page: PageRecord, longest: int) -> drawing.Marking:
+    """The map and boxes to print on a page. Only a suspicious file has any, lest they say more than its verdict."""
+    with store.read() as connection:
+        levels = arrays.page_map(connection, record, page, longest=longest)
+    if record.verdict != "suspicious":
+        levels[:] = 0
+    marks = [mark for mark in places.marks(places.places(record), page.page) if mark.evidence]
+    return drawing.Marking(levels, marks, page.width)
+
+
+def marked_png(renderer: PreviewRenderer, record: ExhibitRecord, page: PageRecord) -> bytes:
+    """A page with its suspected regions and numbered findings drawn on it, at up to 2,048 pixels a side.
+
+    Raises:
+        TamperlensError: The stored file could not be read or drawn.
+    """
+    marks = marking(renderer.store, record, page, SIDES["screen"])
+    return renderer.run(drawing.marked_png, renderer.original(str(record.sha256)), page.page, marks)
