@@ -24,9 +24,9 @@ from sqlalchemy import func, select
 from sqlalchemy.exc import DBAPIError
 
 from benchmarks.rig import rig
+from tamperlens.queue import dispatch
 from tamperlens.store import reading
 from tamperlens.store.schema import cases, jobs
-from tamperlens_workers.doorbell import CeleryDoorbell
 from tests.pictures import COMMAND, counts, picture, running
 from tests.servers import until
 from tests.trial_plugin.trial_analyzers import CRASH, GORGE, HANG, RAISE
@@ -116,9 +116,10 @@ class Storm:
         self.rig.redis.client.flushall()
 
     def fault_redis_duplicates(self):
-        bell = CeleryDoorbell(self.rig.redis.url)
-        for _ in range(50):
-            bell.ring()
+        with self.rig.store.read() as connection:
+            newest = connection.scalars(select(jobs.c.id).order_by(jobs.c.id.desc()).limit(200)).all()
+        for _ in range(10):
+            dispatch.send(self.rig.store.settings, newest)
 
     def fault_full_disk(self):
         folder, filler = self.files(20), self.rig.folder / "filler"

@@ -24,6 +24,7 @@ from benchmarks.rig import rig
 from tamperlens.config.registry import installed
 from tamperlens.routing import kinds
 from tamperlens.store.schema import cases, jobs
+from tamperlens.testing.running import analyze_pages
 from tests.pictures import counts, pictures, run, running
 
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -56,6 +57,7 @@ def idle(files):
                 with running("worker", "--concurrency", "2", **QUIET):
                     rates[name] = steady_rate(setup.store)
                 continue
+            setup.redis.client.flushall()
             app = Celery(broker=setup.redis.url)
             for job in range(1, files + 1):
                 app.send_task("screen", [job])
@@ -73,11 +75,15 @@ def analyzers():
 
 
 def bare(path):
-    for page in tamperlens.read(path):
+    pages = list(tamperlens.read(path))
+    for page in pages:
         page.kind = kinds.kind_of(page)
-        for analyzer in analyzers():
-            if not analyzer.kinds or page.kind in analyzer.kinds:
-                analyzer.analyze(page)
+    for analyzer in analyzers():
+        suited = [page for page in pages if not analyzer.kinds or page.kind in analyzer.kinds]
+        if analyzer.can("compare"):
+            list(map(analyzer.fingerprint, suited))
+        elif suited:
+            analyze_pages(analyzer, suited)
 
 
 def real(folder):

@@ -38,7 +38,7 @@ def rig(*, postgres=True, redis=True, trial=True, within=None, **variables):
         if broker:
             environment["TAMPERLENS_BROKER_URL"] = broker.url
         if trial:
-            environment |= BUILT_INS_OFF | {"PYTHONPATH": str(TRIAL_PLUGIN)}
+            environment |= BUILT_INS_OFF | {"PYTHONPATH": os.pathsep.join([str(TRIAL_PLUGIN), *filter(None, sys.path)])}
             stack.enter_context(mock.patch.object(sys, "path", [*sys.path, str(TRIAL_PLUGIN)]))
         stack.enter_context(mock.patch.dict(os.environ, environment, clear=True))
         installed.cache_clear()

@@ -8,8 +8,8 @@ from sqlalchemy import select
 
 from tamperlens.config import plans, settings
 from tamperlens.config.plans import Request
-from tamperlens.queue.orders import Bench, Order
-from tamperlens.queue.steps import examine_all
+from tamperlens.queue.orders import Order, StepContext
+from tamperlens.queue.steps import run_orders
 from tamperlens.store.database import Store
 from tamperlens.store.schema import cases, exhibits, jobs, now, results, steps
 
@@ -23,24 +23,26 @@ def prepared():
     own = {analyzer.name: plans.own_settings(analyzer, store.settings) for analyzer in plans.enabled(store.settings)}
     return (
         store,
-        Bench(store.exhibits, store.models, {}, own, store.settings.limits),
+        StepContext(store.exhibits, store.models, {}, own, store.settings.limits),
         plans.Plan.make(store.settings, REQUEST),
     )
 
 
 @app.task(name="screen")
 def screen(job):
-    store, bench, plan = prepared()
+    store, context, plan = prepared()
     this = jobs.update().where(jobs.c.id == job)
     with store.write() as connection:
         row = connection.execute(
             this.values(state="running", lease="stock").returning(*jobs.c["exhibit_id", "case_id"])
         ).one()
         sha256 = connection.scalar(select(exhibits.c.sha256).where(exhibits.c.id == row.exhibit_id))
-    done = examine_all([Order(job, "local", sha256, REQUEST, None, plan.offers, {})], bench, 0)[job]
+    done = run_orders([Order(job, "local", sha256, REQUEST, None, plan.analyzers, {})], context, 0)[job]
     step = {"job_id": job, "deciding": True, "judges_pixels": False, "kinds": [], "state": "done", "attempts": 1}
     with store.write() as connection:
         connection.execute(results.insert(), [outcome.row for outcome in done.values()])
         connection.execute(steps.insert(), [step | {"name": name, "result_key": d.key} for name, d in done.items()])
-        connection.execute(this.values(state="done", lease=None, lane=None, verdict="inconclusive", finished_at=now()))
+        connection.execute(
+            this.values(state="done", lease=None, next_step=None, verdict="inconclusive", finished_at=now())
+        )
         connection.execute(cases.update().where(cases.c.id == row.case_id).values(open_jobs=cases.c.open_jobs - 1))

@@ -6,7 +6,7 @@ from hypothesis import settings as hypothesis_settings
 from tamperlens.config import settings
 from tamperlens.config.registry import installed
 from tamperlens.store.database import Store
-from tests.pictures import BUILT_INS_OFF, TRIAL_PLUGIN
+from tests.pictures import BUILT_INS_OFF, TRIAL_PLUGIN, TRIAL_STEPS
 from tests.servers import Postgres, Redis
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -43,6 +43,15 @@ def trial(install, monkeypatch, home):
     monkeypatch.setenv("TAMPERLENS_ANALYZERS__MOODY__GATE", str(home / "go"))
     for name, value in BUILT_INS_OFF.items():
         monkeypatch.setenv(name, value)
+
+
+@pytest.fixture
+def trial_steps(trial, install, monkeypatch, home):
+    """Adds the trial analyzers `glare`, `drift` and `twin`, and the format `bundle`."""
+    install(TRIAL_STEPS)
+    monkeypatch.setenv("TRIAL_HOME", str(home))
+    # Children that stay warm are known by their path, and one from another test would have that test's folder.
+    monkeypatch.syspath_prepend(home)
 
 
 @pytest.fixture(scope="session")

@@ -18,6 +18,7 @@ from tamperlens.store import queue_status, reading
 
 COMMAND = str(Path(sys.executable).with_name("tamperlens"))
 TRIAL_PLUGIN = Path(__file__).parent / "trial_plugin"
+TRIAL_STEPS = Path(__file__).parent / "trial_steps"
 BUILT_INS_OFF = {
     f"TAMPERLENS_ANALYZERS__{name}__ENABLED": "false"
     for name in ("SPLICING", "BENFORD", "DOCUMENT", "COLOUR_SVM", "PROVENANCE", "PDF", "CONTENT", "REUSE")

@@ -36,13 +36,17 @@ def program(name):
 
 
 class Redis:
-    def __init__(self):
-        self.port = free_port()
+    def __init__(self, tls=None):
+        """`tls` is a certificate and its key."""
+        self.port, self.tls = free_port(), tls
         self.url = f"redis://127.0.0.1:{self.port}/0"
         self.client = redis.Redis.from_url(self.url)
 
     def start(self):
         command = [program("redis-server"), "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        if self.tls:
+            command += ["--port", "0", "--tls-port", str(self.port), "--tls-auth-clients", "no"]
+            command += ["--tls-cert-file", self.tls[0], "--tls-key-file", self.tls[1]]
         self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         until(self._listens)
 

@@ -4,14 +4,10 @@ import signal
 import subprocess
 
 import pytest
-from sqlalchemy import func, select
 
-import tamperlens
-from tamperlens import sandbox
 from tamperlens.queue.worker import Worker
-from tamperlens.store.schema import steps
-from tamperlens_workers.doorbell import SHARED_QUEUE, CeleryDoorbell
-from tests.pictures import counts, json_lines, outcomes, picture, pictures, run, running, submit, tune
+from tamperlens.sandbox import parent as sandbox
+from tests.pictures import counts, json_lines, picture, pictures, run, running, submit, tune
 from tests.servers import until
 from tests.trial_plugin.trial_analyzers import WAIT
 
@@ -22,36 +18,10 @@ def either_pool(request, monkeypatch):
         monkeypatch.setenv("TAMPERLENS_BROKER_URL", request.getfixturevalue("redis_url"))
 
 
-def test_celery_stores_what_scan_does_however_often_it_is_rung(store, redis, tmp_path, monkeypatch):
-    folder = pictures(pictures(tmp_path / "in", 6), 3, first=6, red=True)
-    (folder / "broken.jpg").write_bytes(b"\xff\xd8\xff")
-    monkeypatch.setenv("TAMPERLENS_BROKER_URL", redis.url)
-    run("submit", folder, "--case", "night", "--bulk")
-    assert redis.client.llen(SHARED_QUEUE) == 1
-    for _ in range(20):
-        CeleryDoorbell(redis.url).ring()
-
-    with running("worker", "--concurrency", "2"):
-        until(lambda: counts(store) == {"done": 9, "failed": 1})
-
-    monkeypatch.delenv("TAMPERLENS_DATABASE_URL", raising=False)
-    scanned = tamperlens.scan(folder, home=tmp_path / "apart", jobs=1)
-    assert {r.file: (r.verdict, r.error, r.results) for r in outcomes(store)} == {
-        r.file: (r.verdict, r.error, r.results) for r in scanned
-    }
-    with store.read() as connection:
-        assert connection.scalar(select(func.max(steps.c.attempts))) == 1
-
-
-def test_work_submitted_while_redis_is_down_starts_when_it_is_back(sqlite_store, redis, tmp_path, monkeypatch):
-    monkeypatch.setenv("TAMPERLENS_BROKER_URL", redis.url)
-    with running("worker", "--concurrency", "1"):
-        run("submit", picture(tmp_path / "a.png"))
-        until(lambda: counts(sqlite_store) == {"done": 1})
-        redis.stop()
-        assert "broker did not answer" in run("submit", picture(tmp_path / "b.png", 1)).stderr
-        redis.start()
-        until(lambda: counts(sqlite_store) == {"done": 2})
+def test_a_worker_told_to_stop_when_idle_first_does_all_the_work(store, either_pool, tmp_path):
+    run("submit", pictures(tmp_path / "in", 9), "--bulk")
+    run("worker", "--until-idle", "--concurrency", "2", timeout=300)
+    assert counts(store) == {"done": 9}
 
 
 def test_a_stopped_worker_finishes_the_file_in_hand_and_takes_no_more(sqlite_store, either_pool, tmp_path, home):

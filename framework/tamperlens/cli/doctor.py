@@ -9,8 +9,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from sqlalchemy import select
-
 from tamperlens.api.errors import TamperlensError
 from tamperlens.config import plans
 from tamperlens.config import settings as configuration
@@ -18,12 +16,13 @@ from tamperlens.config.registry import installed
 from tamperlens.config.settings import Settings
 from tamperlens.queue import dispatch
 from tamperlens.sandbox import Sandbox
-from tamperlens.store import model_versions, queue_status
+from tamperlens.store import holdings, model_versions, queue_status, summaries
 from tamperlens.store.database import Store, revision
-from tamperlens.store.schema import exhibits
+from tamperlens.store.deposits import Deposit
 from tamperlens.testing import try_out
 
 _LOW_DISK_BYTES = 1 << 30
+_FILES_TRIED = 20
 
 
 @dataclass(frozen=True)
@@ -101,12 +100,13 @@ def _broker(url: str) -> str:
 
 
 def _files(store: Store) -> str:
-    sha256, _ = store.models.put(io.BytesIO(uuid.uuid4().bytes))
-    store.models.read(sha256)
-    store.models.remove(sha256)
+    holdings.check_mounted(store)
+    with Deposit(store, store.models) as deposit:
+        sha256, _ = deposit.put(io.BytesIO(uuid.uuid4().bytes))
+        deposit.flush()
+        store.models.read(sha256)
     with store.read() as connection:
-        newest = select(exhibits.c.sha256).where(exhibits.c.sha256.is_not(None)).order_by(exhibits.c.id.desc())
-        wanted = [(store.exhibits, sha256) for sha256 in connection.scalars(newest.limit(20))]
+        wanted = [(store.exhibits, sha256) for sha256 in summaries.newest_files(connection, _FILES_TRIED)]
         wanted += [(store.models, model.hash) for model in model_versions.active(connection).values()]
     if missing := sum(not files.has(sha256) for files, sha256 in wanted):
         raise TamperlensError(f"{missing} of the newest files and active models are not in this machine's storage.")

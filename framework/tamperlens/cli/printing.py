@@ -6,12 +6,17 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 import typer
 
 from tamperlens.api.errors import WrongCall
 from tamperlens.api.records import ExhibitRecord
-from tamperlens.cli.terminal import count, plain, say
+from tamperlens.cli.terminal import count, open_store, plain, say
+
+if TYPE_CHECKING:
+    from tamperlens.store.summaries import CaseSummary
 
 _COLOURS = {"suspicious": "red", "no_traces": "green", "inconclusive": "yellow"}
 _REASONS_SHOWN = 3
@@ -19,8 +24,7 @@ _REASONS_SHOWN = 3
 
 def print_records(records: Iterable[ExhibitRecord], as_json: bool, as_csv: bool) -> Counter[str]:
     """Gives the count of each verdict, and of files that were not fully screened, as `failed`."""
-    if as_json and as_csv:
-        raise WrongCall("Choose --json or --csv, not both.")
+    check_one_format(as_json, as_csv)
     tally: Counter[str] = Counter()
 
     def counted() -> Iterator[ExhibitRecord]:
@@ -34,7 +38,8 @@ def print_records(records: Iterable[ExhibitRecord], as_json: bool, as_csv: bool)
         from tamperlens.services.exports import write_csv
 
         sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-        write_csv(counted(), sys.stdout)
+        with open_store() as store:
+            write_csv(counted(), sys.stdout, store)
     elif as_json:
         for record in counted():
             print(json.dumps(record.to_json()), flush=True)
@@ -44,6 +49,30 @@ def print_records(records: Iterable[ExhibitRecord], as_json: bool, as_csv: bool)
                 _echo(f"{'VERDICT':<13}{'SCORE':<7}{'KIND':<10}FILE", bold=True)
             _print_row(record)
     return tally
+
+
+def print_cases(cases: Iterable[CaseSummary], as_json: bool, as_csv: bool) -> None:
+    from tamperlens.services import exports
+
+    check_one_format(as_json, as_csv)
+    if as_csv:
+        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+        exports.write_cases_csv(cases, sys.stdout)
+    elif as_json:
+        for case in cases:
+            times = {name: exports.timestamp(getattr(case, name)) for name in ("created_at", "finished_at")}
+            print(json.dumps(asdict(case) | times))
+    else:
+        _echo(f"{'VERDICT':<13}{'STATE':<11}{'FILES':>7}  CASE", bold=True)
+        for case in cases:
+            counts = ", ".join(f"{number:,} {name}" for name, number in case.counts.items() if number)
+            rest = f"{case.state:<11}{case.files:>7,}  {case.reference}  ({counts})"
+            _echo(f"{case.verdict or '':<13}", plain(rest), fg=_COLOURS.get(case.verdict or "", "magenta"))
+
+
+def check_one_format(as_json: bool, as_csv: bool) -> None:
+    if as_json and as_csv:
+        raise WrongCall("Choose --json or --csv, not both.")
 
 
 def summarise(tally: Counter[str]) -> None:
@@ -57,18 +86,19 @@ def _print_row(record: ExhibitRecord) -> None:
     family = f"  [{record.family}]" if record.family else ""
     rest = f"{score:<7}{record.kind or '':<9} {record.file}{family}"
     _echo(f"{record.verdict or record.state:<13}", plain(rest), fg=_COLOURS.get(record.verdict or "", "magenta"))
-    findings = record.evidence
-    if record.verdict == "inconclusive":
-        findings = [f for r in record.results if r.deciding and r.verdict == "inconclusive" for f in r.findings]
-    reasons = []
-    for finding in findings[:_REASONS_SHOWN]:
-        page = f"Page {finding.page}: " if len(record.pages) > 1 else ""
-        box = " (at {}, {}; {}×{})".format(*finding.box) if finding.box else ""
-        reasons.append(page + finding.summary + box)
-    if len(findings) > _REASONS_SHOWN:
-        reasons.append(f"... and {len(findings) - _REASONS_SHOWN} more; --json lists them all.")
-    for line in (*reasons, *record.failures):
+    paged = len(record.pages) > 1
+    evidence = list(dict.fromkeys(f"Page {f.page}: " * paged + f.summary for f in record.evidence))
+    if record.verdict == "suspicious" and not record.results:
+        evidence = ["One of its attachments is suspicious."]
+    related = [f"Related ({other.relation}): {other.file}, in case {other.case}" for other in record.related]
+    unchecked = [f"Not checked: {sentence}" for sentence in record.unchecked]
+    for line in (*_first_few(evidence), *_first_few(related), *_first_few(unchecked), *record.failures):
         print(" " * 13 + plain(line), flush=True)
+
+
+def _first_few(lines: list[str]) -> list[str]:
+    more = len(lines) - _REASONS_SHOWN
+    return lines if more <= 0 else [*lines[:_REASONS_SHOWN], f"... and {more:,} more; --json lists them all."]
 
 
 def _echo(styled: str, rest: str = "", **style: str | bool) -> None:

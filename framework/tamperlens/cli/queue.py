@@ -29,6 +29,7 @@ _CAUSES_SHOWN = 10
 def worker(
     concurrency: Jobs = None,
     queue: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Serve only this queue; repeatable.")] = None,
+    until_idle: Annotated[bool, typer.Option("--until-idle", help="Exit once nothing is left.")] = False,
 ) -> None:
     """Work the queue until told to stop."""
     import logging
@@ -45,7 +46,7 @@ def worker(
         logging.getLogger("tamperlens").info(
             "worker started", extra={"worker": working.id, "steps": working.step_names}
         )
-        dispatch.serve(working)
+        dispatch.serve(working, until_idle)
 
 
 @app.command()
@@ -90,7 +91,7 @@ def cancel(case: Case = None, every: Every = False) -> None:
 
 @app.command()
 def retry(case: Case = None) -> None:
-    """Queue failed and cancelled jobs again."""
+    """Queue failed and cancelled jobs again, apart from unreadable files."""
     from tamperlens.queue import control
     from tamperlens.store import audit, reading
 
@@ -132,10 +133,8 @@ def _picture(found: Status) -> Any:
         seconds = found.seconds_left
         pace = f", {found.rate * 60:,.0f} a minute, {timedelta(seconds=round(seconds))} left" if seconds else ""
         parts += [Text(f"{(total - left) / total:.1%} ended{pace}"), ProgressBar(total, total - left, 60), Text()]
-    for next_step in found.unserved:
-        parts.append(
-            Text(f"Jobs wait for {next_step}, which no live worker offers: start `tamperlens worker`.", "yellow")
-        )
+    for step in found.unserved:
+        parts.append(Text(f"Jobs wait for {step}, which no live worker offers: start `tamperlens worker`.", "yellow"))
     if found.workers:
         rows = [(w.id, w.concurrency, ", ".join(w.step_names), f"{w.silent_seconds:.0f} s ago") for w in found.workers]
         parts += [Text(), table(["Worker", "Slots", "Steps", "Seen"], rows)]

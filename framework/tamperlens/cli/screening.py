@@ -11,6 +11,7 @@ import typer
 
 from tamperlens.api.errors import WrongCall
 from tamperlens.cli import terminal
+from tamperlens.cli.submit import CasePerFolder, Party
 from tamperlens.cli.terminal import Analyzers, Case, Family, Jobs, Json, Kind, Paths, count, say
 
 if TYPE_CHECKING:
@@ -29,6 +30,8 @@ def scan(
     family: Family = None,
     kind: Kind = None,
     case: Case = None,
+    case_per_folder: CasePerFolder = False,
+    party: Party = None,
     maps: Maps = None,
     jobs: Jobs = None,
     as_json: Json = False,
@@ -46,6 +49,8 @@ def scan(
             family=family,
             kind=kind,
             case=case,
+            case_per_folder=case_per_folder,
+            party=party,
             maps=maps,
             jobs=jobs,
             on_taken=lambda total: update(total=total),
@@ -95,6 +100,16 @@ def results(
             counts = queue_status.counts(connection, *where)
         if waiting := counts["queued"] + counts["running"]:
             say(f"Not listed, since still queued or running: {count(waiting, 'file')}.")
+
+
+@app.command()
+def cases(as_json: Json = False, as_csv: Csv = False) -> None:
+    """List the cases with their verdicts and counts, the suspicious ones first."""
+    from tamperlens.cli import printing
+    from tamperlens.store import summaries
+
+    with terminal.open_store() as store:
+        printing.print_cases(summaries.case_summaries(store), as_json, as_csv)
 
 
 @app.command()

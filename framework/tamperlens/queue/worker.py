@@ -167,6 +167,8 @@ class Worker:
             batch.outcomes = {}
         except Exception as error:
             batch.outcomes = {}
+            if not isinstance(error, Stopped):
+                log.exception("a lease failed", extra={"job": batch.jobs[0].id})
             if not self._aborted.is_set():
                 batch.charge(error if isinstance(error, Stopped) else Stopped(f"failed: {error!r}", None, None))
         else:

@@ -3,20 +3,27 @@
 from __future__ import annotations
 
 import csv
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 
 from tamperlens.api.errors import WrongCall
-from tamperlens.api.records import ExhibitRecord
+from tamperlens.api.records import ExhibitRecord, FindingRecord
 from tamperlens.config import settings as configuration
-from tamperlens.store import arrays, reading
+from tamperlens.store import arrays, reading, summaries
 from tamperlens.store.database import Store
+from tamperlens.store.summaries import OUTCOMES, CaseSummary
 
-COLUMNS = ("file", "case", "sha256", "kind", "family", "verdict", "score", "findings", "analyzers", "error")
+COLUMNS = (
+    *("file", "case", "sha256", "kind", "family", "verdict", "score", "findings", "analyzers", "error"),
+    *("unchecked", "related", "notes", "received", "screened", "decision", "reviewer", "decided", "decision_note"),
+)
+CASE_COLUMNS = ("id", "reference", "state", "verdict", "files", *OUTCOMES, "party", "submitter", "created", "finished")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _CELL_LENGTH = 32_000  # Excel's cells hold 32,767 characters.
 
@@ -28,17 +35,62 @@ def as_text(cell: object) -> object:
     return ("'" + cell if cell.startswith(_FORMULA_STARTS) or cell.lstrip().startswith("=") else cell)[:_CELL_LENGTH]
 
 
-def write_csv(records: Iterable[ExhibitRecord], file: IO[str]) -> None:
-    """A row for each file. The byte-order mark makes Excel read names in any script."""
-    file.write("\ufeff")
+def timestamp(seconds: float | None) -> str | None:
+    """A time in ISO 8601, in UTC."""
+    return None if seconds is None else datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
+
+
+def write_csv(records: Iterable[ExhibitRecord], file: IO[str], store: Store) -> None:
+    """A row for each file."""
+    _write_rows(COLUMNS, _exhibit_rows(iter(records), store), file)
+
+
+def write_cases_csv(cases: Iterable[CaseSummary], file: IO[str]) -> None:
+    """A row for each case."""
+    rows = (
+        (
+            c.id,
+            c.reference,
+            c.state,
+            c.verdict,
+            c.files,
+            *c.counts.values(),
+            c.party,
+            c.submitter,
+            timestamp(c.created_at),
+            timestamp(c.finished_at),
+        )
+        for c in cases
+    )
+    _write_rows(CASE_COLUMNS, rows, file)
+
+
+def _write_rows(columns: Sequence[str], rows: Iterable[Iterable[object]], file: IO[str]) -> None:
+    file.write("\ufeff")  # The byte-order mark makes Excel read names in any script.
     writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(COLUMNS)
-    for r in records:
-        findings = " ".join(f"Page {finding.page}: {finding.summary}" for finding in r.evidence)
-        analyzers = "; ".join(f"{result.analyzer}: {result.verdict or 'failed'}" for result in r.results)
-        score = None if r.score is None else int(r.score * 1e4) / 1e4
-        row = (r.file, r.case, r.sha256, r.kind, r.family, r.verdict, score, findings, analyzers, " ".join(r.failures))
-        writer.writerow(map(as_text, row))
+    writer.writerow(columns)
+    writer.writerows(map(as_text, row) for row in rows)
+
+
+def _exhibit_rows(records: Iterator[ExhibitRecord], store: Store) -> Iterator[list[object]]:
+    while batch := list(islice(records, reading.PAGE)):
+        handling = summaries.handling(store, [record.job for record in batch])
+        for r in (record for record in batch if record.job in handling):  # The others were erased meanwhile.
+            h = handling[r.job]
+            analyzers = "; ".join(f"{result.analyzer}: {result.verdict or 'failed'}" for result in r.results)
+            related = "; ".join(f"{other.relation}: {other.file} in {other.case}" for other in r.related)
+            notes = [finding for result in r.results if result.deciding for finding in result.findings if finding.note]
+            score = None if r.score is None else int(r.score * 1e4) / 1e4
+            yield [
+                *(r.file, r.case, r.sha256, r.kind, r.family, r.verdict, score, _sentences(r.evidence), analyzers),
+                *(" ".join(r.failures), " ".join(r.unchecked), related, _sentences(notes)),
+                *(timestamp(h.received_at), timestamp(h.screened_at)),
+                *(h.decision, h.reviewer, timestamp(h.decided_at), h.note),
+            ]
+
+
+def _sentences(findings: Iterable[FindingRecord]) -> str:
+    return " ".join(f"Page {finding.page}: {finding.summary}" for finding in findings)
 
 
 @dataclass(frozen=True)
@@ -68,7 +120,7 @@ class Features:
 
 
 def features(analyzer: str, *, case: str | None = None, home: str | Path | None = None) -> Features:
-    """The features that an analyzer stored for each exhibit's latest screening, in all cases or in one."""
+    """The features that an analyzer stored for each exhibit's last screening by it, in all cases or in one."""
     with Store(configuration.load(home)) as store:
         rows = list(arrays.feature_rows(store, analyzer, *reading.in_case(store, case)))
     values = np.full((len(rows), max((len(row.vector) for row in rows), default=0)), np.nan)

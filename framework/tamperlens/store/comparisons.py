@@ -54,7 +54,7 @@ def facts_beside(
 
 def has_compared(connection: Connection, exhibit_id: int, analyzer: str, version: str) -> bool:
     """Whether this version of a comparing analyzer has finished a step on the exhibit."""
-    query = select(jobs.c.id).join(steps).join(results).where(jobs.c.exhibit_id == exhibit_id)
+    query = select(jobs.c.id).select_from(jobs.join(steps).join(results)).where(jobs.c.exhibit_id == exhibit_id)
     return connection.scalar(query.where(steps.c.name == analyzer, results.c.version == version).limit(1)) is not None
 
 
