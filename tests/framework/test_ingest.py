@@ -7,13 +7,15 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sqlalchemy import select
 
-from tamperlens import Limits, WrongCall
+from tamperlens import Limits, WrongCall, scan
 from tamperlens.services.ingest import manifest, sources, submission
-from tamperlens.services.ingest.drop_folder import DropFolder
 from tamperlens.store.deposits import Deposit
 from tamperlens.store.files import StorageFault
-from tests.pictures import counts, drain, outcomes, picture, pictures, submit
+from tamperlens.store.schema import cases
+from tamperlens.store.verification import Verification
+from tests.pictures import counts, drain, outcomes, picture, pictures, run, submit
 
 
 def found(path, **limits):
@@ -163,7 +165,11 @@ def test_a_manifest_sends_files_to_their_cases_and_names_a_missing_one(sqlite_st
         (b"path,family\na.png,\na.png,nonesuch\n", "line 3: No family called 'nonesuch'"),
         (b"path,case\na.png,1\n,2\n", "line 3: the row has no path"),
         (b"name,amount\n", "no header with a `path` column"),
-        ("path\ncafé.png".encode("cp1252"), "not UTF-8"),
+        ("path\ncafé.png".encode("cp1252"), "line 2: the path caf.\\.png is not UTF-8"),
+        ("path\na.png".encode("utf-16"), "not UTF-8"),
+        (b"path,Case No.,Case name\na.png,1,x\n", "'Case No.' and 'Case name' could each be the case"),
+        (b"case,path\nSmith, J.,a.png\n", "line 2: the row has more cells"),
+        (b"path,case,party\na.png,1,A\nb.png,1,B\n", "line 3: The case 1 belongs to the party A"),
     ],
 )
 def test_a_mistaken_manifest_is_refused_whole(sqlite_store, tmp_path, content, cause):
@@ -173,15 +179,109 @@ def test_a_mistaken_manifest_is_refused_whole(sqlite_store, tmp_path, content, c
     assert counts(sqlite_store) == {}
 
 
-def test_a_drop_folder_gives_each_file_once_and_only_when_it_is_whole(tmp_path):
-    drop = DropFolder(tmp_path, Limits(), settle_seconds=0, case_per_folder=True)
-    picture(tmp_path / "claim-7" / "whole.png")
-    picture(tmp_path / "coming.png.part", format="PNG")
-    (tmp_path / "link.png").symlink_to(tmp_path / "coming.png.part")
-    with (tmp_path / "slow.png").open("wb"):
-        ready = drop.ready()
-    assert [(Path(s.name).name, s.reference) for s in drop.sources(ready)] == [("whole.png", "claim-7")]
+@pytest.mark.parametrize(
+    ("header", "expected"),
+    [
+        ("path,Case No.,Family name,Party ID", ("a", "b", "c", "d")),
+        ("File name,File path,Claim #,Notes", ("b", "c", None, None)),
+        ("Image,Claim number,case,Reference", ("a", "c", None, None)),
+        ("Path (relative),Case handler,Case ref. no,Amount", ("a", "c", None, None)),
+    ],
+)
+def test_a_manifests_plain_headings_are_read(tmp_path, header, expected):
+    (tmp_path / "list.csv").write_text(f"{header}\na,b,c,d\n")
+    (row,) = manifest.rows(tmp_path / "list.csv", pytest.fail)
+    assert (row.path.name, row.reference, row.family, row.party) == expected
 
-    drop.mark_taken(ready)
-    assert list(drop.ready()) == [tmp_path / "slow.png"]
-    assert not DropFolder(tmp_path, Limits(), settle_seconds=3600, case_per_folder=True).ready()
+
+def test_a_column_that_may_be_the_case_is_named(tmp_path):
+    (tmp_path / "list.csv").write_text("path;Aktenzeichen\na;1\n")
+    warnings = []
+    assert len(list(manifest.rows(tmp_path / "list.csv", warnings.append))) == 1
+    assert "'Aktenzeichen', call that one `case`" in warnings[0]
+
+
+def test_a_path_that_is_the_folder_of_the_file_name_is_joined_with_it(tmp_path):
+    pictures(tmp_path / "scans", 2)
+    (tmp_path / "list.csv").write_text("File name,File path\n00001.png,scans\n")
+    assert [row.path for row in manifest.rows(tmp_path / "list.csv")] == [tmp_path / "scans" / "00001.png"]
+
+
+def test_an_unused_column_need_not_be_utf_8(tmp_path):
+    (tmp_path / "list.csv").write_bytes("path;Prénom;case\na.png;Zoë;7\n".encode("cp1252"))
+    assert [row.reference for row in manifest.rows(tmp_path / "list.csv")] == ["7"]
+
+
+def take(store, *paths, reference="case", **how):
+    return [each for batch in submission.Submission(store, reference, **how).take_paths(paths) for each in batch]
+
+
+def parties(store):
+    with store.read() as connection:
+        return dict(connection.execute(select(cases.c.reference, cases.c.party)).all())
+
+
+def test_a_case_gains_a_party_and_never_changes_it(store, tmp_path):
+    first, second = picture(tmp_path / "a.png"), picture(tmp_path / "b.png", 1)
+    for party in (None, "P-1", None, "P-1"):
+        take(store, first, party=party)
+    with pytest.raises(WrongCall, match="belongs to the party P-1, not to P-2"):
+        take(store, second, party="P-2")
+    assert (parties(store), counts(store), len(list(store.exhibits.places()))) == ({"case": "P-1"}, {"queued": 1}, 1)
+
+    (tmp_path / "list.csv").write_text("path,case,party\na.png,x,P-3\nb.png,y,\n")
+    take(store, tmp_path / "list.csv", party="P-4")
+    assert parties(store) == {"case": "P-1", "x": "P-3", "y": "P-4"}
+
+
+def test_each_subfolder_can_be_a_case(sqlite_store, tmp_path):
+    for name in ("one/a.png", "one/deep/b.png", "two/c.png", "loose.png"):
+        picture(tmp_path / "in" / name)
+    (tmp_path / "in" / "loose.zip").write_bytes(zipped({"x/d.png": b"d"}))
+    (tmp_path / "more.zip").write_bytes(zipped({"three/e.png": b"e"}))
+    run("submit", tmp_path / "in", tmp_path / "more.zip", "--case-per-folder", "--case", "rest", "--party", "P")
+    drain(sqlite_store)
+    found = {Path(record.file).stem: record.case for record in outcomes(sqlite_store)}
+    assert found == {"a": "one", "b": "one", "c": "two", "d": "rest", "e": "three", "loose": "rest"}
+    assert set(parties(sqlite_store).values()) == {"P"}
+
+
+def test_a_file_is_one_exhibit_however_its_path_is_spelled(store, tmp_path, monkeypatch):
+    folder = pictures(tmp_path / "in", 1)
+    (folder / "twin.png").symlink_to(folder / "00000.png")
+    (folder / "packed.zip").write_bytes(zipped({"a.png": b"a"}))
+    for here, spelling in [(tmp_path, "in"), (tmp_path, folder), (folder, "."), (folder, "../in/")]:
+        monkeypatch.chdir(here)
+        take(store, spelling, reference=submission.default_reference([spelling]))
+    assert (list(parties(store)), counts(store)) == ([str(folder)], {"queued": 3})
+
+
+def test_a_repeated_scan_reports_a_file_as_it_was_last_named(sqlite_store, tmp_path, monkeypatch):
+    path = picture(tmp_path / "a.png")
+    monkeypatch.chdir(tmp_path)
+    first, second = (record for spelling in ("a.png", path) for record in scan(spelling, jobs=1))
+    assert (first.file, second.file, second.id) == ("a.png", str(path), first.id)
+
+
+def test_a_missing_file_or_folder_that_is_supplied_later_leaves_no_failure(store, tmp_path, monkeypatch):
+    (tmp_path / "list.csv").write_text("path\nlate.png\nfolder\nnever.png\n")
+    submit(store, tmp_path / "list.csv")
+    picture(tmp_path / "late.png")
+    pictures(tmp_path / "folder", 1)
+    monkeypatch.chdir(tmp_path)
+    submit(store, "list.csv")
+    drain(store)
+    failed = {Path(record.file).name: bool(record.error) for record in outcomes(store, history=True)}
+    assert failed == {"late.png": False, "00000.png": False, "never.png": True}
+    assert list(Verification(store).faults()) == []
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+def test_a_good_member_does_not_hide_a_refused_one_of_the_same_name(sqlite_store, tmp_path, monkeypatch):
+    monkeypatch.setattr(submission, "BATCH", 1)
+    with zipfile.ZipFile(tmp_path / "in.zip", "w") as archive:
+        archive.writestr("a.png", b"hidden", zipfile.ZIP_LZMA)
+        archive.writestr("a.png", b"shown")
+    for _ in range(2):
+        submit(sqlite_store, tmp_path / "in.zip")
+        assert counts(sqlite_store) == {"queued": 1, "failed": 1}

@@ -1,23 +1,33 @@
 import io
+import os
+import shutil
+import socket
+import sqlite3
 import subprocess
+import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from moto.server import ThreadedMotoServer
-from sqlalchemy import CheckConstraint, inspect, text
+from sqlalchemy import CheckConstraint, inspect, select, text, true
 from sqlalchemy.exc import DBAPIError
 
 import tamperlens_migrations
 from tamperlens import TamperlensError, WrongCall
 from tamperlens.config import settings
+from tamperlens.services.backup import back_up
+from tamperlens.store import erasure, sqlite_locks, strays
 from tamperlens.store.all_tables import metadata
-from tamperlens.store.database import Store
+from tamperlens.store.database import Store, Unavailable
+from tamperlens.store.deposits import Deposit
 from tamperlens.store.files import Files
 from tamperlens.store.schema import audit, jobs
-from tests.pictures import COMMAND, json_lines, picture, run, submit
-from tests.servers import free_port
+from tests.pictures import COMMAND, counts, drain, json_lines, picture, pictures, run, submit
+from tests.servers import free_port, until
 
 
 def test_the_migrated_schema_is_the_one_in_the_code(store):
@@ -69,6 +79,94 @@ def test_the_database_itself_refuses_a_broken_invariant(store, tmp_path, change)
         connection.execute(change)
 
 
+def test_a_folder_that_was_open_to_all_becomes_private(trial, home, tmp_path, monkeypatch):
+    def open_to_others():
+        return {path.name for path in [home, *home.rglob("*")] if path.stat().st_mode & 0o077}
+
+    home.chmod(0o755)
+    (home / "tamperlens.db").touch(0o644)
+    previous = os.umask(0)
+    try:
+        with Store(settings.load()) as store:
+            submit(store, picture(tmp_path / "a.png"))
+            assert {name for name in open_to_others() if not name.endswith(".lock")} == set()
+    finally:
+        os.umask(previous)
+
+
+def test_a_set_group_id_folder_stays_open_to_its_group(home):
+    home.chmod(0o2775)
+    with Store(settings.load()):
+        assert home.stat().st_mode & 0o7777 == 0o2770
+        assert (home / "tamperlens.db").stat().st_mode & 0o047 == 0o040
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux lists its locks.")
+def test_a_waiting_writer_names_the_frozen_process_that_holds_the_lock(home, monkeypatch, caplog):
+    monkeypatch.setattr(sqlite_locks, "BUSY_SECONDS", 0.01)
+    freeze = "import signal, sqlite3, sys; (c := sqlite3.connect(sys.argv[1])).execute('BEGIN IMMEDIATE')\n"
+    freeze += "signal.raise_signal(signal.SIGSTOP)"
+    with Store(settings.load()) as store:
+        frozen = subprocess.Popen([sys.executable, "-c", freeze, home / "tamperlens.db"])
+        try:
+            os.waitpid(frozen.pid, os.WUNTRACED)
+            monkeypatch.setattr(sqlite_locks, "WRITER_SECONDS", 1)
+            with pytest.raises(Unavailable, match=rf"locked by process {frozen.pid} \(.*, stopped\)"), store.write():
+                pass
+        finally:
+            frozen.kill()
+            frozen.wait()
+    assert f"Waiting for the database: it is locked by process {frozen.pid}" in caplog.text
+
+
+def test_an_sqlite_that_is_too_old_is_named(monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(TamperlensError, match=r"needs 3\.35 or later"):
+        Store(settings.load())
+
+
+@pytest.fixture
+def pooled_url(postgres, postgres_url):
+    """The database behind PgBouncer in transaction mode, which hands all clients the same two server connections."""
+    if not (program := shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")):
+        pytest.skip("PgBouncer is not installed.")
+    port, name = free_port(), postgres_url.rpartition("/")[2]
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        (configuration := Path(folder, "pgbouncer.ini")).write_text(
+            f"[databases]\n{name} = host=127.0.0.1 port={postgres.port} user=postgres\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\ndefault_pool_size = 2\n"
+        )
+        pooler = subprocess.Popen([program, "--quiet", configuration], user=postgres.user)
+
+        def listens():
+            with socket.socket() as probe:
+                return probe.connect_ex(("127.0.0.1", port)) == 0
+
+        try:
+            until(listens)
+            yield f"postgresql://postgres@127.0.0.1:{port}/{name}"
+        finally:
+            pooler.kill()
+            pooler.wait()
+
+
+def test_pgbouncer_takes_our_connections_and_a_frozen_write_still_times_out(trial, pooled_url, monkeypatch, tmp_path):
+    monkeypatch.setenv("TAMPERLENS_DATABASE_URL", pooled_url)
+    timeout = select(text("current_setting('idle_in_transaction_session_timeout')"))
+    for number in range(2):  # The second client would meet the statements that the first had prepared.
+        with Store(settings.load()) as store:
+            submit(store, pictures(tmp_path / str(number), 8, first=8 * number))
+            drain(store)
+            assert counts(store) == {"done": 8 * (number + 1)}
+            assert back_up(store, tmp_path / "backup").files == 8 * (number + 1)
+            with store.write() as connection:
+                assert connection.scalar(timeout) == "1min"
+            with store.read() as connection:
+                assert connection.scalar(timeout) == "0"
+
+
 def test_files_can_live_on_s3(trial, tmp_path, monkeypatch, home):
     port = free_port()
     server = ThreadedMotoServer("127.0.0.1", port, verbose=False)
@@ -89,9 +187,15 @@ def test_files_can_live_on_s3(trial, tmp_path, monkeypatch, home):
         assert files.read(record["sha256"]) == path.read_bytes()
         assert not (home / "files").exists()
         large = bytes(range(256)) * 250_000  # past one part of a multipart upload
-        assert files.read(files.put(io.BytesIO(large))[0]) == large
-        files.remove(record["sha256"])
-        assert not files.has(record["sha256"])
+        with Store(settings.load()) as store, Deposit(store) as deposit:
+            sha256, _ = deposit.put(io.BytesIO(large))
+            deposit.flush()
+            assert files.read(sha256) == large
+            files.write(io.BytesIO(b"stray"), "0" * 64, "test")
+            assert list(strays.find(store)) == [files.place("0" * 64)]
+            assert (back_up(store, tmp_path / "backup").files, strays.remove(store, "test")) == (1, 1)
+            erasure.erase_cases(store, "test", true())
+        assert list(files.places()) == []
     finally:
         server.stop()
 

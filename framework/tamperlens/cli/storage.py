@@ -1,6 +1,10 @@
-"""Commands that check and erase what is stored."""
+"""Commands that check, erase, back up and restore what is stored."""
+
+from __future__ import annotations
 
 import sys
+from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,7 +14,8 @@ from tamperlens.cli import terminal
 from tamperlens.cli.terminal import count, open_store, say
 
 if TYPE_CHECKING:
-    pass
+    from tamperlens.services.backup import Copied, Progress
+    from tamperlens.store.database import Store
 
 app = typer.Typer()
 
@@ -21,7 +26,7 @@ def verify(
         str | None, typer.Option(metavar="HASH", help="A head printed earlier, which the trail must still hold.")
     ] = None,
 ) -> None:
-    """Check the audit trail, and every stored file against its hash."""
+    """Check the audit trail and every stored file, and look for stray files."""
     from tamperlens.store.verification import Verification
 
     faults = 0
@@ -42,27 +47,74 @@ def erase(
     older_than: Annotated[
         int | None, typer.Option(min=1, metavar="DAYS", help="Every case whose last file is older than this.")
     ] = None,
+    strays: Annotated[bool, typer.Option("--strays", help="Stored files that belong to no case or model.")] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
 ) -> None:
     """Erase cases or enrolled pages for good, with all that was made from them."""
     from tamperlens.store import audit, erasure
-    from tamperlens.store.schema import cases
+    from tamperlens.store import strays as stray_files
 
-    def confirm(what: str) -> None:
-        if not yes and not sys.stdin.isatty():
-            raise WrongCall(f"This would erase {what} for good. Add --yes to do it.")
-        if not yes:
-            typer.confirm(terminal.plain(f"Erase {what} for good?"), abort=True, err=True)
-
-    if [case, family, older_than].count(None) != 2:
-        raise WrongCall("Give one of --case, --family and --older-than.")
+    if sum([case is not None, family is not None, older_than is not None, strays]) != 1:
+        raise WrongCall("Give one of --case, --family, --older-than and --strays.")
     with open_store() as store:
-        if family is not None:
-            confirm(f"the enrolled pages of {family}")
+        if strays:
+            if found := sum(1 for _ in stray_files.find(store)):
+                _confirm(count(found, "stray file"), yes)
+            with erasure.erasing(store):
+                if found:
+                    stray_files.remove(store, audit.operator())
+            say(f"Erased {count(found, 'stray file')}.")
+        elif family is not None:
+            _confirm(f"the enrolled pages of {family}", yes)
             say(f"Erased {count(erasure.erase_enrolled_pages(store, audit.operator(), family), 'enrolled file')}.")
-            return
-        which = erasure.older_than(older_than) if older_than else cases.c.id == terminal.one_case(store, str(case)).id
-        with store.read() as connection:
-            chosen = erasure.count_cases(connection, which)
-        confirm(count(chosen, "case"))
-        say(f"Erased {count(erasure.erase_cases(store, audit.operator(), which), 'case')}.")
+        else:
+            which = erasure.older_than(older_than) if older_than else erasure.with_id(_case_to_erase(store, str(case)))
+            with store.read() as connection:
+                chosen = erasure.count_cases(connection, which)
+            _confirm(count(chosen, "case"), yes)
+            say(f"Erased {count(erasure.erase_cases(store, audit.operator(), which), 'case')}.")
+
+
+@app.command()
+def backup(folder: Annotated[Path, typer.Argument(metavar="DIR", file_okay=False)]) -> None:
+    """Copy the database and the files into a folder, while work goes on."""
+    from tamperlens.services.backup import back_up
+
+    say(f"Backed up the database and {count(_copy(back_up, folder, 'Backing up'), 'file')} to {folder}.")
+
+
+@app.command()
+def restore(folder: Annotated[Path, typer.Argument(metavar="DIR", exists=True, file_okay=False)]) -> None:
+    """Load a backup into an empty installation."""
+    from tamperlens.services.backup import restore
+
+    say(f"Restored the database and {count(_copy(restore, folder, 'Restoring'), 'file')} from {folder}.")
+
+
+def _confirm(what: str, yes: bool) -> None:
+    if not yes and not sys.stdin.isatty():
+        raise WrongCall(f"This would erase {what} for good. Add --yes to do it.")
+    if not yes:
+        typer.confirm(terminal.plain(f"Erase {what} for good?"), abort=True, err=True)
+
+
+def _case_to_erase(store: Store, reference: str) -> int:
+    from tamperlens.store import erasure
+
+    try:
+        return int(terminal.one_case(store, reference).id)
+    except WrongCall:
+        # The case's submission may have been killed before it was opened, or its last erasure left unfinished.
+        with erasure.erasing(store):
+            pass
+        raise
+
+
+def _copy(copy: Callable[[Store, Path, Progress], Copied], folder: Path, description: str) -> int:
+    with open_store() as store, terminal.progress(description) as update:
+        copied = copy(store, folder, lambda done, total: update(completed=done, total=total))
+    for fault in copied.faults:
+        say(fault)
+    if copied.faults:
+        raise TamperlensError(f"{count(len(copied.faults), 'file')} could not be read. All the rest was copied.")
+    return copied.files

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -73,14 +74,14 @@ def watch(
     from tamperlens.store.files import StorageFault
 
     with open_store() as store:
-        submission = _submission(store, [folder], case, bulk, analyzer, family, kind)
-        drop = DropFolder(folder, store.settings.limits, settle, case is None, store.settings.home)
+        submission = _submission(store, [folder], case, bulk, analyzer, family, kind, case_per_folder=case is None)
+        drop = DropFolder(folder, submission, settle)
         say(f"Watching {folder}.")
         while True:
             try:
-                if ready := drop.ready():
-                    tally = _take(submission, submission.take(drop.sources(ready)))
-                    drop.mark_taken(ready)
+                batches = drop.take()
+                if (first := next(batches, None)) is not None:
+                    tally = _take(submission, chain([first], batches))
                     say(f"Queued {count(tally['queued'], 'file')}.")
             except (Unavailable, StorageFault) as error:
                 say(f"Will try again: {getattr(error, 'orig', error)}")
@@ -126,5 +127,5 @@ def _take(submission: Submission, batches: Iterable[list[Admitted]]) -> Counter[
             answered = answered and dispatch.send(submission.store.settings, new_jobs, submission.priority)
             update(completed=tally.total())
     if not answered:
-        say("The broker did not answer. The files are safely queued, and work starts when it is back.")
+        say("The broker did not answer. The files are safely queued, and workers will find them.")
     return tally

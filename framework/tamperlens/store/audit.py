@@ -16,7 +16,7 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from tamperlens.store.database import serialise
-from tamperlens.store.schema import audit, storable
+from tamperlens.store.schema import audit, cases, storable
 
 GENESIS = "0" * 64
 
@@ -38,6 +38,12 @@ def seal(previous: str, entry: Mapping[Any, Any]) -> str:
 def record(connection: Connection, actor: str, action: str, subject: str, /, **detail: Any) -> None:
     """Appends an entry, in the transaction that does the thing."""
     record_many(connection, actor, action, [(subject, detail)])
+
+
+def record_files(connection: Connection, actor: str, action: str, hashes: Mapping[int, list[str | None]]) -> None:
+    """Appends an entry for each case, by its id, with the hashes of the files concerned."""
+    named = connection.execute(select(cases.c.id, cases.c.public_id).where(cases.c.id.in_(hashes)))
+    record_many(connection, actor, action, [(case.public_id, {"files": hashes[case.id]}) for case in named])
 
 
 def record_many(connection: Connection, actor: str, action: str, subjects: Sequence[tuple[str, Any]]) -> None:

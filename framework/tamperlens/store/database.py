@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import fcntl
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any, Self
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self, TypeVar
 
 from sqlalchemy import (
     URL,
@@ -28,22 +31,29 @@ from sqlalchemy.exc import ArgumentError, OperationalError
 import tamperlens_migrations
 from tamperlens.api.errors import TamperlensError, WrongCall
 from tamperlens.config.settings import Settings
+from tamperlens.store import privacy, sqlite_locks
 from tamperlens.store.files import Files, Folder
 
 Unavailable = OperationalError
 """What is raised when the database is down, full or locked. The same call may succeed later."""
 
+DATABASE_FILE = "tamperlens.db"
+
 _PAGE_ROWS = 500
-_SQLITE_WAIT_SECONDS = 60
-# A frozen or cut-off worker must not keep its row locks, or wait on a dead connection, for longer than a lease.
+_OLDEST_SQLITE = (3, 35)  # the first with RETURNING
 _POSTGRESQL = {
+    # A worker that is cut off must not wait on a dead connection for longer than a lease.
     "connect_timeout": 10,
     "keepalives_idle": 10,
     "keepalives_interval": 5,
     "keepalives_count": 3,
     "tcp_user_timeout": 25_000,
-    "options": "-c idle_in_transaction_session_timeout=60000",
 }
+# A frozen worker must not keep its locks. This is set for each transaction, since PgBouncer refuses it as an option
+# of the connection, and would hand a session's setting to other clients.
+_END_IF_FROZEN = "SET LOCAL idle_in_transaction_session_timeout = '60s'"
+
+T = TypeVar("T")
 
 
 class Store:
@@ -51,10 +61,13 @@ class Store:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        privacy.make_folder(settings.home)
         root = (settings.files_url or str(settings.home / "files")).removeprefix("file://").rstrip("/")
         self.storage = Folder(root)
         self.exhibits, self.models = Files(f"{root}/exhibits"), Files(f"{root}/models")
+        if not self.storage.remote:
+            for files in (self.exhibits, self.models):
+                privacy.restrict(Path(files.root))
         self.engine = _engine(settings)
         self._migrate()
 
@@ -72,10 +85,12 @@ class Store:
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        """A transaction. SQLite's takes the write lock at once, since a deferred one fails instead of waiting."""
+        """A transaction. Keep it short: on SQLite every other writer waits for it."""
         with self.engine.begin() as connection:
-            if not self.shared:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            if self.shared:
+                connection.exec_driver_sql(_END_IF_FROZEN)
+            else:
+                sqlite_locks.begin_writing(connection)
             yield connection
 
     @property
@@ -102,11 +117,18 @@ class Store:
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
             # With foreign keys on, Alembic's copying of a table would delete its children.
             connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            sqlite_locks.begin_writing(connection)
             tamperlens_migrations.upgrade(connection)
             if connection.exec_driver_sql("PRAGMA foreign_key_check").first():
                 raise TamperlensError("A migration broke a foreign key, and was undone.")
             connection.commit()
+
+
+def chunks(values: Iterable[T], size: int = _PAGE_ROWS) -> Iterator[list[T]]:
+    """Splits values into lists that are short enough to be one query's parameters."""
+    remaining = iter(values)
+    while chunk := list(islice(remaining, size)):
+        yield chunk
 
 
 def pages(store: Store, query: Select[Any], key: ColumnElement[Any]) -> Iterator[Sequence[Row[Any]]]:
@@ -149,7 +171,7 @@ def insert(connection: Connection, table: Table) -> Any:
 
 def _engine(settings: Settings) -> Engine:
     try:
-        url = make_url(settings.database_url or URL.create("sqlite", database=str(settings.home / "tamperlens.db")))
+        url = make_url(settings.database_url or URL.create("sqlite", database=str(settings.home / DATABASE_FILE)))
     except (ArgumentError, ValueError):
         raise WrongCall("TAMPERLENS_DATABASE_URL is not a URL such as postgresql://user@host/name.") from None
     common: dict[str, Any] = {
@@ -161,12 +183,24 @@ def _engine(settings: Settings) -> Engine:
         url = url.set(drivername="postgresql+psycopg")
         defaults = {name: value for name, value in _POSTGRESQL.items() if name not in url.query}
         try:
-            return create_engine(url, connect_args=defaults, pool_pre_ping=True, **common)
+            # Behind a pooler, the next transaction may get a server that never prepared the statement.
+            return create_engine(
+                url, connect_args={**defaults, "prepare_threshold": None}, pool_pre_ping=True, **common
+            )
         except ImportError:
             raise TamperlensError("PostgreSQL needs the `postgres` or `all` extra of Tamperlens.") from None
     if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
         raise WrongCall("TAMPERLENS_DATABASE_URL must name a PostgreSQL database or an SQLite file.")
-    engine = create_engine(url, connect_args={"timeout": _SQLITE_WAIT_SECONDS, "isolation_level": None}, **common)
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise TamperlensError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and Tamperlens needs 3.35 or later. "
+            "Use a newer Python (`uv python install` brings its own SQLite), or PostgreSQL."
+        )
+    with suppress(FileExistsError):
+        privacy.create(Path(str(url.database))).close()
+    for suffix in ("", "-wal", "-shm"):  # SQLite gives the other two the database's mode when it makes them.
+        privacy.restrict(Path(f"{url.database}{suffix}"))
+    engine = create_engine(url, connect_args={"timeout": sqlite_locks.BUSY_SECONDS, "isolation_level": None}, **common)
 
     @event.listens_for(engine, "connect")
     def _set_up(connection: Any, _: object) -> None:

@@ -20,7 +20,7 @@ from typing import IO, Self
 from sqlalchemy import Connection, select
 
 from tamperlens.api.errors import Unreadable
-from tamperlens.store import holdings
+from tamperlens.store import holdings, privacy
 from tamperlens.store.database import Store, Unavailable, serialise
 from tamperlens.store.files import CHUNK_BYTES, Files, StorageFault, as_storage_fault
 from tamperlens.store.schema import now
@@ -162,11 +162,12 @@ class Deposit:
         """Holds a file lock, which tells this machine at once of a kill, and renews a lease, which tells others."""
         path, ended = _lock_path(self._store, self._id), threading.Event()
         with as_storage_fault():
-            path.parent.mkdir(mode=0o700, exist_ok=True)
+            privacy.make_folder(path.parent)
             lock = path.open("wb")
         with lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            threading.Thread(target=self._renew, args=[ended], name="tamperlens-deposit", daemon=True).start()
+            if self._store.shared:
+                threading.Thread(target=self._renew, args=[ended], name="tamperlens-deposit", daemon=True).start()
             try:
                 yield
             finally:
@@ -209,7 +210,8 @@ def _close(connection: Connection, deposit_id: str, files: Files, hashes: set[st
 
 
 def _lock_path(store: Store, deposit_id: str) -> Path:
-    return store.settings.home / "locks" / deposit_id
+    folder = store.settings.home if store.shared else Path(str(store.engine.url.database)).parent
+    return folder / "locks" / deposit_id
 
 
 def _has_ended(store: Store, deposit_id: str, lapsed: bool) -> bool:

@@ -6,23 +6,32 @@ to repeat it, and never a file that nothing names.
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Collection, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, exists, func, select
+from sqlalchemy import ColumnElement, Connection, Row, exists, func, select
 
-from tamperlens.store import audit, holdings
-from tamperlens.store.database import Store, serialise
-from tamperlens.store.review_schema import Missing, previews
-from tamperlens.store.schema import cases, enrolled, exhibits, jobs, models, now, results
+from tamperlens.store import audit, case_state, deposits, fingerprints, holdings, sqlite_locks
+from tamperlens.store.database import Store, chunks, serialise
+from tamperlens.store.files import StorageFault
+from tamperlens.store.review_schema import Missing, previews, reviews
+from tamperlens.store.schema import attachments, cases, enrolled, exhibits, jobs, models, now, results
 
-# Exhibits to a transaction, so that workers and uploads are never held up for long.
-_AT_ONCE = 100
+_AT_ONCE = holdings.FILES_PER_TRANSACTION
+_SECONDS_PER_DAY = 86_400
+_EXHIBITS = select(*exhibits.c["id", "case_id", "sha256"])
+
+
+def with_id(case_id: int) -> ColumnElement[bool]:
+    """Selects one case."""
+    return cases.c.id == case_id
 
 
 def older_than(days: float) -> ColumnElement[bool]:
     """Selects the cases that got their last file more than so many days ago."""
-    cutoff = now() - days * 86400
+    cutoff = now() - days * _SECONDS_PER_DAY
     return (cases.c.created_at < cutoff) & ~exists().where(
         exhibits.c.case_id == cases.c.id, exhibits.c.created_at >= cutoff
     )
@@ -35,62 +44,112 @@ def count_cases(connection: Connection, which: ColumnElement[bool]) -> int:
 def erase_cases(store: Store, actor: str, which: ColumnElement[bool]) -> int:
     """Erases the chosen cases, even while they are being screened, and says how many there were."""
     count, first = 0, 0
-    while True:
-        with store.write() as connection:
-            serialise(connection)
-            query = select(cases.c.id, cases.c.public_id).where(which, cases.c.id >= first).order_by(cases.c.id)
-            chosen = dict(connection.execute(query.limit(_AT_ONCE)).all())
-            if not chosen:
-                break
-            first = min(chosen)
-            files = _erase_exhibits(store, connection, chosen)
-            empty = cases.c.id.in_(chosen) & ~exists().where(exhibits.c.case_id == cases.c.id)
-            gone = connection.scalars(cases.delete().where(empty).returning(cases.c.id)).all()
-            told = [(chosen[id], {"files": files[id]}) for id in sorted({*files, *gone})]
-            audit.record_many(connection, actor, "case.erased", told)
-            count += len(gone)
-    _empty_log(store)
-    return count
+    with erasing(store):
+        while True:
+            with store.write() as connection:
+                serialise(connection)
+                query = select(cases.c.id, cases.c.public_id).where(which, cases.c.id >= first).order_by(cases.c.id)
+                chosen = dict(connection.execute(query.limit(_AT_ONCE)).all())
+                if not chosen:
+                    return count
+                first = min(chosen)
+                count += _erase_part_of_cases(store, connection, actor, chosen)
 
 
 def erase_enrolled_pages(store: Store, actor: str, family: str) -> int:
     """Erases the pages of all a family's versions, and their pixels in its models, which go on without them."""
-    with store.write() as connection:
+    with erasing(store), store.write() as connection:
         serialise(connection)
         versions = connection.scalars(select(models.c.personal).where(models.c.family == family)).all()
         if not family or not versions:
             raise Missing(f"No family is called {family!r}.")
         connection.execute(models.update().where(models.c.family == family).values(personal=None))
-        still_used = set(connection.scalars(select(models.c.personal).union(select(models.c.hash))))
-        for personal in {*versions} - still_used - {None}:
-            store.models.remove(personal)
+        holdings.remove_unneeded(connection, store.models, {*filter(None, versions)})
         pages = {*connection.scalars(enrolled.delete().where(enrolled.c.family == family).returning(enrolled.c.sha256))}
-        _remove_unnamed(store, connection, pages)
+        _remove_files(store, connection, pages)
         audit.record(connection, actor, "family.erased", family, files=len(pages))
-    _empty_log(store)
     return len(pages)
 
 
-def discard(store: Store, hashes: Iterable[str]) -> None:
-    """Removes the files of a request that failed, which no erasure would ever find."""
-    with store.write() as connection:
-        serialise(connection)
-        _remove_unnamed(store, connection, set(hashes))
+@contextmanager
+def erasing(store: Store) -> Iterator[None]:
+    """Surrounds every erasure, so that none reports success while a copy remains.
+
+    Raises:
+        StorageFault: The file storage is not mounted, or a reader keeps the erased rows in SQLite's files.
+    """
+    holdings.check_mounted(store)
+    deposits.remove_abandoned(store)
+    yield
+    if store.shared:
+        return
+    # SQLite overwrites deleted rows, but their old pages stay until its write-ahead log is emptied.
+    with store.read() as connection:
+        readers = sqlite_locks.empty_log(connection)
+    if readers:
+        raise StorageFault(
+            f"The erasure is unfinished: {readers} is reading the database, which keeps the erased names in its "
+            "files. When that has ended, run `tamperlens erase --strays`, or any other erasure."
+        )
 
 
-def named(connection: Connection, hashes: set[str]) -> set[str]:
-    """Those of these files that a case or a family holds."""
-    held, learnt = (select(table.c.sha256).where(table.c.sha256.in_(hashes)) for table in (exhibits, enrolled))
-    return set(connection.scalars(held.union(learnt)))
+@contextmanager
+def replacing(store: Store, connection: Connection, actor: str, exhibit_ids: Collection[int]) -> Iterator[None]:
+    """Removes exhibits, with their attachments, for which the block admits whole files in their place.
+
+    One that was found suspicious or has a decision stays, so that nobody who can supply a file can undo those.
+    """
+    groups = [_with_attachments(connection, exhibit_id) for exhibit_id in sorted(exhibit_ids)]
+    ids = [exhibit_id for group in groups if not _has_weight(connection, group) for exhibit_id in group]
+    removed = connection.execute(_EXHIBITS.where(exhibits.c.id.in_(ids))).all() if ids else []
+    if not removed:
+        yield
+        return
+    _delete_exhibits(connection, removed)
+    yield
+    hashes = defaultdict(list)
+    for exhibit in removed:
+        hashes[exhibit.case_id].append(exhibit.sha256)
+    audit.record_files(connection, actor, "exhibit.replaced", hashes)
+    case_state.count_jobs(connection, opened=list(hashes), ended=list(hashes))  # Settles a case with no open job.
+    _remove_files(store, connection, {exhibit.sha256 for exhibit in removed if exhibit.sha256})
 
 
-def _erase_exhibits(store: Store, connection: Connection, case_ids: Collection[int]) -> Counter[int]:
-    query = select(*exhibits.c["id", "case_id", "sha256"]).where(exhibits.c.case_id.in_(case_ids))
-    batch = connection.execute(query.limit(_AT_ONCE)).all()
+def _with_attachments(connection: Connection, exhibit_id: int) -> list[int]:
+    inside = connection.scalars(select(attachments.c.exhibit_id).where(attachments.c.container_id == exhibit_id)).all()
+    return [exhibit_id, *(deeper for child in inside for deeper in _with_attachments(connection, child))]
+
+
+def _has_weight(connection: Connection, exhibit_ids: Sequence[int]) -> bool:
+    """Whether any screening of these exhibits was suspicious or has a decision. It locks their jobs."""
+    decided = exists().where(reviews.c.job_id == jobs.c.id).label("decided")
+    query = select(jobs.c.verdict, decided).where(jobs.c.exhibit_id.in_(exhibit_ids)).order_by(jobs.c.id)
+    return any(
+        job.decided or job.verdict == "suspicious" for job in connection.execute(query.with_for_update(of=jobs)).all()
+    )
+
+
+def _erase_part_of_cases(store: Store, connection: Connection, actor: str, public_ids: dict[int, str]) -> int:
+    """Erases one transaction's worth of exhibits, and the cases that this leaves empty. Counts those cases."""
+    query = _EXHIBITS.where(exhibits.c.case_id.in_(public_ids)).limit(_AT_ONCE)
+    batch = connection.execute(query).all()
+    _delete_exhibits(connection, batch)
+    _remove_files(store, connection, {exhibit.sha256 for exhibit in batch if exhibit.sha256})
+    empty = cases.c.id.in_(public_ids) & ~exists().where(exhibits.c.case_id == cases.c.id)
+    gone = connection.scalars(cases.delete().where(empty).returning(cases.c.id)).all()
+    counts = Counter(exhibit.case_id for exhibit in batch)
+    entries = [(public_ids[case_id], {"files": counts[case_id]}) for case_id in sorted({*counts, *gone})]
+    audit.record_many(connection, actor, "case.erased", entries)
+    return len(gone)
+
+
+def _delete_exhibits(connection: Connection, batch: Sequence[Row[Any]]) -> None:
+    """Deletes the rows of these exhibits, and the results that no other case of the same owner uses."""
     ids = [exhibit.id for exhibit in batch]
     # Once these are locked, no worker is storing a result for them, and none can begin to.
     held = select(jobs.c.case_id, jobs.c.finished_at).where(jobs.c.exhibit_id.in_(ids)).order_by(jobs.c.id)
     unfinished = Counter(job.case_id for job in connection.execute(held.with_for_update()) if job.finished_at is None)
+    fingerprints.erase(connection, ids)
     connection.execute(exhibits.delete().where(exhibits.c.id.in_(ids)))
     hashes = {exhibit.sha256 for exhibit in batch if exhibit.sha256}
     same_owner = (
@@ -101,17 +160,20 @@ def _erase_exhibits(store: Store, connection: Connection, case_ids: Collection[i
     connection.execute(results.delete().where(results.c.sha256.in_(hashes), ~exists().where(*same_owner)))
     for case_id, count in sorted(unfinished.items()):
         connection.execute(cases.update().where(cases.c.id == case_id).values(open_jobs=cases.c.open_jobs - count))
-    _remove_unnamed(store, connection, hashes)
-    return Counter(exhibit.case_id for exhibit in batch)
 
 
-def _remove_unnamed(store: Store, connection: Connection, hashes: set[str]) -> None:
-    connection.execute(previews.delete().where(previews.c.sha256.in_(hashes)))
+def _remove_files(store: Store, connection: Connection, hashes: set[str]) -> None:
+    for some in chunks(hashes):
+        connection.execute(previews.delete().where(previews.c.sha256.in_(some)))
     holdings.remove_unneeded(connection, store.exhibits, hashes)
 
 
-def _empty_log(store: Store) -> None:
-    """SQLite overwrites deleted rows, but its write-ahead log still holds their old pages."""
-    if not store.shared:
-        with store.read() as connection:
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+def discard(store: Store, hashes: Any) -> None:
+    with store.write() as connection:
+        serialise(connection)
+        _remove_files(store, connection, set(hashes))
+
+
+def named(connection: Connection, hashes: set[str]) -> set[str]:
+    held, learnt = (select(table.c.sha256).where(table.c.sha256.in_(hashes)) for table in (exhibits, enrolled))
+    return set(connection.scalars(held.union(learnt)))

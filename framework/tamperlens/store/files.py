@@ -17,8 +17,11 @@ from pathlib import Path
 from typing import IO, Any
 
 from tamperlens.api.errors import TamperlensError
+from tamperlens.store import privacy
 
 CHUNK_BYTES = 1 << 20
+# Files are spread over subfolders by the start of their hash.
+_PREFIX_LENGTH = 2
 _REQUESTS_AT_ONCE = 10  # the size of botocore's pool of connections
 
 
@@ -56,7 +59,7 @@ class Folder:
             return fsspec.url_to_fs(self.root, use_listings_cache=False)[0]
 
     def has_mark(self, name: str) -> bool:
-        return self._exists(f"{self.root}/{name}")
+        return self.exists(f"{self.root}/{name}")
 
     def add_mark(self, name: str) -> None:
         """Makes an empty folder of this name, or an empty object where there are no folders."""
@@ -64,9 +67,11 @@ class Folder:
             if self.remote:
                 self._system.pipe_file(f"{self.root}/{name}", b"")
             else:
-                Path(self.root, name).mkdir(parents=True, exist_ok=True)
+                if not Path(self.root).exists():  # One that does may be shared with other programs.
+                    privacy.make_folder(Path(self.root))
+                privacy.make_folder(Path(self.root, name))
 
-    def _exists(self, place: str) -> bool:
+    def exists(self, place: str) -> bool:
         with as_storage_fault():
             return self._system.exists(place) if self.remote else Path(place).exists()
 
@@ -79,7 +84,7 @@ class Files(Folder):
         return self.root.rpartition("/")[2]
 
     def place(self, sha256: str) -> str:
-        return f"{self.root}/{sha256[:2]}/{sha256}"
+        return f"{self.root}/{sha256[:_PREFIX_LENGTH]}/{sha256}"
 
     def write(self, source: IO[bytes], sha256: str, writer: str) -> None:
         """Stores a stream durably under a hash. `writer` makes the name of the partial file its own."""
@@ -95,7 +100,7 @@ class Files(Folder):
         return sha256, len(data)
 
     def has(self, sha256: str) -> bool:
-        return self._exists(self.place(sha256))
+        return self.exists(self.place(sha256))
 
     @contextmanager
     def local(self, sha256: str) -> Iterator[Path]:
@@ -111,24 +116,46 @@ class Files(Folder):
                 self._system.get_file(self.place(sha256), str(copy))
             yield self._checked(copy, sha256)
 
-    def read(self, sha256: str) -> bytes:
+    @contextmanager
+    def open(self, sha256: str) -> Iterator[IO[bytes]]:
+        """The file as a stream, once its hash has been checked."""
         with self.local(sha256) as path:
-            return path.read_bytes()
+            with as_storage_fault():
+                stream = path.open("rb")
+            with stream:
+                yield stream
+
+    def read(self, sha256: str) -> bytes:
+        with self.open(sha256) as stream:
+            return stream.read()
+
+    def places(self) -> Iterator[str]:
+        """The place of every whole or partial file."""
+        with as_storage_fault():
+            for folder in self._list(self.root):
+                yield from self._list(folder) if len(folder.rpartition("/")[2]) == _PREFIX_LENGTH else ()
 
     def remove(self, sha256: str) -> None:
-        with as_storage_fault(), suppress(FileNotFoundError):
-            self._system.rm_file(self.place(sha256))
+        self._remove_place(self.place(sha256))
 
-    def remove_all(self, hashes: Iterable[str]) -> None:
+    def remove_places(self, places: Iterable[str]) -> None:
         with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as threads:
-            list(threads.map(self.remove, hashes))
+            list((threads.map if self.remote else map)(self._remove_place, places))
 
     def remove_partial(self, hashes: Iterable[str], writer: str) -> None:
-        """Removes what a writer had written of these files when it was killed."""
+        """Removes what a writer had written of these files when it was killed. An upload leaves no partial file."""
         if not self.remote:
-            with as_storage_fault():
-                for sha256 in hashes:
-                    self._partial(sha256, writer).unlink(missing_ok=True)
+            self.remove_places(str(self._partial(sha256, writer)) for sha256 in hashes)
+
+    def _list(self, folder: str) -> list[str]:
+        with suppress(FileNotFoundError):
+            found = self._system.ls(folder, detail=False) if self.remote else map(str, Path(folder).iterdir())
+            return sorted(f"{folder}/{path.rstrip('/').rpartition('/')[2]}" for path in found)
+        return []
+
+    def _remove_place(self, place: str) -> None:
+        with as_storage_fault(), suppress(FileNotFoundError):
+            (self._system.rm_file if self.remote else os.unlink)(place)
 
     def _partial(self, sha256: str, writer: str) -> Path:
         return Path(f"{self.place(sha256)}.{writer}.partial")
@@ -147,9 +174,11 @@ class Files(Folder):
 
     @staticmethod
     def _write(source: IO[bytes], final: Path, partial: Path) -> None:
-        final.parent.mkdir(parents=True, exist_ok=True)
+        if not final.parent.exists():
+            privacy.make_folder(final.parent.parent)
+            privacy.make_folder(final.parent)
         try:
-            with partial.open("wb") as target:
+            with privacy.create(partial) as target:
                 shutil.copyfileobj(source, target, CHUNK_BYTES)
                 target.flush()
                 os.fsync(target.fileno())

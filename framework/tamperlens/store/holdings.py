@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from sqlalchemy import Column, Connection, select
 
-from tamperlens.store.database import Store, pages
+from tamperlens.store.database import Store, chunks, serialise
 from tamperlens.store.files import Files, StorageFault
-from tamperlens.store.review_schema import previews
 from tamperlens.store.schema import enrolled, exhibits, models
 from tamperlens.store.storage_schema import deposited_files, deposits, installation
 
@@ -17,37 +16,48 @@ NAMING_COLUMNS: dict[str, dict[Column[str], str]] = {
     "exhibits": {exhibits.c.sha256: "exhibit", enrolled.c.sha256: "enrolled page"},
     "models": {models.c.hash: "model", models.c.personal: "model's personal file"},
 }
+FILES_PER_TRANSACTION = 100
+"""The most files to remove in one transaction, so that workers and uploads are never held up for long."""
 _SAMPLE_SIZE = 20
 
 
 def named(connection: Connection, files: Files, hashes: Collection[str]) -> set[str]:
     """Those of these files that a case, a family or a model holds."""
-    first, *others = (select(column).where(column.in_(hashes)) for column in NAMING_COLUMNS[files.name])
-    return set(connection.scalars(first.union(*others)))
-
-
-def needed(connection: Connection, files: Files, hashes: Collection[str]) -> set[str]:
-    """Those of these files that are named, or are in a deposit and so may be about to be."""
-    found = named(connection, files, hashes)
-    if rest := set(hashes) - found:
-        query = select(deposited_files.c.sha256).join(deposits).where(deposits.c.collection == files.name)
-        found.update(connection.scalars(query.where(deposited_files.c.sha256.in_(rest))))
+    found: set[str] = set()
+    for some in chunks(hashes):
+        first, *others = (select(column).where(column.in_(some)) for column in NAMING_COLUMNS[files.name])
+        found.update(connection.scalars(first.union(*others)))
     return found
 
 
-def all_named(store: Store, column: Column[str]) -> Iterator[list[str]]:
-    """Every hash in one of the naming columns, a page at a time."""
-    for rows in pages(store, select(column).where(column.is_not(None)).distinct(), column):
-        yield [sha256 for (sha256,) in rows]
+def needed(connection: Connection, files: Files, hashes: Collection[str], abandoned: Collection[str] = ()) -> set[str]:
+    """Those of these files that are named, or are in a deposit that is not `abandoned` and so may soon be."""
+    found = named(connection, files, hashes)
+    query = select(deposited_files.c.sha256).join(deposits)
+    query = query.where(deposits.c.collection == files.name, deposits.c.id.not_in(abandoned))
+    for some in chunks(set(hashes) - found):
+        found.update(connection.scalars(query.where(deposited_files.c.sha256.in_(some))))
+    return found
 
 
 def remove_unneeded(connection: Connection, files: Files, hashes: Collection[str]) -> int:
     """Removes those of these files that nothing needs, and counts them. The transaction must be serialised."""
     unneeded = set(hashes) - needed(connection, files, hashes)
-    if unneeded:
-        connection.execute(previews.delete().where(previews.c.sha256.in_(unneeded)))
-        files.remove_all(unneeded)
+    files.remove_places(map(files.place, unneeded))
     return len(unneeded)
+
+
+def is_lost(store: Store, files: Files, sha256: str) -> bool:
+    """For a file that could not be read: whether it is damaged or missing, and was not just erased."""
+    with store.write() as connection:  # This waits for an erasure that has removed the file but not yet its rows.
+        serialise(connection)
+        if not named(connection, files, [sha256]):
+            return False
+    try:
+        with files.local(sha256):  # It may have been submitted again since its erasure.
+            return False
+    except StorageFault:
+        return True
 
 
 def check_mounted(store: Store) -> None:

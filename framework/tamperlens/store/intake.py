@@ -6,6 +6,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 from sqlalchemy import Connection, Row, func, select
@@ -13,7 +14,7 @@ from sqlalchemy import Connection, Row, func, select
 from tamperlens.api.errors import WrongCall
 from tamperlens.config.hashing import digest
 from tamperlens.config.plans import Plan
-from tamperlens.store import audit, model_versions
+from tamperlens.store import audit, model_versions, origins
 from tamperlens.store.database import Store, serialise
 from tamperlens.store.job_control import Opening, open_jobs
 from tamperlens.store.schema import cases, exhibits, jobs, plans, storable
@@ -27,7 +28,10 @@ REFERENCE_LENGTH = 500
 
 @dataclass(frozen=True)
 class Item:
-    """A file whose bytes are stored under `sha256`, or else the `error` for which they could not be."""
+    """A file whose bytes are stored under `sha256`, or else the `error` for which they could not be.
+
+    A file from this machine has a `location`: its path in the one spelling that all others share.
+    """
 
     case_id: int
     name: str
@@ -35,20 +39,22 @@ class Item:
     sha256: str | None
     size: int | None = None
     error: str | None = None
+    location: str | None = None
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
-        return digest(self.name, self.sha256)[:32]
+        return origins.fingerprint(self.name, self.sha256)
 
 
 @dataclass(frozen=True)
 class Admitted:
-    """An item's job; not `new` if the case had the file already."""
+    """An item's job, which is not `new` if the case had the file already, and its exhibit's id."""
 
     job: int
     new: bool
     name: str
     error: str | None
+    exhibit: int
 
 
 def check_reference(reference: str) -> None:
@@ -122,24 +128,53 @@ def admit(
 ) -> list[Admitted]:
     """Makes each item an exhibit with a job.
 
-    A file that its case has already, asked for in the same way, keeps its job, so that a submission can simply be
-    repeated. With `repeats="screen"` it keeps only a job that is still open. With "keep" it does so however it is
-    asked for, since a new screening would unseat the verdict and the reviewer's decision.
+    Args:
+        repeats: What becomes of a file that its case has already. With "skip" it keeps a job that was asked for with
+            the same options, so that a submission can be repeated. With "screen" it keeps only such a job that is
+            still open. With "keep" it keeps its job whatever the options.
     """
     serialise(connection)
-    unique = {(item.case_id, item.fingerprint): item for item in items}
+    locations = [item.location and origins.location_hash(item.case_id, item.location) for item in items]
+    keys = _keys(connection, items, locations, rename=repeats == "screen")
+    unique: dict[tuple[int, str], Item] = {}
+    for key, item in zip(keys, items, strict=True):
+        unique.setdefault(key, item)
     present = _present(connection, unique)
     fresh = [item for key, item in unique.items() if key not in present]
     exhibit_ids = {key: found[0].exhibit_id for key, found in present.items()} | _add_exhibits(connection, fresh)
-    kept = {key: job.id for key, found in present.items() for job in found if _stands(job, unique[key], repeats)}
+    kept = {key: job.id for key, found in present.items() for job in found if _answers(job, unique[key], repeats)}
     opened = {key: item for key, item in unique.items() if key not in kept}
     _record(connection, actor, opened.values())
     openings = [Opening(exhibit_ids[key], i.case_id, i.plan, priority, i.error) for key, i in opened.items()]
     job_ids = open_jobs(connection, openings)
-    keys = [(item.case_id, item.fingerprint) for item in items]
+    origins.add(connection, {exhibit_ids[key]: place for key, place in zip(keys, locations, strict=True) if place})
+    admitted = []
+    for key, item in zip(keys, items, strict=True):
+        job, new = kept.get(key) or job_ids[exhibit_ids[key]], opened.pop(key, None) is not None
+        admitted.append(Admitted(job, new, item.name, item.error, exhibit_ids[key]))
+    return admitted
+
+
+def _keys(
+    connection: Connection, items: Sequence[Item], locations: Sequence[str | None], rename: bool
+) -> list[tuple[int, str]]:
+    """Each item's case and fingerprint. A file that came before by another spelling of its path keeps that one's.
+
+    Args:
+        rename: Give such a file's exhibit the new spelling, since `scan` reports each file as it was named.
+    """
+    earlier = {(row.location, row.sha256): row for row in origins.exhibits_at(connection, {*filter(None, locations)})}
+    fingerprints: dict[tuple[str, str | None], str] = {}
+    for item, location in zip(items, locations, strict=True):
+        if location and (location, item.sha256) not in fingerprints:
+            exhibit = earlier.get((location, item.sha256))
+            fingerprint = exhibit.fingerprint if exhibit else item.fingerprint
+            if exhibit and rename and fingerprint != item.fingerprint:
+                fingerprint = origins.rename(connection, exhibit.id, item.name, str(item.location))
+            fingerprints[location, item.sha256] = fingerprint
     return [
-        Admitted(kept.get(key) or job_ids[exhibit_ids[key]], opened.pop(key, None) is not None, item.name, item.error)
-        for key, item in zip(keys, items, strict=True)
+        (item.case_id, fingerprints[location, item.sha256] if location else item.fingerprint)
+        for item, location in zip(items, locations, strict=True)
     ]
 
 
@@ -160,7 +195,8 @@ def _present(connection: Connection, keys: Iterable[tuple[int, str]]) -> dict[tu
     return found
 
 
-def _stands(job: Row[Any], item: Item, repeats: str) -> bool:
+def _answers(job: Row[Any], item: Item, repeats: str) -> bool:
+    """Whether an earlier job does all that this item asks for."""
     if repeats == "screen":
         return job.state in ("queued", "running") and job.plan_id == item.plan.id
     if job.state == "cancelled":
@@ -188,5 +224,4 @@ def _record(connection: Connection, actor: str, items: Iterable[Item]) -> None:
     hashes: dict[int, list[str | None]] = defaultdict(list)
     for item in items:
         hashes[item.case_id].append(item.sha256)
-    named = connection.execute(select(cases.c.id, cases.c.public_id).where(cases.c.id.in_(hashes)))
-    audit.record_many(connection, actor, "case.submitted", [(c.public_id, {"files": hashes[c.id]}) for c in named])
+    audit.record_files(connection, actor, "case.submitted", hashes)

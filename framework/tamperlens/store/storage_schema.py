@@ -2,7 +2,7 @@
 
 from sqlalchemy import Column, Double, ForeignKey, String, Table
 
-from tamperlens.store.schema import Hash, metadata
+from tamperlens.store.schema import Hash, metadata, partial_index
 
 # One row. Its random id also marks the file storage, so that an unmounted or mistaken one is noticed.
 installation = Table("installation", metadata, Column("id", String(32), primary_key=True))
@@ -24,19 +24,18 @@ deposited_files = Table(
     Column("sha256", Hash, primary_key=True),
 )
 
-# `location` hashes the case and the place that an exhibit was read from, however its path was spelled.
+# `location` hashes the case and the place that an exhibit was read from, however its path was spelled. `watch` adds
+# the hashes by which it knows a file that was renamed (`arrival`), and one that has grown (`place`).
 origins = Table(
     "origins",
     metadata,
     Column("exhibit_id", ForeignKey("exhibits.id", ondelete="CASCADE"), primary_key=True),
     Column("location", String(32), nullable=False, index=True),
+    Column("arrival", String(32)),
+    Column("place", String(32)),
+    partial_index("ix_origins_arrival", "arrival", where="arrival IS NOT NULL"),
+    partial_index("ix_origins_place", "place", where="place IS NOT NULL"),
 )
 
-# What `watch` has taken. A row holds only hashes and outlives its case, so that a restart cannot undo an erasure.
-# `stamp` hashes the file's place, size and time; `identity` does so without its name; `location` is as in `origins`.
-watched_files = Table(
-    "watched_files",
-    metadata,
-    Column("stamp", String(32), primary_key=True),
-    Column("identity", String(32), nullable=False, index=True),
-)
+# Hashes of what `watch` has taken. They outlive a case, so that a restart cannot undo its erasure.
+watched = Table("watched", metadata, Column("hash", String(32), primary_key=True))

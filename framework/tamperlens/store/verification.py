@@ -6,24 +6,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, exists, select
+from sqlalchemy import ColumnElement, Connection, Row, exists, select
 
-from tamperlens.store import reviews
+from tamperlens.store import holdings, reviews, strays
 from tamperlens.store.audit import GENESIS, seal
-from tamperlens.store.database import Store
+from tamperlens.store.database import Store, pages
 from tamperlens.store.files import Files, StorageFault
 from tamperlens.store.review_schema import reviews as reviews_table
-from tamperlens.store.schema import audit, cases, enrolled, exhibits, jobs, models
+from tamperlens.store.schema import audit, cases, exhibits, jobs
 
-_AT_ONCE = 500
+_Holding = tuple[str, str, str]
+"""A case's public id, what it holds (a file or a decision), and the hash or seal of that."""
 
 
 @dataclass
 class Verification:
-    """`faults` does the work, in flat memory, and leaves the counts and the chain's `head` behind.
+    """One run of the checks. Read `faults` to its end, and then the counts and the trail's last hash, `head`.
 
-    A chain cannot show that its end was cut off or rewritten whole. An `anchor`, a head noted earlier and kept
-    elsewhere, can.
+    Attributes:
+        anchor: A head that was noted earlier and kept elsewhere. Only that shows a trail cut short or rewritten whole.
     """
 
     store: Store
@@ -36,29 +37,18 @@ class Verification:
         """A sentence for each thing that is wrong."""
         yield from self._chain()
         yield from self._vanished_cases()
-        for batch in self._batches(select(cases.c.id, cases.c.public_id), cases.c.id):
+        for batch in pages(self.store, select(cases.c.id, cases.c.public_id), cases.c.id):
             # A write that lands between two reads looks like a fault, but not twice.
             if first := self._differences(batch):
                 yield from sorted(first & self._differences(batch))
-        yield from self._files(self.store.exhibits, exhibits.c.sha256, "exhibit")
-        yield from self._files(self.store.exhibits, enrolled.c.sha256, "enrolled page")
-        yield from self._files(self.store.models, models.c.hash, "model")
-        yield from self._files(self.store.models, models.c.personal, "model's personal file")
-
-    def _batches(self, query: Select[Any], key: ColumnElement[Any]) -> Iterator[Sequence[Row[Any]]]:
-        """Pages through a query whose first column is `key`."""
-        page = query = query.order_by(key).limit(_AT_ONCE)
-        while True:
-            with self.store.read() as connection:
-                rows = connection.execute(page).all()
-            if not rows:
-                return
-            yield rows
-            page = query.where(key > rows[-1][0])
+        for files in (self.store.exhibits, self.store.models):
+            for column, what in holdings.NAMING_COLUMNS[files.name].items():
+                yield from self._files(files, column, what)
+        yield from self._strays()
 
     def _chain(self) -> Iterator[str]:
         number, anchored = 0, self.anchor in (None, GENESIS)
-        for batch in self._batches(select(audit), audit.c.id):
+        for batch in pages(self.store, select(audit), audit.c.id):
             for entry in batch:
                 if entry.id != number + 1:
                     yield f"The audit trail lacks the entries from {number + 1} to {entry.id - 1}."
@@ -74,48 +64,50 @@ class Verification:
         erased = exists().where(later.c.subject == audit.c.subject, later.c.action == "case.erased")
         present = exists().where(cases.c.public_id == audit.c.subject)
         query = select(audit.c.subject).where(audit.c.action == "case.submitted", ~erased, ~present).distinct()
-        for batch in self._batches(query, audit.c.subject):
+        for batch in pages(self.store, query, audit.c.subject):
             yield from (f"Case {case.subject} is gone, and the audit trail records no erasure." for case in batch)
 
     def _differences(self, batch: Sequence[Row[Any]]) -> set[str]:
-        names = {case.id: case.public_id for case in batch}
+        """Where these cases differ from what the audit trail records of them."""
+        public_ids = {case.id: case.public_id for case in batch}
+        recorded: set[_Holding] = set()
+        replaced: set[_Holding] = set()
+        erased = set()
+        actions = audit.c.action.in_(["case.submitted", "exhibit.replaced", "exhibit.decided", "case.erased"])
         with self.store.read() as connection:
-            held = _held(connection, names)
-            told: set[tuple[str, str, str]] = set()
-            erased = set()
-            actions = audit.c.action.in_(["case.submitted", "exhibit.decided", "case.erased"])
-            for entry in connection.execute(select(audit).where(audit.c.subject.in_(names.values()), actions)):
+            held = _held(connection, public_ids)
+            for entry in connection.execute(select(audit).where(audit.c.subject.in_(public_ids.values()), actions)):
                 if entry.action == "case.erased":
                     erased.add(entry.subject)
                 elif entry.action == "exhibit.decided":
-                    told.add((entry.subject, "a decision", entry.detail.get("seal")))
+                    recorded.add((entry.subject, "a decision", entry.detail.get("seal")))
                 else:
-                    told.update((entry.subject, "a file", sha256) for sha256 in entry.detail.get("files", ()) if sha256)
+                    files = {(entry.subject, "a file", sha256) for sha256 in entry.detail.get("files", ()) if sha256}
+                    (recorded if entry.action == "case.submitted" else replaced).update(files)
             unfinished = connection.scalars(select(cases.c.public_id).where(cases.c.public_id.in_(erased))).all()
+        lacking = {holding for holding in recorded - replaced - held if holding[0] not in erased}
         return (
-            {f"Case {case} holds {what} that the audit trail does not ({hash})." for case, what, hash in held - told}
-            | {
-                f"Case {c} lacks {what} that the audit trail records ({h})."
-                for c, what, h in told - held
-                if c not in erased
-            }
+            {"Case {} holds {} that the audit trail does not ({}).".format(*holding) for holding in held - recorded}
+            | {"Case {} lacks {} that the audit trail records ({}).".format(*holding) for holding in lacking}
             | {f"The erasure of case {case} is unfinished. Erase it again." for case in unfinished}
         )
 
     def _files(self, files: Files, column: ColumnElement[str], what: str) -> Iterator[str]:
-        for batch in self._batches(select(column).where(column.is_not(None)).distinct(), column):
+        for batch in pages(self.store, select(column).where(column.is_not(None)).distinct(), column):
             for (sha256,) in batch:
                 try:
                     with files.local(sha256):
                         self.files += 1
                 except StorageFault as error:
-                    with self.store.read() as connection:  # It may have been erased a moment ago.
-                        named = connection.scalar(select(exists().where(column == sha256)))
-                    if named:
+                    if holdings.is_lost(self.store, files, sha256):
                         yield f"The {what} {sha256}: {error}"
 
+    def _strays(self) -> Iterator[str]:
+        for place in strays.find(self.store):
+            yield f"The stray file {place} belongs to no case or model. `tamperlens erase --strays` removes it."
 
-def _held(connection: Connection, names: dict[int, str]) -> set[tuple[str, str, str]]:
+
+def _held(connection: Connection, names: dict[int, str]) -> set[_Holding]:
     """The hash of each file and the seal of each decision that these cases hold."""
     chosen = exhibits.c.case_id.in_(names)
     files = select(exhibits.c.case_id, exhibits.c.sha256).where(chosen, exhibits.c.sha256.is_not(None))

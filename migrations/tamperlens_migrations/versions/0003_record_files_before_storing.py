@@ -34,14 +34,15 @@ def upgrade() -> None:
         "origins",
         sa.Column("exhibit_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("location", sa.String(32), nullable=False),
+        sa.Column("arrival", sa.String(32)),
+        sa.Column("place", sa.String(32)),
         sa.ForeignKeyConstraint(["exhibit_id"], ["exhibits.id"], "fk_origins_exhibit_id", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("exhibit_id", name="pk_origins"),
     )
     op.create_index("ix_origins_location", "origins", ["location"])
+    for column in ("arrival", "place"):
+        where = sa.text(f"{column} IS NOT NULL")
+        op.create_index(f"ix_origins_{column}", "origins", [column], sqlite_where=where, postgresql_where=where)
     op.create_table(
-        "watched_files",
-        sa.Column("stamp", sa.String(32), nullable=False),
-        sa.Column("identity", sa.String(32), nullable=False),
-        sa.PrimaryKeyConstraint("stamp", name="pk_watched_files"),
+        "watched", sa.Column("hash", sa.String(32), nullable=False), sa.PrimaryKeyConstraint("hash", name="pk_watched")
     )
-    op.create_index("ix_watched_files_identity", "watched_files", ["identity"])

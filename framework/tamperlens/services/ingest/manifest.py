@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -79,9 +80,11 @@ def _row(manifest: Path, line: int, cells: list[str], width: int, columns: dict[
     if any(map(str.strip, cells[width:])):
         raise WrongCall(f"{where}: the row has more cells than the header. Quote a cell that holds the delimiter.")
     for name, cell in used.items():
-        if _UNDECODED_BYTE.search(cell):
+        if name != "file name" and _UNDECODED_BYTE.search(cell):
             raise WrongCall(f"{where}: the {name} {_UNDECODED_BYTE.sub('?', cell)} is not UTF-8. {_SAVE_AS_UTF8}")
     path = manifest.parent / used["path"].replace("\\", "/")  # Windows writes backslashes.
+    if used.get("file name") and os.path.isfile(path / used["file name"]):  # noqa: PTH113
+        path /= used["file name"]  # Some lists give a file's folder as its path.
     return Row(path, used.get("case") or None, used.get("family") or None, used.get("party") or None, line)
 
 
@@ -98,9 +101,13 @@ def _header(file: IO[str], manifest: Path) -> tuple[int, str, list[str]]:
     raise WrongCall(f"{manifest} has no header with a `path` column; `case`, `family` and `party` may stand beside it.")
 
 
+def _plain(heading: str) -> str:
+    return re.sub(r"\(.*\)|[\W_]", "", heading).casefold()
+
+
 def _candidates(headings: list[str], name: str) -> list[int]:
     """The columns whose headings fit this name best."""
-    plain = [re.sub(r"\(.*\)|[\W_]", "", heading).casefold() for heading in headings]
+    plain = list(map(_plain, headings))
     fitting = ([i for i, heading in enumerate(plain) if re.fullmatch(pattern, heading)] for pattern in _HEADINGS[name])
     return next(filter(None, fitting), [])
 
@@ -111,7 +118,11 @@ def _columns(headings: list[str], manifest: Path) -> dict[str, int]:
         if len(places) > 1:
             rivals = " and ".join(repr(headings[place].strip()) for place in places)
             raise WrongCall(f"{manifest}: the columns {rivals} could each be the {name}. Call just one `{name}`.")
-    return {name: place for name, (place,) in found.items()}
+    columns = {name: place for name, (place,) in found.items()}
+    names = [
+        place for place, heading in enumerate(headings) if _plain(heading) == "filename" and place != columns["path"]
+    ]
+    return columns | ({"file name": names[0]} if names else {})
 
 
 def _doubt(headings: list[str], columns: dict[str, int]) -> str | None:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import logging
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -17,11 +19,13 @@ from tamperlens.config.plans import INTERACTIVE, Plan, Request
 from tamperlens.formats import zip as zip_format
 from tamperlens.services.ingest import manifest, sources
 from tamperlens.services.ingest.sources import Source
-from tamperlens.store import audit, deposits, intake
-from tamperlens.store.database import Store
+from tamperlens.store import audit, deposits, erasure, intake, origins
+from tamperlens.store.database import Connection, Store
 from tamperlens.store.deposits import Deposit
 from tamperlens.store.intake import Admitted, Item
 from tamperlens.store.schema import storable
+
+log = logging.getLogger(__name__)
 
 BATCH = 250
 # Reading from a share is mostly waiting.
@@ -30,9 +34,18 @@ _READING_THREADS = 8
 
 def default_reference(paths: Sequence[str | Path]) -> str:
     """The path that was given, or the folder that several share, so that repeating a command finds its case."""
-    shared = os.path.commonpath([Path(path).absolute() for path in paths])
+    shared = os.path.commonpath([os.path.abspath(path) for path in paths])  # noqa: PTH100
     room = intake.REFERENCE_LENGTH // 6  # An undecodable byte is stored as six characters.
     return shared if len(storable(shared)) <= intake.REFERENCE_LENGTH else digest(shared)[:8] + shared[-room:]
+
+
+class ReadFile(NamedTuple):
+    """A source with the hash and size of its bytes, or the `error` for which they could not be read."""
+
+    source: Source
+    sha256: str | None = None
+    size: int | None = None
+    error: str | None = None
 
 
 @dataclass
@@ -54,6 +67,8 @@ class Submission:
     party: str | None = None
     case_per_folder: bool = False
     _plans: dict[str | None, Plan] = field(default_factory=dict, init=False)
+    _refused: set[int] = field(default_factory=set, init=False)
+    _actor: str = field(default_factory=audit.operator, init=False)
 
     def __post_init__(self) -> None:
         intake.check_reference(self.reference)
@@ -67,20 +82,29 @@ class Submission:
         return self.take(sources.find(paths, settings.limits, settings.home, self.case_per_folder))
 
     def take(self, found: Iterable[Source]) -> Iterator[list[Admitted]]:
-        """Takes in these files. Each batch is read and stored while the database takes the one before it."""
+        """Takes in these files, yielding each batch once it is committed."""
+        with closing(self.read(found)) as batches:
+            for deposit, files in batches:
+                with deposit.transaction() as connection:
+                    admitted = self.admit(connection, files)
+                yield admitted
+
+    def read(self, found: Iterable[Source]) -> Generator[tuple[Deposit, list[ReadFile]]]:
+        """Stores files, a batch to a deposit. The next batch is stored while the caller admits the one before it."""
+        self._refused.clear()
         remaining = iter(found)
         started: deque[_Batch] = deque()
         threads = ThreadPoolExecutor(_READING_THREADS)
         try:
             while True:
-                started.append(batch := _Batch(Deposit(self.store)))
+                started.append(batch := _Batch(Deposit(self.store), self.store.settings.limits.file_bytes))
                 for source in islice(remaining, BATCH):
-                    batch.read(source, threads, self.store.settings.limits.file_bytes)
+                    batch.files.append(batch.put(source) if source.fleeting else threads.submit(batch.put, source))
                 batch.stored = threads.submit(batch.store)
                 if len(started) > 1:
-                    yield self._admit(started[0])
+                    yield started[0].deposit, started[0].stored.result()
                     started.popleft().deposit.close()
-                if not batch.sources:
+                if not batch.files:
                     break
         finally:
             threads.shutdown(cancel_futures=True)
@@ -88,11 +112,34 @@ class Submission:
                 batch.deposit.close()
         deposits.remove_abandoned(self.store)
 
+    def admit(self, connection: Connection, files: Sequence[ReadFile], replaced: Iterable[int] = ()) -> list[Admitted]:
+        """Opens the cases and jobs of stored files. An earlier failure to read one of them leaves its case.
+
+        Args:
+            replaced: The ids of other exhibits that these files take the place of.
+        """
+        references = [file.source.reference or self.reference for file in files]
+        parties: dict[str, str | None] = {}
+        for reference, file in zip(references, files, strict=True):
+            parties[reference] = intake.agreed_party(reference, parties.get(reference), file.source.party or self.party)
+        case_ids = intake.local_cases(connection, parties)
+        items = [
+            Item(case_ids[reference], source.name, self._plan(source.family), sha256, size, error, source.location)
+            for reference, (source, sha256, size, error) in zip(references, files, strict=True)
+        ]
+        # A failure of this very submission stays: an archive may hold a good and a locked file under one name.
+        outdated = {*replaced, *(_failures_made_good(connection, items) - self._refused)}
+        repeats: Literal["skip", "screen"] = "screen" if self.now else "skip"
+        with erasure.replacing(self.store, connection, self._actor, outdated):
+            admitted = intake.admit(self.store, connection, items, self._actor, self.priority, repeats)
+        self._refused.update(each.exhibit for each in admitted if each.error)
+        return admitted
+
     def _check_manifests(self, manifests: Iterable[Path]) -> None:
         """Reports a mistake in any row before the first file is taken."""
         parties: dict[str, str | None] = {}
         for path in manifests:
-            for row in manifest.rows(path):
+            for row in manifest.rows(path, log.warning):
                 reference, party = row.reference or self.reference, row.party or self.party
                 try:
                     intake.check_reference(reference)
@@ -116,56 +163,42 @@ class Submission:
             self._plans[family] = Plan.make(self.store.settings, self.request._replace(family=family), closed=self.now)
         return self._plans[family]
 
-    def _admit(self, batch: _Batch) -> list[Admitted]:
-        contents = batch.stored.result()
-        references = [source.reference or self.reference for source in batch.sources]
-        plans = [self._plan(source.family) for source in batch.sources]
-        parties: dict[str, str | None] = {}
-        for reference, source in zip(references, batch.sources, strict=True):
-            parties[reference] = intake.agreed_party(reference, parties.get(reference), source.party or self.party)
-        repeats: Literal["skip", "screen"] = "screen" if self.now else "skip"
-        with batch.deposit.transaction() as connection:
-            case_ids = intake.local_cases(connection, parties)
-            items = [
-                Item(case_ids[reference], source.name, plan, *content)
-                for reference, source, plan, content in zip(references, batch.sources, plans, contents, strict=True)
-            ]
-            return intake.admit(self.store, connection, items, audit.operator(), self.priority, repeats)
 
-
-class _Content(NamedTuple):
-    sha256: str | None = None
-    size: int | None = None
-    error: str | None = None
+def _failures_made_good(connection: Connection, items: Sequence[Item]) -> set[int]:
+    return {
+        exhibit_id
+        for case_id in origins.cases_with_failures(connection, {item.case_id for item in items})
+        for exhibit_id in origins.failures_at(
+            connection,
+            case_id,
+            ((i.name, i.location) for i in items if i.case_id == case_id and i.sha256 and i.location),
+        )
+    }
 
 
 @dataclass
 class _Batch:
-    """Files that are admitted in one transaction. `stored` gives their contents once all are safely stored."""
+    """Files that are admitted in one transaction. `stored` gives them once all are safely stored."""
 
     deposit: Deposit
-    sources: list[Source] = field(default_factory=list)
-    stored: Future[list[_Content]] = field(init=False)
-    _contents: list[_Content | Future[_Content]] = field(default_factory=list)
+    most_bytes: int
+    files: list[ReadFile | Future[ReadFile]] = field(default_factory=list)
+    stored: Future[list[ReadFile]] = field(init=False)
 
-    def read(self, source: Source, threads: ThreadPoolExecutor, limit: int) -> None:
-        self.sources.append(source)
-        self._contents.append(self._put(source, limit) if source.fleeting else threads.submit(self._put, source, limit))
-
-    def store(self) -> list[_Content]:
-        contents = [content.result() if isinstance(content, Future) else content for content in self._contents]
-        self.deposit.flush()
-        return contents
-
-    def _put(self, source: Source, limit: int) -> _Content:
+    def put(self, source: Source) -> ReadFile:
         if source.open is None:
-            return _Content(error=source.error)
+            return ReadFile(source, error=source.error)
         try:
             with source.open() as stream:
-                return _Content(*self.deposit.put(stream, limit))
+                return ReadFile(source, *self.deposit.put(stream, self.most_bytes))
         except Unreadable as error:
-            return _Content(error=str(error))
+            return ReadFile(source, error=str(error))
         except zip_format.DAMAGE as error:
-            return _Content(error=zip_format.damaged(error))
+            return ReadFile(source, error=zip_format.damaged(error))
         except OSError as error:
-            return _Content(error=sources.cause(error))
+            return ReadFile(source, error=sources.cause(error))
+
+    def store(self) -> list[ReadFile]:
+        files = [file.result() if isinstance(file, Future) else file for file in self.files]
+        self.deposit.flush()
+        return files

@@ -1,0 +1,180 @@
+"""Backs up the database and the files into a folder while work goes on, and restores them.
+
+A backup is `database.sqlite` and the folder `files`. The database gets its name last, so a folder that has it is
+complete, and repeating a backup copies only the files that are new.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from tamperlens.api.errors import TamperlensError, WrongCall
+from tamperlens.store import holdings, privacy, snapshots
+from tamperlens.store.database import DATABASE_FILE, Store, chunks
+from tamperlens.store.deposits import Deposit
+from tamperlens.store.files import Files, StorageFault
+
+_DATABASE = "database.sqlite"
+_UNFINISHED_DATABASE = "database.partial"
+_FILES = "files"
+_WRITER = "backup"
+_COPYING_THREADS = 8
+# A snapshot is taken again when a file that it names was erased before it could be copied.
+_MOST_SNAPSHOTS = 20
+
+Progress = Callable[[int, int], None]
+"""Told how many files are done, and of how many."""
+
+
+@dataclass(frozen=True)
+class Copied:
+    """The number of files that were copied or already there, and a sentence for each that is lost or damaged."""
+
+    files: int
+    faults: list[str]
+
+
+def back_up(store: Store, folder: Path, progress: Progress = lambda done, total: None) -> Copied:
+    """Makes a backup in a new or empty folder, or brings an earlier backup of this installation up to date."""
+    holdings.check_mounted(store)
+    _check_destination(store, folder)
+    privacy.make_folder(folder)
+    snapshot = folder / _UNFINISHED_DATABASE
+    with _locked(folder, fcntl.LOCK_EX) as folder_handle:
+        privacy.make_folder(folder / _FILES)
+        for _ in range(_MOST_SNAPSHOTS):
+            for leftover in folder.glob(f"{_UNFINISHED_DATABASE}*"):
+                leftover.unlink()
+            snapshots.take(store, snapshot)
+            named = snapshots.named_files(snapshot)
+            if copied := _copy_out(store, folder, named, progress):
+                break
+        else:
+            raise TamperlensError("Files were erased faster than they could be copied. Back up when that has ended.")
+        with snapshot.open("rb") as file:
+            os.fsync(file.fileno())
+        snapshot.replace(folder / _DATABASE)
+        os.fsync(folder_handle)
+        for collection, hashes in named.items():
+            files = _collection(folder, collection)
+            files.remove_places([place for place in files.places() if Path(place).name not in hashes])
+    return copied
+
+
+def restore(store: Store, folder: Path, progress: Progress = lambda done, total: None) -> Copied:
+    """Loads a backup into an empty installation: the files, and then all the rows in one transaction."""
+    if not (folder / _DATABASE).is_file():
+        raise WrongCall(f"{folder} is not a finished backup: it has no {_DATABASE}.")
+    with store.read() as connection:
+        snapshots.check_empty(connection)
+    faults = []
+    with (
+        _locked(folder, fcntl.LOCK_SH),
+        _migrated_copy(store, folder) as (snapshot, named),
+        Deposit(store, store.models, always_write=True) as models,
+        Deposit(store, store.exhibits, always_write=True) as exhibits,
+    ):
+        deposits = {store.models.name: models, store.exhibits.name: exhibits}
+        wanted = [(collection, sha256) for collection, hashes in named.items() for sha256 in sorted(hashes)]
+        for done, (collection, sha256) in enumerate(wanted, 1):
+            if fault := _copy_in(_collection(folder, collection), sha256, deposits[collection]):
+                faults.append(fault)
+            progress(done, len(wanted))
+        models.flush()
+        with exhibits.transaction() as connection:
+            snapshots.load(snapshot, connection)
+    return Copied(len(wanted) - len(faults), faults)
+
+
+def _collection(folder: Path, name: str) -> Files:
+    return Files(str(folder.absolute() / _FILES / name))
+
+
+def _check_destination(store: Store, folder: Path) -> None:
+    """A backup removes what it does not need from its folder, so the folder must hold nothing else."""
+    if not store.storage.remote and Path(store.storage.root).resolve().is_relative_to(folder.resolve()):
+        raise WrongCall(f"{folder} holds the file storage itself. Name another folder.")
+    names = {path.name for path in folder.iterdir()} - {"lost+found"} if folder.exists() else set()
+    if _DATABASE in names:
+        if not snapshots.continues(store, folder / _DATABASE):
+            raise WrongCall(f"{folder} holds a backup of another installation, or of a later state. Name a new folder.")
+    elif names and _UNFINISHED_DATABASE not in names and (names != {_FILES} or any((folder / _FILES).iterdir())):
+        raise WrongCall(f"{folder} is neither empty nor a backup. Name a new folder.")
+
+
+@contextmanager
+def _locked(folder: Path, kind: int) -> Iterator[int]:
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(handle, kind | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise TamperlensError(f"Another backup or restore is using {folder}.") from None
+        yield handle
+    finally:
+        os.close(handle)
+
+
+def _copy_out(store: Store, folder: Path, named: dict[str, set[str]], progress: Progress) -> Copied | None:
+    """Copies the files that the backup lacks. Gives None if any of them has been erased since the snapshot."""
+    done, total, faults, erased = 0, sum(map(len, named.values())), [], False
+    with ThreadPoolExecutor(_COPYING_THREADS) as threads:
+        for source in (store.exhibits, store.models):
+            copy = partial(_copy_file, source, _collection(folder, source.name))
+            for hashes in chunks(sorted(named[source.name])):
+                for sha256, error in zip(hashes, threads.map(copy, hashes), strict=True):
+                    if error and holdings.is_lost(store, source, sha256):
+                        faults.append(f"The file {sha256} is not in the backup: {error}")
+                    elif error:
+                        erased = True
+                progress(done := done + len(hashes), total)
+    return None if erased else Copied(total - len(faults), faults)
+
+
+def _copy_file(source: Files, target: Files, sha256: str) -> StorageFault | None:
+    """Gives the error that kept the file from being read. An error in writing is raised, and ends the backup."""
+    if target.has(sha256):
+        return None
+    with ExitStack() as stack:
+        try:
+            stream = stack.enter_context(source.open(sha256))
+        except StorageFault as error:
+            return error
+        target.remove_partial([sha256], _WRITER)
+        target.write(stream, sha256, _WRITER)
+    return None
+
+
+def _copy_in(source: Files, sha256: str, deposit: Deposit) -> str | None:
+    """Gives a sentence if the backup's file is missing or damaged."""
+    with ExitStack() as stack:
+        try:
+            stream = stack.enter_context(source.open(sha256))
+        except StorageFault as error:
+            return f"The file {sha256} was not restored: {error}"
+        deposit.put(stream)
+    return None
+
+
+@contextmanager
+def _migrated_copy(store: Store, folder: Path) -> Iterator[tuple[Store, dict[str, set[str]]]]:
+    """The backup's database, brought up to date, and the files that it names. The backup itself is never changed."""
+    home = store.settings.home / "restoring"
+    shutil.rmtree(home, ignore_errors=True)  # A restore that was killed leaves it behind.
+    privacy.make_folder(home)
+    try:
+        path = Path(shutil.copyfile(folder / _DATABASE, home / DATABASE_FILE))
+        snapshots.check_whole(path)
+        elsewhere = {"home": home, "database_url": None, "files_url": None}
+        with Store(store.settings.model_copy(update=elsewhere)) as snapshot:
+            yield snapshot, snapshots.named_files(path)
+    finally:
+        shutil.rmtree(home)
