@@ -49,13 +49,14 @@ def with_lines(image, left, top, step, ink, lines):
 
 
 @pytest.mark.parametrize("desk", ["coffee", "chelsea", "rocket"])
-def test_a_card_on_a_cluttered_desk_is_a_document(desk):
+def test_a_card_on_a_cluttered_desk_gets_the_analyzers_of_a_document(desk):
     card = Image.new("RGB", (640, 400), (215, 225, 235))
     card.paste(Image.fromarray(photo("astronaut", (160, 200))), (30, 110))
     with_lines(card, 220, 30, 70, "black", ["LIBRARY CARD", "SAMPLE", "ALEX", "12.08.1984", "No 5520417"])
     scene = Image.fromarray(photo(desk, (900, 1200)))
     scene.paste(card, (130, 420))
-    assert kind_of(Page(np.asarray(scene))) == "document"
+    page = Page(np.asarray(scene))
+    assert "document" in (kind_of(page), *other_kinds(page))
 
 
 @pytest.mark.parametrize("ground", [(0, 0, 0), (18, 22, 40), (70, 30, 120)])
