@@ -23,15 +23,16 @@ import numpy as np
 import pikepdf
 import pypdfium2 as pdfium
 from pypdf.errors import PyPdfError
+from pypdfium2 import raw
 
 from benchmarks.pdf import forgeries, handling, invoices
 from benchmarks.yardstick import yardstick
-from tamperlens import Exhibit, Limits, Page, Result, Unreadable, read
-from tamperlens.formats.pdf.layout import layout_of
+from tamperlens import Exhibit, Page, Result, read
 from tamperlens_pdf import Pdf
 from tamperlens_provenance import Provenance
 
 PAGES = 3
+A4 = (2339, 1654, 3)  # at 200 dpi
 INVOICES_PER_PRODUCER = 16
 MAX_EDITED_BYTES = 600_000  # larger files only make the libraries slow
 _CANNOT_EDIT = (
@@ -45,13 +46,13 @@ _CANNOT_EDIT = (
 
 
 def born_digital_pages(path: Path, count: int) -> Iterator[Page]:
-    """As the format gives them, but without their pixels, which `pdf` does not read."""
+    """The pages that paint any text, with blank pixels: `pdf` reads none, and drawing them takes most of the time."""
     exhibit = Exhibit(path, "pdf")
-    with suppress(pdfium.PdfiumError, Unreadable, ValueError), closing(pdfium.PdfDocument(path)) as document:
+    with suppress(pdfium.PdfiumError), closing(pdfium.PdfDocument(path)) as document:
         for index in range(min(count, len(document))):
-            layout = layout_of(document[index], Limits())
-            if layout.build is None:
-                yield Page(np.zeros((*layout.size[::-1], 3), np.uint8), exhibit, index + 1, rendered=True)
+            texts = document[index].get_objects([raw.FPDF_PAGEOBJ_TEXT])
+            if any(raw.FPDFTextObj_GetTextRenderMode(text) != raw.FPDF_TEXTRENDERMODE_INVISIBLE for text in texts):
+                yield Page(np.zeros(A4, np.uint8), exhibit, index + 1, rendered=True)
 
 
 def screened(path: Path, count: int = PAGES) -> Result | None:
@@ -96,7 +97,7 @@ def edits(paths: list[Path], keep: Path) -> None:
 
 
 def speed(paths: list[Path]) -> None:
-    a4 = np.random.default_rng(0).integers(0, 256, (2339, 1654, 3), np.uint8)
+    a4 = np.random.default_rng(0).integers(0, 256, A4, np.uint8)
     seconds = []
     for path in paths:
         if any(born_digital_pages(path, 1)):

@@ -23,6 +23,7 @@ SAME_PLACE = 0.5  # the overlap from which two findings are about one thing
 MAX_SHAPES_OF_BLANK_PAGE = 20  # rules and frames; more may be letters drawn as outlines
 PICTURE_COVER = 0.5  # of the page
 MIN_WORDS_OVER_PICTURE = 20  # fewer are a stamp or a caption on a scan, and more a letter on a letterhead
+NO_TEXT = "The page's writing is a picture or outlines, so the PDF's objects cannot show an edit."
 DYNAMIC_FORM = "This is a dynamic XFA form. Its pages are a placeholder, and what it shows in Acrobat was not checked."
 
 
@@ -51,7 +52,9 @@ def examine(page: Page, exhibit: Exhibit, objects: PdfObjects, issuer: Habits | 
     result = replace(result, score=max((item.score for item in found), default=0.0))
     if result.verdict == "suspicious" or is_born_digital(objects) or _is_blank(objects):
         return result
-    return replace(result, score=None)
+    if page.beneath is not None:  # the scan under these marks is judged by its pixels
+        return replace(result, score=None)
+    return replace(result, score=None, findings=[Finding(NO_TEXT, note=True), *result.findings])
 
 
 def is_born_digital(objects: PdfObjects) -> bool:

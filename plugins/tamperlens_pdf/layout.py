@@ -25,7 +25,7 @@ _GROUP = re.compile(r"[^\d.,]{0,3}\d{1,3}[.,]?")
 
 @dataclass(frozen=True, eq=False)
 class Figure:
-    """A number as it is read: one word, or several such as "1 250,00 €"."""
+    """Words that are read as one thing, as a rule a number such as "1 250,00 €"."""
 
     words: tuple[Word, ...]
 
@@ -39,8 +39,9 @@ class Figure:
 
     @cached_property
     def runs(self) -> list[Run]:
-        """Those that hold digits. A currency's sign often comes from another font."""
-        return [run for word in self.words for run in word.runs if any(map(str.isdecimal, run.text))]
+        """Those that hold digits, if any do. A currency's sign often comes from another font."""
+        runs = [run for word in self.words for run in word.runs]
+        return [run for run in runs if any(map(str.isdecimal, run.text))] or runs
 
     @cached_property
     def latest(self) -> Run:

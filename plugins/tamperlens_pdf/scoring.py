@@ -35,10 +35,13 @@ class Sign(Enum):
     SIZE = 1.5, "its size is slightly off"
     COLOUR = 1.5, "its colour is slightly off"
     BASELINE = 1.5, "it sits slightly off its line"
+    UNIFORM_COLUMN = 1.5, "the rest of its column is all alike"
     MISALIGNED = 1.5, "it breaks the alignment of its column"
     LENGTHENED = 3.0, "it sticks out of its column by just one digit"
     EDITOR = 0.5, "the file has been through an editor"
+    ON_FORM = -2.0, "the page is a form"
     NO_AMOUNT = -1.5, "it is no amount"
+    NO_NUMBER = -1.5, "it is a word, or a short number"
     WITH_WORDS = -1.5, "words were written with it"
     OPENLY_ADDED = -4.0, "it stands out, or fills a blank"
 

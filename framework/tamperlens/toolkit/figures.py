@@ -13,7 +13,7 @@ _PRICED = re.compile(r"[$€£¥₹₽₩₺₪₫₦₱฿] ?-?\d|\d ?[$€£¥
 _DIGIT = re.compile(r"\d")
 _LETTER = re.compile(r"[^\W\d_]")
 _NUMBER = re.compile(r"\d+(?:(?:[.,'’]|\s(?=\d{3}(?!\d)))\d+)*")
-MAX_LETTERS = 4  # of a currency or a unit that is written without a space
+MAX_LETTERS = 6  # of a currency or a unit that is written without a space
 
 
 def digits(text: str) -> str:

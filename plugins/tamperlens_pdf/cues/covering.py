@@ -9,7 +9,7 @@ from tamperlens.toolkit.evidence import Evidence
 from tamperlens.toolkit.figures import digits, has_amount, is_amount, is_number
 from tamperlens.toolkit.pdf_objects import Area, Run, Shape, Word
 from tamperlens.toolkit.wording import quoted
-from tamperlens_pdf.layout import SAME_LINE, Layout, colour_distance
+from tamperlens_pdf.layout import SAME_LINE, WHITE, Layout, colour_distance
 from tamperlens_pdf.scoring import HIDDEN, NOTE, REPLACED
 
 CUE = "hidden-text"
@@ -89,14 +89,21 @@ class _Change:
 
     @property
     def changes_amount(self) -> bool:
-        return self.hides_digits and has_amount(self.was) and digits(self.was) != digits(self.now)
+        differs = digits(self.was) != digits(self.now) and not self._is_drawn_twice
+        return self.hides_digits and has_amount(self.was) and differs
+
+    @property
+    def _is_drawn_twice(self) -> bool:
+        """Where a text is drawn on itself, PDFium loses a few of the lower one's letters and leaves gaps."""
+        return len(self.was) == len(self.now) and all(
+            old in (new, " ") for old, new in zip(self.was, self.now, strict=True)
+        )
 
     @property
     def rewords(self) -> bool:
         """Whether other words or another date took the old text's very place, in its colour. A stamp has its own."""
         was, now = ("".join(filter(str.isalnum, text.casefold())) for text in (self.was, self.now))
         long_enough = len(was) >= (MIN_DIGITS if is_number(was) else MIN_LETTERS)
-        # Where a page is drawn twice, PDFium loses a few of the letters that lie on their twins.
         same = digits(was) == digits(now) and SequenceMatcher(None, was, now).ratio() > SAME_WORDS
         fitted = all(
             colour_distance(run.colour, self.first.colour) < OTHER_COLOUR
@@ -136,15 +143,20 @@ def _of_hidden(phrase: list[Word], layout: Layout, *, alone: bool) -> Iterator[E
 
 def _of_overprinted(phrase: list[Word], layout: Layout) -> Iterator[Evidence]:
     change = _Change(phrase, layout)
-    typed = [run for run in change.new if run.layer == "comment" and is_amount(run.text)]
+    typed = [run for run in change.new if run.layer == "comment" and is_amount(run.text) and not run.is_vivid]
     if typed and change.changes_amount and phrase[0].main.layer == "page":
         yield change.told(f"{quoted(typed[0].text)} was typed over {quoted(change.was)}.", REPLACED)
 
 
 def _is_open_redaction(cover: Shape, change: _Change, layout: Layout) -> bool:
     """A bar that anyone sees, as against a patch in the paper's colour."""
+    if cover.colour is None:
+        return False
     paper = layout.paper_under(change.area, change.order)
-    return bool(cover.colour and paper and colour_distance(cover.colour, paper) > OTHER_COLOUR)
+    black_on_dark_text = max(*cover.colour, *change.first.colour) < OTHER_COLOUR
+    return black_on_dark_text or bool(
+        paper and colour_distance(cover.colour, paper) > OTHER_COLOUR and cover.colour != WHITE
+    )
 
 
 def _is_fitted(cover: Shape, change: _Change) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from decimal import Decimal, InvalidOperation
 from difflib import SequenceMatcher
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 from xml.etree import ElementTree
 
@@ -30,10 +31,12 @@ TOTALS = {
     "TaxBasisTotalAmount": "net total",
     "TaxExclusiveAmount": "net total",
     "TaxTotalAmount": "tax",
+    "LineTotalAmount": "amount",
+    "LineExtensionAmount": "amount",
 }
 MAX_PAGES = 100
+MAX_MISSING = 20
 MIN_AGREEING = 2  # other amounts that are printed, which shows that the e-invoice is this page's and no specimen
-MAX_CHANGED_DIGITS = 2
 ROUNDING = Decimal("0.05")
 LARGEST = Decimal(10) ** 15
 
@@ -50,6 +53,7 @@ class Invoice(NamedTuple):
     amounts: set[Decimal]
     missing: dict[Decimal, str]
     agreeing: int
+    pages: int
 
 
 def invoice_of(exhibit: Exhibit) -> Invoice | None:
@@ -59,32 +63,32 @@ def invoice_of(exhibit: Exhibit) -> Invoice | None:
     printed: set[Decimal] = set()
     totals = {value for name, value in values if name in TOTALS}
     with closing(Pages(exhibit.path)) as pages:
-        if len(pages.document) > MAX_PAGES:
+        if (count := len(pages.document)) > MAX_PAGES:
             return None
         # PDFium's own text is quick, but may break a number apart.
         for read in (_quick_text, _exact_text):
-            for index in range(len(pages.document)):
+            for index in range(count):
                 if not totals <= printed:
                     printed |= readings(read(pages, index))
-    missing = {value: TOTALS[name] for name, value in reversed(values) if name in TOTALS and value not in printed}
+    missing: dict[Decimal, str] = {}
+    for tag, name in TOTALS.items():  # so that a value has its most telling name
+        missing |= {value: name for at, value in values if at == tag and value not in printed and value not in missing}
     agreeing = {value for name, value in values if name.endswith("Amount")} & printed
-    return Invoice({value for _, value in values}, missing, len(agreeing))
+    return Invoice({value for _, value in values}, missing, len(agreeing), count)
 
 
 def evidence(layout: Layout, invoice: Invoice | None, *, first_page: bool) -> Iterator[Evidence]:
     if invoice is None:
         return
     strays = [figure for figure in layout.amounts if not readings(figure.text) & invoice.amounts]
-    for total, name in invoice.missing.items():
-        expected = f"{total:,.2f}"
-        alike = [
-            figure
-            for figure in strays
-            if _changed_digits(digits(expected), digits(figure.text)) <= MAX_CHANGED_DIGITS
-            and all(abs(value - total) > ROUNDING for value in readings(figure.text))
-        ]
-        if alike and invoice.agreeing >= MIN_AGREEING:
-            figure = min(alike, key=lambda figure: _changed_digits(digits(expected), digits(figure.text)))
+    for value, name in islice(invoice.missing.items(), MAX_MISSING):
+        expected = f"{value:,.2f}"
+        changed = {figure: _changed_digits(digits(expected), digits(figure.text)) for figure in strays}
+        figure = min(strays, key=changed.__getitem__, default=None)
+        rounded = any(abs(reading - value) <= ROUNDING for stray in strays for reading in readings(stray.text))
+        # Many an amount is not printed, so only the total counts by its mere absence, and only if all else agrees.
+        only_total = name == "total" and len(invoice.missing) == 1 and invoice.pages == 1
+        if figure and not rounded and invoice.agreeing >= MIN_AGREEING and (only_total or changed[figure] == 1):
             summary = f"The page reads {figure.text}, but the e-invoice in the file gives the {name} as {expected}."
             values = {"printed": figure.text, "expected": expected}
             yield Evidence(CUE, summary, CONTRADICTED, layout.objects.sheet.box(figure.area), values=values)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,9 +23,12 @@ MIN_INTERVENING = 3  # runs between a number and its line, for it to be out of o
 MIN_DIGITS = 4  # of a number that is no amount; shorter ones count pages, notes and items
 MIN_PEERS = 2
 MAX_REASONS = 3
+MARGIN = 0.1  # of the page's height, where page numbers and running heads are
+MIN_FIELDS = 4  # of a form, whose fixed values are often drawn last and in the fields' font
 
-# Distances are shares of the font's size, and EXACT is in points.
-EXACT = 0.06
+EXACT = 0.06  # points
+ALIGNED = 0.3
+# The other distances are shares of the font's size.
 SIMILAR_SIZE = 0.2
 SLIGHT_SIZE = 0.12
 SLIGHT_SHIFT = 0.25
@@ -32,7 +36,6 @@ RAGGED = 0.12
 PATCH_MARGIN = 1.2
 BLANK_REACH = 0.6
 SLIGHT_COLOUR = 64  # levels
-OTHER_COLOUR = 96
 _BLANK = re.compile(r"_{3}|\.{5}|…{2}")
 
 
@@ -65,6 +68,30 @@ def signs_of(layout: Layout, context: Context) -> Iterator[tuple[Figure, list[Si
     for figure in layout.figures:
         if figure.latest.layer != "field" and (figure.is_amount or len(digits(figure.text)) >= MIN_DIGITS):
             yield figure, list(_Suspect(figure, page).signs())
+    for phrase in _insertions(page):
+        signs = [sign for sign in _Suspect(phrase, page).signs() if sign is not Sign.WITH_WORDS]
+        yield phrase, [*signs, Sign.NO_NUMBER]
+
+
+def _insertions(page: _Page) -> Iterator[Figure]:
+    """Words and short numbers that are alone in their font, and stand inside a line of the page's own text."""
+    by_font = defaultdict(list)
+    for word in page.layout.words:
+        if word.main.font.number in page.rare_fonts and word.main.layer == "page":
+            by_font[word.main.font.number, round(word.main.baseline)].append(word)
+    height = page.layout.objects.sheet.size[1]
+    for words in by_font.values():
+        phrase = Figure(tuple(sorted(words, key=lambda word: word.area.left)))
+        if len(digits(phrase.text)) >= MIN_DIGITS or phrase.is_amount or not any(map(str.isalnum, phrase.text)):
+            continue
+        area, run, beside = phrase.area, phrase.latest, page.layout.beside(phrase)
+        in_body = MARGIN < run.baseline / height < 1 - MARGIN
+        if in_body and beside and not beside[0].text.endswith(":"):  # a label is there to be written after
+            gap = max(beside[0].area.left - area.right, area.left - beside[0].area.right)
+            if abs(beside[0].main.baseline - run.baseline) < SLIGHT_SHIFT * run.size and (
+                0 < gap < run.size or is_number(phrase.text)
+            ):
+                yield phrase
 
 
 def _summary(figure: Figure, signs: list[Sign], points: float) -> str:
@@ -112,21 +139,26 @@ class _Suspect:
         if self.run.layer == "comment":
             origin = [Sign.COMMENT, *(sign for sign in origin if sign is Sign.SPLICED)]
         style = list(self._style()) if self.run.layer == "page" and (origin or self.figure.is_amount) else []
-        if not (origin or style):
+        with_words = any(map(_is_wording, self.written_with))
+        if not (origin or style) or (with_words and not self._fits_in()):
             return
         yield from origin + style
         if {Sign.FOREIGN_FONT, Sign.SECOND_COPY_OF_FONT, Sign.COMMENT} & set(origin) and self._imitates():
             yield Sign.IMITATES
+        if {Sign.SIZE, Sign.COLOUR, Sign.BASELINE} & set(style) and self._is_in_uniform_column():
+            yield Sign.UNIFORM_COLUMN
         if self.run.layer == "page" and self._has_own_patch():
             yield Sign.PATCH
         if self.page.context.edited:
             yield Sign.EDITOR
+        if self.layout.objects.fields >= MIN_FIELDS:
+            yield Sign.ON_FORM
         if not self.figure.is_amount:
             yield Sign.NO_AMOUNT
         if self._stands_out() or self._fills_blank():
             yield Sign.OPENLY_ADDED
-        elif any(map(_is_wording, self.written_with)):
-            yield Sign.WITH_WORDS if self._fits_in() else Sign.OPENLY_ADDED
+        elif with_words:
+            yield Sign.WITH_WORDS
 
     @cached_property
     def written_with(self) -> list[Run]:
@@ -232,6 +264,20 @@ class _Suspect:
                 yield Sign.BASELINE
             yield from self._misalignment()
 
+    def _is_in_uniform_column(self) -> bool:
+        """Whether it stands between amounts that are all set alike, and in its own typeface, as no total does."""
+        peers = [peer.latest for peer in self.column]
+        styles = {(face_of(run.font.name), run.size, run.colour) for run in peers}
+        inside = any(run.baseline > self.run.baseline for run in peers) and any(
+            run.baseline < self.run.baseline for run in peers
+        )
+        alike = len(styles) == 1 and face_of(peers[0].font.name) == face_of(self.run.font.name)
+        # A spreadsheet shrinks a number that is too long for its cell.
+        shrunk = (
+            bool(peers) and self.run.size < peers[0].size and all(len(run.text) < len(self.run.text) for run in peers)
+        )
+        return inside and alike and len(peers) > MIN_PEERS and not shrunk
+
     def _is_bolder(self) -> bool:
         return face_of(self.run.font.name).bold and not any(face_of(run.font.name).bold for run in self.around)
 
@@ -240,7 +286,7 @@ class _Suspect:
         shifts = [
             abs(word.main.baseline - run.baseline)
             for word in self.layout.line_at(run.baseline, run.size)
-            if word not in figure.words
+            if word not in figure.words and _similar_size(word.main, run)
         ]
         return bool(shifts) and 2 * EXACT < min(shifts) < SLIGHT_SHIFT * run.size
 
@@ -263,15 +309,26 @@ class _Suspect:
                 yield Sign.MISALIGNED
 
     def _imitates(self) -> bool:
-        if self.run.layer == "comment":  # a remark in the margin shares a line too, but it has no column
-            return any(_similar_size(peer.latest, self.run) for peer in self.column) or Sign.SPLICED in self._splicing()
+        if self.run.layer == "comment":  # a remark in the margin is near a line too, but not on its very baseline
+            return self._shares_baseline(ALIGNED) or any(_similar_size(peer.latest, self.run) for peer in self.column)
         return any(_similar_size(other, self.run) for other in self.around)
 
     def _fits_in(self) -> bool:
-        """Whether it has the very edge of its column or baseline of its line, which a stamp has only by chance."""
-        area, near = self.figure.area, RAGGED * self.run.size
-        in_column = any(abs(peer.area.right - area.right) < near for peer in self.column)
-        return in_column or any(abs(other.baseline - self.run.baseline) < 2 * EXACT for other in self.line)
+        """Whether it and its words fill a gap in a line, or make a row of a table. A stamp lies anywhere."""
+        whole = Area.around(run.area for run in self.written_with)
+        if any(word.area.share_in(whole) for word in self.layout.objects.overprinted):
+            return False
+        ends_alike = any(abs(peer.area.right - self.figure.area.right) < ALIGNED for peer in self.column)
+        others = (run for run in self.layout.runs if run.font != self.run.font and _is_wording(run))
+        return self._shares_baseline(EXACT) or (
+            ends_alike and any(abs(run.area.left - whole.left) < EXACT for run in others)
+        )
+
+    def _shares_baseline(self, tolerance: float) -> bool:
+        return any(
+            abs(other.baseline - self.run.baseline) < tolerance and _similar_size(other, self.run)
+            for other in self.line
+        )
 
     def _has_own_patch(self) -> bool:
         return self._patched(self.figure) and not any(map(self._patched, self.column))
@@ -290,9 +347,9 @@ class _Suspect:
 
     def _stands_out(self) -> bool:
         """Whether it has a vivid colour that the text around it has not, as a stamp or a remark does."""
-        colour = self.run.colour
-        vivid = max(colour) - min(colour) > OTHER_COLOUR
-        return vivid and self.layout.colours[colour] <= len(self.written_with) + len(self.figure.runs)
+        return self.run.is_vivid and self.layout.colours[self.run.colour] <= len(self.written_with) + len(
+            self.figure.runs
+        )
 
     def _fills_blank(self) -> bool:
         """Whether it is written on a form's blank: on a row of dots or, where no amount is printed, on a line."""

@@ -33,7 +33,6 @@ MARGIN = 0.075  # of the page, where registries and libraries stamp what passes 
 BLANK_REACH = 22  # pixels, about 15 points: how far above its line a name is written
 RULED = 0.4  # the share of a row of pixels that a line of dots inks
 MAX_NAME_WORDS = 8
-VIVID = 96  # levels between a colour's channels
 BLACKED_OUT = 0.3  # the share of a change's box, with its margin, that a bar makes dark
 _UNSET = ("", "Off")
 _MARKINGS = {
@@ -160,7 +159,7 @@ class PageComparison:
             return Meaning("Something was blacked out here")
         if change.hides_writing or not (added or self._has_new_shape(box)):
             return changed
-        if _is_vivid(added) and not signed:
+        if added and all(word.main.is_vivid for word in added) and not signed:
             return Meaning("A stamp or a remark was added here")
         if _letters(olds) - _letters(news) or (olds and added and all(is_number(word.text) for word in added)):
             return changed
@@ -233,10 +232,6 @@ def _text(words: list[Word]) -> str:
 
 def _letters(words: list[Word]) -> Counter[str]:
     return Counter("".join(word.text for word in words))
-
-
-def _is_vivid(words: list[Word]) -> bool:
-    return bool(words) and all(max(word.main.colour) - min(word.main.colour) > VIVID for word in words)
 
 
 def _name(annotations: list[Annotation]) -> str:

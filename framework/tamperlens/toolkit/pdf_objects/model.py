@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 if TYPE_CHECKING:
     from tamperlens.api.result import Box
 
+VIVID = 96  # levels between a colour's channels
+
 Colour = tuple[int, int, int]
 Layer = Literal["page", "field", "comment"]
 """What draws an object: the page's own content, a form field, or any other annotation."""
@@ -72,6 +74,11 @@ class Run(NamedTuple):
     colour: Colour
     order: int
     layer: Layer
+
+    @property
+    def is_vivid(self) -> bool:
+        """It has a strong colour, such as a stamp's red or blue."""
+        return max(self.colour) - min(self.colour) > VIVID
 
 
 @dataclass(eq=False, slots=True)
@@ -142,6 +149,7 @@ class PdfObjects:
         hidden: Text that leaves no mark: covered, clipped away, in the paper's colour, or an invisible OCR layer.
             A word of which only a part is hidden has that part here, and the rest in `words`.
         overprinted: Text that shows, but with other text drawn over it.
+        fields: The number of form fields, filled or not.
         complete: False if the page draws too much to be read, and the lists are empty.
     """
 
@@ -150,4 +158,5 @@ class PdfObjects:
     hidden: tuple[Word, ...] = ()
     overprinted: tuple[Word, ...] = ()
     shapes: tuple[Shape, ...] = ()
+    fields: int = 0
     complete: bool = True

@@ -79,7 +79,8 @@ def _read(
         for how in (Seen.SHOWN, Seen.HIDDEN, Seen.OVERPRINTED)
     )
     words += tuple(_undrawn_comments(annotations, len(drawing.handles), to_upright, sheet))
-    return PdfObjects(sheet, words, hidden, overprinted, shapes_of(drawing, to_upright))
+    fields = sum(annotation.subtype == raw.FPDF_ANNOT_WIDGET for annotation in annotations)
+    return PdfObjects(sheet, words, hidden, overprinted, shapes_of(drawing, to_upright), fields)
 
 
 def _undrawn_comments(

@@ -117,8 +117,14 @@ class _Canvas:
         # Of a letter or digit only the middle counts: a patch may leave its tips, and a neighbour may bleed into it.
         sides = boxes[:, 2:] - boxes[:, :2]
         inset = np.where(sides[:, :1] < sides[:, 1:], sides * (0.15, 0.25), sides * 0.15)
-        inset = np.where(np.strings.isalnum(glyphs["letter"])[:, None], inset, -0.5)
-        return self._sums(changed, np.hstack([boxes[:, :2] + inset, boxes[:, 2:] - inset])) > 0
+        is_letter = np.strings.isalnum(glyphs["letter"])
+        inset = np.where(is_letter[:, None], inset, -0.5)
+        marks = self._sums(changed, np.hstack([boxes[:, :2] + inset, boxes[:, 2:] - inset])) > 0
+        # A comma is too small to be judged alone, so it goes with the digits on both its sides.
+        inside = ~is_letter[1:-1] & is_letter[:-2] & is_letter[2:] & (marks[:-2] == marks[2:])
+        inside &= np.abs(glyphs["order"][2:] - glyphs["order"][:-2]) <= 2
+        marks[1:-1] = np.where(inside, marks[2:], marks[1:-1])
+        return marks
 
     def _touch(self, bounds: np.ndarray, ink: np.ndarray) -> np.ndarray:
         boxes = transformed(ink, self.to_pixels)
