@@ -2,7 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: demo test lint servers
+OLDEST_TESTS := tests/golden tests/framework/test_commands.py tests/framework/test_morning_after.py tests/formats
+
+.PHONY: demo test oldest lint servers
 
 demo: .venv/demo.installed
 	$(BIN)/python -m docs.samples demo/samples
@@ -12,6 +14,13 @@ demo: .venv/demo.installed
 
 test: .venv/dev.installed servers
 	$(BIN)/pytest
+
+# The oldest versions that pyproject.toml allows, in an environment of their own.
+oldest: .venv/dev.installed servers
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv/oldest
+	$(BIN)/uv pip install --quiet --native-tls --python .venv/oldest --resolution lowest-direct --editable ".[postgres,demo]"
+	$(BIN)/uv pip install --quiet --native-tls --python .venv/oldest pytest pytest-timeout hypothesis
+	.venv/oldest/bin/pytest $(OLDEST_TESTS)
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check .
@@ -27,6 +36,7 @@ servers:
 	command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || missing="$$missing postgresql"; \
 	command -v chromium >/dev/null || missing="$$missing chromium"; \
 	command -v pgrep >/dev/null || missing="$$missing procps"; \
+	fc-list 2>/dev/null | grep -q NotoSansCJK || missing="$$missing fontconfig fonts-noto-core fonts-noto-cjk"; \
 	command -v strace >/dev/null || missing="$$missing strace"; \
 	command -v openssl >/dev/null || missing="$$missing openssl"; \
 	if [ -z "$$missing" ]; then :; \

@@ -1,4 +1,4 @@
-"""Screens photographs and scanned documents for tampering. These names, `toolkit` and `testing` are public."""
+"""Screens photographs, scans, PDFs and screenshots for tampering. These names, `toolkit` and `testing` are public."""
 
 import os
 from importlib import import_module

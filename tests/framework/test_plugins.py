@@ -4,13 +4,16 @@ import subprocess
 import sys
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
+from PIL import Image
 from sqlalchemy import select
 
 import tamperlens
 from tamperlens import Analyzer, Finding, Model, Result, testing
 from tamperlens.config.registry import installed
+from tamperlens.routing import kinds
 from tamperlens.store.schema import maps
 from tests.pictures import counts, json_lines, outcomes, picture, run, running
 from tests.servers import until
@@ -99,7 +102,7 @@ def test_the_example_plugin_runs_through_a_celery_worker(sqlite_store, redis_url
 
 
 def test_the_tutorial_s_code_does_what_it_says(sqlite_store, install, tmp_path):
-    first, learner, extender = tutorial()
+    first, learner, *_, extender = tutorial()
     install(write_plugins(tmp_path, redaction=first, paper=learner, extras=extender))
     for name in ("redaction", "paper"):
         testing.check_analyzer(name)
@@ -114,6 +117,33 @@ def test_the_tutorial_s_code_does_what_it_says(sqlite_store, install, tmp_path):
     assert wide.kind == "panorama" != page.kind
     run("enrol", "forms", tmp_path / "page.npy")
     assert next(tamperlens.scan(tmp_path / "page.npy", analyzer="paper")).family == "forms"
+
+
+def test_the_tutorial_s_later_steps_do_what_it_says(sqlite_store, install, tmp_path):
+    _, _, extracting, whole, comparing, pretrained, extender = tutorial()
+    register = "\nfrom tamperlens import hookimpl\n@hookimpl\ndef tamperlens_analyzers():\n    return [{}()]\n".format
+    modules = {"draft": extracting, "sizes": whole, "again": comparing, "network": pretrained}
+    modules = {name: code + register(name.title()) for name, code in modules.items()}
+    install(write_plugins(tmp_path, **modules, extras=extender))
+    # Any network that takes a picture and gives one number will do.
+    (tmp_path / "weights.onnx").write_bytes(kinds.NETWORK.read_bytes())
+    for name in modules:
+        testing.check_analyzer(name)
+    page = np.full((200, 400, 3), 240, np.uint8)
+    cv2.putText(page, "DRAFT COPY", (30, 100), cv2.FONT_HERSHEY_SIMPLEX, 1.5, (0, 0, 0), 3)
+    Image.fromarray(page).save(tmp_path / "a.tif", save_all=True, append_images=[Image.fromarray(page[:150])])
+    np.savez(tmp_path / "b.npz", first=page)
+    (tmp_path / "b.npz").write_bytes(b"ALBUM" + (tmp_path / "b.npz").read_bytes())
+
+    def scan(name, analyzer, **options):
+        return next(tamperlens.scan(tmp_path / name, analyzer=analyzer, jobs=1, **options))
+
+    assert scan("a.tif", "draft").evidence[0].values == {"word": "DRAFT"}
+    assert [finding.page for finding in scan("a.tif", "sizes").evidence] == [2]
+    assert scan("a.tif", "again", case="one", party="ann").verdict != "suspicious"
+    attachment = scan("b.npz", "again", case="two", party="bo")
+    assert (Path(attachment.file).name, attachment.verdict) == ("first.npy", "suspicious")
+    assert [related.case for related in attachment.related] == ["one"]
 
 
 class Faulty(Analyzer):
@@ -147,7 +177,9 @@ def test_each_check_catches_its_fault(methods, check):
         testing.check_analyzer(faulty(**methods))
 
 
-@pytest.mark.parametrize("name", ["splicing", "benford", "document", "colour-svm", "provenance"])
+@pytest.mark.parametrize(
+    "name", ["splicing", "benford", "document", "colour-svm", "provenance", "pdf", "content", "reuse"]
+)
 def test_the_built_in_analyzers_keep_the_same_contract(name):
     assert installed().origins[name] == "tamperlens"
     testing.check_analyzer(name)

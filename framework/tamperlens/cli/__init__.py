@@ -32,7 +32,7 @@ def _version(wanted: bool) -> None:
 def tamperlens(
     version: Annotated[bool, typer.Option("--version", callback=_version, help="Print the version.")] = False,
 ) -> None:
-    """Screens photographs and scanned documents for tampering."""
+    """Screens photographs, scans, PDFs and screenshots for tampering."""
 
 
 def _interrupt(*_: object) -> None:
@@ -59,9 +59,7 @@ def main() -> None:
         say(f"Error: {error}")
         sys.exit(2 if isinstance(error, WrongCall) else 1)
     except Exception as error:
-        from sqlalchemy.exc import DBAPIError
-
-        if not isinstance(error, DBAPIError):
+        if (cause := getattr(error, "orig", None)) is None:  # SQLAlchemy keeps the driver's own error there.
             raise
-        say(f"Error: The database failed: {' '.join(str(error.orig).split())}. `tamperlens doctor` may say more.")
+        say(f"Error: The database failed: {' '.join(str(cause).split())}. `tamperlens doctor` may say more.")
         sys.exit(1)

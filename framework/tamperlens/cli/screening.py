@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -20,7 +22,9 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 Csv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
-Maps = Annotated[Path | None, typer.Option(metavar="DIR", file_okay=False, help="Write each page's map there.")]
+Maps = Annotated[
+    Path | None, typer.Option(metavar="DIR", file_okay=False, help="Write each page's map there, and marked pictures.")
+]
 
 
 @app.command()
@@ -77,6 +81,13 @@ def scan(
 @app.command()
 def results(
     case: Case = None,
+    verdict: Annotated[Literal["suspicious", "no_traces", "inconclusive"] | None, typer.Option()] = None,
+    review: Annotated[
+        Literal["none", "confirmed", "dismissed", "referred"] | None, typer.Option(help="The standing decision.")
+    ] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Screened since then: 2027-01-31, 2027-01-31T18:00, 12h or 7d.")
+    ] = None,
     history: Annotated[bool, typer.Option("--history", help="Include earlier screenings of each file.")] = False,
     maps: Maps = None,
     as_json: Json = False,
@@ -84,18 +95,21 @@ def results(
 ) -> None:
     """Print stored results, the most suspicious first."""
     from tamperlens.cli import printing
-    from tamperlens.store import queue_status, reading
+    from tamperlens.store import queue_status, reading, worklist
 
+    filters = worklist.Filters(verdict=verdict, review=review, since=None if since is None else _moment(since))
     with terminal.open_store() as store:
         where = reading.in_case(store, case)
-        records = reading.ranked(store, *where, history=history)
+        with store.read() as connection:
+            chosen = worklist.conditions(connection, filters, None)
+        records = reading.ranked(store, *where, *chosen, history=history)
         if maps:
-            from tamperlens.services.scan import write_maps
+            from tamperlens.services.scan import with_maps
 
-            records = (write_maps(store, record, maps) for record in records)
+            records = with_maps(store, records, maps)
         printing.summarise(printing.print_records(records, as_json, as_csv))
         with store.read() as connection:
-            for cause, times in queue_status.failures(connection, *where):
+            for cause, times in queue_status.failures(connection, *where, *chosen):
                 say(f"{times:>7,} failed: {cause}")
             counts = queue_status.counts(connection, *where)
         if waiting := counts["queued"] + counts["running"]:
@@ -126,3 +140,15 @@ def features(
         raise WrongCall(f"No features of {analyzer!r} are stored.")
     found.save(output)
     say(f"Wrote {count(len(found.values), 'row')} of {count(found.values.shape[1], 'feature')} to {output}.")
+
+
+def _moment(text: str) -> datetime:
+    """A time in ISO 8601, which is local unless it names a zone, or so many hours or days ago."""
+    if ago := re.fullmatch(r"(\d{1,5})([hd])", text):
+        return datetime.now(UTC) - timedelta(hours=int(ago[1]) * (24 if ago[2] == "d" else 1))
+    try:
+        return datetime.fromisoformat(text).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise WrongCall(
+            f"--since takes a time such as 2027-01-31, 2027-01-31T18:00, 12h or 7d, not {text!r}."
+        ) from None

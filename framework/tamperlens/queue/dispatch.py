@@ -55,10 +55,6 @@ def send(settings: Settings, job_ids: Sequence[int], priority: int = INTERACTIVE
     return True
 
 
-def ring(settings: Settings) -> bool:
-    return True
-
-
 @contextmanager
 def draining(worker: Worker) -> Iterator[Callable[[], None]]:
     """Gives a function that sets a free slot to work on the database's jobs, in the background.

@@ -20,7 +20,6 @@ from tamperlens.config.registry import ROUTING, installed
 from tamperlens.queue import loading
 from tamperlens.queue.collector import ResultCollector, by_page
 from tamperlens.queue.decoding import DecodedFile, decoder_version
-from tamperlens.queue.loading import load_model  # noqa: F401
 from tamperlens.queue.orders import Order, StepContext
 from tamperlens.routing import Route, kinds
 from tamperlens.sandbox import doing

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import re
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from importlib import import_module
 from itertools import islice, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tamperlens.api.errors import TamperlensError
 from tamperlens.config import settings as configuration
 from tamperlens.config.plans import Request
 from tamperlens.sandbox import Sandbox, warm_sandboxes
@@ -25,6 +28,9 @@ if TYPE_CHECKING:
 # Results come in the order of the files; work runs at most this far ahead of the first that is unfinished.
 _AHEAD = 256
 _POLL_SECONDS = 0.25
+_STEM_LENGTH = 50
+
+log = logging.getLogger(__name__)
 
 
 def cores() -> int:
@@ -83,31 +89,41 @@ def scan(
             for batch in submission.take_paths(named):
                 ids += [admitted.job for admitted in batch]
                 on_taken(len(ids))
-            for record in work(store, ids, sandboxes):
-                yield write_maps(store, record, Path(maps)) if maps else record
+            with closing(work(store, ids, sandboxes)) as records:
+                yield from with_maps(store, records, Path(maps)) if maps else records
 
 
-def write_maps(store: Store, record: ExhibitRecord, folder: Path) -> ExhibitRecord:
-    """Writes a PNG for each page, and gives the record with their paths."""
+def with_maps(store: Store, records: Iterable[ExhibitRecord], folder: Path) -> Iterator[ExhibitRecord]:
+    """Writes each page's map, and yields the records with the maps' paths.
+
+    A page with evidence on it is also written as a picture with its marks, whose name ends in `-marked.png`.
+    """
+    from tamperlens.services.previews import evidence
+    from tamperlens.services.previews.renderer import PreviewRenderer
     from tamperlens.store import arrays, heatmaps
 
     folder.mkdir(parents=True, exist_ok=True)
-    stem = re.sub(r"[^\w .-]", "_", Path(record.file).stem)[:50]
-    written = []
-    for page in record.pages:
-        with store.read() as connection:
-            levels = arrays.page_map(connection, record, page)
-        path = folder / f"{stem}-{str(record.sha256)[:12]}-{page.page}.png"
-        path.write_bytes(heatmaps.png(levels))
-        written.append(str(path))
-    return replace(record, maps=written)
+    with PreviewRenderer(store) as renderer:
+        for record in records:
+            stem = re.sub(r"[^\w .-]", "_", Path(record.file).stem)[:_STEM_LENGTH]
+            paths = [folder / f"{stem}-{str(record.sha256)[:12]}-{page.page}.png" for page in record.pages]
+            suspected = {finding.page for finding in record.evidence}
+            for page, path in zip(record.pages, paths, strict=True):
+                with store.read() as connection:
+                    path.write_bytes(heatmaps.png(arrays.page_map(connection, record, page)))
+                if page.page in suspected:
+                    try:
+                        path.with_stem(f"{path.stem}-marked").write_bytes(evidence.marked_png(renderer, record, page))
+                    except TamperlensError as error:  # One picture that cannot be drawn must not end the listing.
+                        log.warning("The marked picture of %r could not be drawn. %s", record.file, error)
+            yield replace(record, maps=list(map(str, paths)))
 
 
 def _warm_up() -> None:
     import_module("tamperlens.queue.steps").installed()
 
 
-def work(store: Store, ids: Sequence[int], sandboxes: Sequence[Sandbox]) -> Iterator[ExhibitRecord]:
+def work(store: Store, ids: Sequence[int], sandboxes: Sequence[Sandbox]) -> Generator[ExhibitRecord]:
     """Runs these jobs, and yields their records in this order. A container's attachments come just before it."""
     from tamperlens.queue import dispatch
     from tamperlens.queue.worker import Worker

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, Row, select
 
 from tamperlens.api.records import State
 from tamperlens.api.result import Verdict
+from tamperlens.store import case_list
 from tamperlens.store.database import Store
-from tamperlens.store.reading import CASE_STATE, CURRENT, PAGE
+from tamperlens.store.reading import CASE_STATE, PAGE
 from tamperlens.store.review_schema import reviews
 from tamperlens.store.schema import cases, exhibits, jobs
 
@@ -58,8 +58,8 @@ def case_summaries(store: Store) -> Iterator[CaseSummary]:
         with store.read() as connection:
             query = select(cases, CASE_STATE.label("state")).where(cases.c.id.in_(chosen))
             rows = {row.id: row for row in connection.execute(query)}
-            counts = _counts(connection, chosen)
-        yield from (_summary(rows[id], counts[id]) for id in chosen if id in rows)
+            counts = case_list.tallies(connection, chosen)
+        yield from (_summary(rows[id], dict.fromkeys(OUTCOMES, 0) | counts[id]) for id in chosen if id in rows)
 
 
 def handling(store: Store, job_ids: Sequence[int]) -> dict[int, Handling]:
@@ -74,15 +74,6 @@ def newest_files(connection: Connection, count: int) -> Sequence[str]:
     """The hashes of the files that came in last."""
     query = select(exhibits.c.sha256).where(exhibits.c.sha256.is_not(None)).order_by(exhibits.c.id.desc())
     return connection.scalars(query.limit(count)).all()
-
-
-def _counts(connection: Connection, case_ids: Sequence[int]) -> dict[int, dict[str, int]]:
-    outcome = func.coalesce(jobs.c.verdict, jobs.c.state)
-    query = select(jobs.c.case_id, outcome, func.count()).where(jobs.c.case_id.in_(case_ids), CURRENT)
-    found: dict[int, dict[str, int]] = defaultdict(lambda: dict.fromkeys(OUTCOMES, 0))
-    for case_id, name, count in connection.execute(query.group_by(jobs.c.case_id, outcome)):
-        found[case_id][name] = count
-    return found
 
 
 def _summary(case: Row, counts: dict[str, int]) -> CaseSummary:
