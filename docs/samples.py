@@ -1,16 +1,56 @@
-"""Writes the files that `make demo` screens: python docs/samples.py FOLDER
+"""Writes the files that `make demo` screens: python -m docs.samples FOLDER
 
 The photographs come with scikit-image: the coffee cup (Rachel Michetti, CC0), the cat (Stefan van der Walt, CC0) and
-the rocket (SpaceX, public domain). The receipts are generated.
+the rocket (SpaceX, public domain). The receipts and the bank statement are generated.
 """
 
 import sys
 from pathlib import Path
 
+import typst
 from PIL import Image, ImageDraw, ImageFilter
 from skimage import data
 
 from training.document.synthetic import Family
+
+OPENING_BALANCE = 81240  # pence
+ENTRIES = [
+    ("Card payment, Corner Grocer", -6818),
+    ("Direct debit, City Water", -4834),
+    ("Card payment, Fuel Stop", -7755),
+    ("Cash withdrawal, High Street", -5000),
+    ("Salary, Sample Works Ltd", 125000),
+    ("Standing order, rent", -67500),
+    ("Card payment, Corner Grocer", -2757),
+    ("Direct debit, Example Mobile", -1899),
+    ("Card payment, Page Turner Books", -1462),
+]
+STATEMENT = """
+#set page(paper: "a4")
+#set document(date: none)
+= Example Bank plc
+Current account statement for Alex Sample, 1 to 30 November 2026
+
+#table(
+  columns: (auto, 1fr, 6em, 6em, 6em), align: (left, left, right, right, right), stroke: none,
+  [*Date*], [*Description*], [*Paid out*], [*Paid in*], [*Balance*], table.hline(),
+  {cells}
+)
+
+Example Bank plc is an invented bank, and this statement is a specimen.
+"""
+
+
+def statement(salary_shown="1,250.00"):
+    """A bank statement as a PDF. The balances are those of the true salary, whatever is shown."""
+    balance = OPENING_BALANCE
+    cells = ["", "Opening balance", "", "", f"{balance / 100:,.2f}"]
+    for index, (description, amount) in enumerate(ENTRIES):
+        balance += amount
+        paid = (f"{-amount / 100:,.2f}", "") if amount < 0 else ("", salary_shown)
+        cells += [f"{2 + 3 * index} Nov 2026", description, *paid, f"{balance / 100:,.2f}"]
+    cells += ["", "Closing balance", "", "", f"{balance / 100:,.2f}"]
+    return typst.compile(STATEMENT.format(cells=", ".join(f"[{cell}]" for cell in cells)).encode())
 
 
 def pasted(picture, donor, oval, corner, scale=1.0):
@@ -44,3 +84,5 @@ if __name__ == "__main__":
         path = Path(sys.argv[1], name)
         path.parent.mkdir(parents=True, exist_ok=True)
         image.save(path, quality=92)
+    Path(sys.argv[1], "incoming/statement.pdf").write_bytes(statement())
+    Path(sys.argv[1], "incoming/statement-with-a-raised-salary.pdf").write_bytes(statement("4,250.00"))

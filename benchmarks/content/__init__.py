@@ -1,0 +1,1 @@
+"""Measures the `content` analyzer, on real documents and on generated ones."""

@@ -1,0 +1,138 @@
+"""Sums down a column: lines and their total, net and tax, gross pay less deductions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+
+from tamperlens_content.arithmetic import labels
+from tamperlens_content.arithmetic.relation import MAX_ROUNDING_STEPS, Relation
+from tamperlens_content.arithmetic.resemblance import is_one_digit
+from tamperlens_content.arithmetic.table import Table
+from tamperlens_content.figures import Figure
+from tamperlens_content.numbers import ONE
+
+PRIOR = -3.0
+WHOLE_BLOCK_BITS = 2.0  # the run begins at the top of its column, or at a subtotal
+AFTER_GAP_BITS = 1.0
+SIGN_BITS = 1.0  # for each term that is taken away though no minus says so
+SKIP_BITS = 2.0  # for each amount between the run and its total, such as the tax included in it
+RAGGED_BITS = 1.0
+DISTANT_ROWS, DISTANT_BITS = 6, 2.0
+MAX_TERMS = 500
+FEW_TERMS = 12  # are tried for an amount in the middle of a column, if nothing suggests that it is a total
+NEAR_THE_END = 4
+MAX_SKIPPED = 2
+SHORT_RUN = 4
+MAX_STARTS = 6
+SUBTOTAL_FROM = 2.0
+
+
+def column_sums(table: Table) -> list[Relation]:
+    """The sums that hold, and those that the layout suggests and that fail."""
+    ends = [amounts[-1] for amounts in table.amounts_of if amounts]
+    ragged = dict(zip(ends[1:], ends, strict=False))  # totals are often set apart from their column
+    found: dict[object, Relation] = {}
+    for above, prior in ((table.above, PRIOR), (ragged, PRIOR - RAGGED_BITS)):
+        for relation in _Columns(table, above, prior).sums():
+            found.setdefault((relation.result, relation.terms, relation.coefficients), relation)
+    return list(found.values())
+
+
+class _Columns:
+    """Goes down the columns. Once a subtotal is found, it stands for its terms in all later sums."""
+
+    def __init__(self, table: Table, above: Mapping[Figure, Figure], prior: float) -> None:
+        self.table, self.above, self.prior = table, above, prior
+        self.before_terms: dict[Figure, Figure | None] = {}
+        self.amounts_below: dict[Figure, int] = {}
+        for amount in reversed(table.amounts):
+            if (
+                (upper := above.get(amount))
+                and amount.row.index - upper.row.index <= 2
+                and amount.row.page == upper.row.page
+            ):
+                self.amounts_below[upper] = self.amounts_below.get(amount, 0) + 1
+
+    def sums(self) -> Iterator[Relation]:
+        for total in filter(self.above.__contains__, self.table.amounts):
+            relations = [it for run in self._runs(total) for it in self._sums_of(total, run)]
+            best = max((it for it in relations if it.holds), key=lambda it: it.strength, default=None)
+            if best and best.strength >= SUBTOTAL_FROM:
+                first = best.terms[0]
+                self.before_terms[total] = self.before_terms.get(first, self.above.get(first))
+                yield best
+            else:
+                yield from relations
+
+    def _runs(self, total: Figure) -> Iterator[list[Figure]]:
+        """The amounts above a total, nearest first: with subtotals for their terms, without repeats, and as printed."""
+        folded, printed = self._upwards(total, self.before_terms), self._upwards(total, {})
+        yield folded
+        distinct = [it for at, it in enumerate(folded) if not at or it.value != folded[at - 1].value]
+        if len(distinct) < len(folded):
+            yield distinct
+        if printed != folded:
+            yield printed[: 2 * SHORT_RUN]
+
+    def _upwards(self, total: Figure, jumps: Mapping[Figure, Figure | None]) -> list[Figure]:
+        run: list[Figure] = []
+        figure = self.above.get(total)
+        likely = self.amounts_below.get(total, 0) < NEAR_THE_END or labels.names_a_total(total)
+        while figure and len(run) < MAX_TERMS:
+            if len(run) == FEW_TERMS and not likely and any(it.value > total.value for it in run):
+                break
+            run.append(figure)
+            figure = jumps.get(figure, self.above.get(figure))
+        return run
+
+    def _sums_of(self, total: Figure, upwards: list[Figure]) -> Iterator[Relation]:
+        slack = max(ONE // 2, MAX_ROUNDING_STEPS * self.table.step)
+        for skipped in range(min(MAX_SKIPPED, len(upwards) - 2) + 1):
+            run = upwards[skipped:]
+            distant = total.row.index - run[0].row.index > DISTANT_ROWS
+            prior = self.prior - SKIP_BITS * skipped - DISTANT_BITS * distant
+            signed, unsigned, larger, starts = run[0].sign * run[0].value, run[0].value, run[0].value > total.value, 0
+            for count, first in enumerate(run[1:], 2):
+                plus, less = signed + first.sign * first.value, first.value - unsigned
+                start_bits = self._start_bits(first)
+                open_to_doubt = skipped < MAX_SKIPPED and (count <= SHORT_RUN or (start_bits and starts < MAX_STARTS))
+                larger += first.value > total.value
+                signs: list[tuple[Sequence[int], float]] = []
+                # One altered term may exceed its total, but two cannot.
+                miss = abs(abs(plus) - total.value)
+                could_be_its_sum = larger < 2 or abs(plus) < unsigned
+                if miss <= slack or (could_be_its_sum and (open_to_doubt or (not skipped and is_one_digit(miss)))):
+                    signs.append(([it.sign * (1 if plus > 0 else -1) for it in run[count - 1 :: -1]], 0))
+                    starts += count > SHORT_RUN
+                if abs(less - total.value) <= slack or (open_to_doubt and less > 0 and not skipped):
+                    signs.append(([1] + [-1] * (count - 1), SIGN_BITS))
+                if 2 < count <= SHORT_RUN + 1 and not skipped:
+                    signs += self._mixed_signs(total, run[count - 1 :: -1])
+                for each, cost in signs:
+                    terms = tuple(run[count - 1 :: -1])
+                    if not _cancels(terms, each):
+                        yield Relation("column", total, terms, tuple(each), prior + start_bits - cost)
+                signed, unsigned = plus, unsigned + first.value
+
+    def _mixed_signs(self, total: Figure, terms: list[Figure]) -> Iterator[tuple[Sequence[int], float]]:
+        """Discounts are often printed without a minus. Any signs may hold; only one such discount may fail."""
+        miss, values = total.value - terms[0].value, [it.value for it in terms[1:]]
+        for signs in product((1, -1), repeat=len(values)):
+            holds = abs(miss - sum(map(int.__mul__, signs, values))) <= self.table.step
+            if 1 in signs and -1 in signs and (holds or (signs.count(-1) == 1 and terms[0] in self.before_terms)):
+                yield (1, *signs), SIGN_BITS * len(values)
+
+    def _start_bits(self, first: Figure) -> float:
+        above = self.above.get(first)
+        if above is None or first in self.before_terms or above in self.before_terms:
+            return WHOLE_BLOCK_BITS
+        if any(row.is_heading for row in self.table.rows[above.row.index + 1 : first.row.index]):
+            return WHOLE_BLOCK_BITS
+        return AFTER_GAP_BITS if first.row.index - above.row.index > 2 or first.row.page != above.row.page else 0
+
+
+def _cancels(terms: Sequence[Figure], signs: Sequence[int]) -> bool:
+    """Whether a short sum adds and takes away one value, and so says nothing of it."""
+    signed = {sign * term.value for sign, term in zip(signs, terms, strict=True)}
+    return len(terms) <= SHORT_RUN + 1 and any(-value in signed for value in signed)

@@ -1,0 +1,106 @@
+"""All the relations of a document, and which amounts they account for."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import combinations, pairwise
+
+from tamperlens_content.arithmetic.balances import running_balances
+from tamperlens_content.arithmetic.columns import column_sums
+from tamperlens_content.arithmetic.nearby import nearby_relations
+from tamperlens_content.arithmetic.relation import SUMS, Relation
+from tamperlens_content.arithmetic.rows import row_relations
+from tamperlens_content.arithmetic.table import Table
+from tamperlens_content.figures import Figure
+from tamperlens_content.numbers import ONE
+
+ESTABLISHED_FROM = 3.0
+PARALLEL_BITS = 4.0  # another column adds up between the same two rows
+TOTALS_PRIOR = -5.0
+NEXT_AMOUNT_BITS = 2.5  # it is the first amount after the two totals
+RECENT_TOTALS = 4
+TOTALS_ROWS = 12
+
+
+class Ledger:
+    """What holds and what fails.
+
+    Attributes:
+        holding: For each amount, the relations that it takes part in and that are likelier meant than chance.
+        failing: Relations that the layout suggests and that do not hold.
+        totals: The amounts that are the result of an established sum.
+        quantities: The figures that count the pieces in an established product.
+        unexplained: Each page's amounts that are not borne out.
+    """
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.holding: dict[Figure, list[Relation]] = defaultdict(list)
+        self.failing: list[Relation] = []
+        self._support: dict[Figure, float] = defaultdict(float)
+        self.quantities: set[Figure] = set()
+        self.totals: set[Figure] = set()
+
+        columns = column_sums(table)
+        _credit_parallel_sums(columns)
+        for relation in (*columns, *row_relations(table), *running_balances(table)):
+            self._add(relation)
+        for amount in table.amounts:
+            for relation in nearby_relations(table, amount, amount.value):
+                self._add(relation)
+        for relation in list(self._sums_of_totals()):
+            self._add(relation)
+        self._borne_out = {
+            (it.row.page + near, it.value) for it in table.amounts if self.is_established(it) for near in (-1, 0, 1)
+        }
+        self.unexplained = {
+            page: [it for it in amounts if not self.is_borne_out(it)] for page, amounts in table.amounts_on.items()
+        }
+
+    def support(self, figure: Figure) -> float:
+        """The strength of the best relation that holds with the amount as it is printed."""
+        return self._support[figure]
+
+    def is_established(self, figure: Figure) -> bool:
+        return self._support[figure] >= ESTABLISHED_FROM
+
+    def is_borne_out(self, figure: Figure) -> bool:
+        """Whether the amount, or a copy of it on its page or one next to it, is established."""
+        return (figure.row.page, figure.value) in self._borne_out
+
+    def _add(self, relation: Relation) -> None:
+        if not relation.holds:
+            self.failing.append(relation)
+        elif (strength := relation.strength) > 0:
+            if relation.kind == "product" and not relation.factors[0].value % ONE and strength >= ESTABLISHED_FROM:
+                self.quantities.add(relation.factors[0])
+            for member in (*relation.members, *relation.factors):
+                self.holding[member].append(relation)
+                self._support[member] = max(self._support[member], strength)
+            if strength >= ESTABLISHED_FROM and relation.kind in SUMS and relation.kind != "balance":
+                self.totals.add(relation.result)
+
+    def _sums_of_totals(self) -> Iterator[Relation]:
+        """Net pay is the total of one column less that of another, and may stand anywhere below them."""
+        recent: list[Figure] = []
+        for previous, amount in pairwise([None, *self.table.amounts]):
+            recent = [it for it in recent[-RECENT_TOTALS:] if amount.row.index - it.row.index <= TOTALS_ROWS]
+            for pair in combinations(sorted(recent, key=lambda it: -it.value), 2):
+                if pair[0].value != pair[1].value and not any(pair[1] in it.members for it in self.holding[pair[0]]):
+                    yield Relation("nearby", amount, pair, (1, 1), TOTALS_PRIOR)
+                    yield Relation(
+                        "nearby", amount, pair, (1, -1), TOTALS_PRIOR + NEXT_AMOUNT_BITS * (previous in pair)
+                    )
+            if amount in self.totals:
+                recent.append(amount)
+
+
+def _credit_parallel_sums(sums: list[Relation]) -> None:
+    totals_in: dict[tuple[int, int], set[Figure]] = defaultdict(set)
+    for relation in sums:
+        if relation.holds and relation.strength >= ESTABLISHED_FROM:
+            totals_in[relation.terms[0].row.index, relation.result.row.index].add(relation.result)
+    for relation in sums:
+        if totals_in.get((relation.terms[0].row.index, relation.result.row.index), set()) - {relation.result}:
+            relation.prior += PARALLEL_BITS
