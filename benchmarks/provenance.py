@@ -1,10 +1,12 @@
-"""Error rates of `provenance`: `python -m benchmarks.provenance thumbnails|files FOLDER…`.
+"""Error rates of `provenance`: `python -m benchmarks.provenance thumbnails|files|growth FOLDER…`.
 
 `thumbnails` handles or edits each camera original, and compares the result with the camera's own thumbnail.
 `files` screens the first pages of every file as it is, and lists those found suspicious.
+`growth` takes no folder. It times PDFs of 200 and 2,000 pages, with one edit among a few or many revisions.
 """
 
 import argparse
+import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -19,7 +21,10 @@ from PIL import Image, ImageEnhance, ImageFilter, ImageOps
 from tamperlens import Page, Unreadable, read
 from tamperlens.toolkit.metadata import metadata_of
 from tamperlens_provenance import Provenance
+from tamperlens_provenance.pdf.history import history_of
+from tamperlens_provenance.pdf.revisions import revisions_of
 from tamperlens_provenance.thumbnail import thumbnail_evidence
+from tests.formats.pdfs import Pdf, text
 
 PAGES = 3
 
@@ -116,16 +121,34 @@ def files(paths: list[Path]) -> None:
         results = analyzer.analyze_exhibit(pages[0].exhibit, [page.summary(analyzer.requires) for page in pages])
         seconds.append(time.process_time() - start)
         evidence = [finding for result in results.values() for finding in result.findings if not finding.note]
+        for sentence in results[next(iter(results))].unchecked:
+            print(f"{path.name} (unchecked): {sentence}")
         if evidence:
             flagged += 1
             print(f"{path.name}: {evidence[0].summary}", flush=True)
     print(f"{flagged} of {len(seconds)} readable files are suspicious; median {np.median(seconds) * 1000:.1f} ms")
 
 
+def growth() -> None:
+    for pages, saves in ((200, 5), (2000, 5), (2000, 50)):
+        pdf = Pdf()
+        for number in range(pages):
+            pdf.page(text(f"Page {number}") + text("120.00", 100, 245))
+        for save in range(saves):
+            pdf.save()
+            pdf.page(text(f"Page {save}") + text("120.00" if save else "920.00", 100, 245), replacing=pdf.kids[save])
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "long.pdf")
+            path.write_bytes(pdf.save())
+            start = time.process_time()
+            found = [evidence for _, evidence, _ in history_of(path, revisions_of(path, [])) if evidence.score]
+        print(f"{pages} pages, {saves} updates: {len(found)} edit found in {time.process_time() - start:.2f} s")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("measure", choices=["thumbnails", "files"])
-    parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("measure", choices=["thumbnails", "files", "growth"])
+    parser.add_argument("folders", type=Path, nargs="*")
     given = parser.parse_args()
     found = sorted(path for folder in given.folders for path in folder.rglob("*") if path.is_file())
-    (thumbnails if given.measure == "thumbnails" else files)(found)
+    {"thumbnails": thumbnails, "files": files, "growth": lambda _: growth()}[given.measure](found)

@@ -29,7 +29,7 @@ class Pdf(Analyzer):
 
     def analyze(self, page: Page) -> Result:
         objects = page.extract(PDF_OBJECTS)
-        if objects is None or page.exhibit is None:
+        if objects is None or page.exhibit is None or page.unchecked:  # a placeholder, such as an XFA form's
             return Result()
         from tamperlens_pdf.examination import examine
 

@@ -26,12 +26,10 @@ class Storage(NamedTuple):
     """How a page's content is stored.
 
     Attributes:
-        streams: The number of its content streams.
         appended_texts: The pieces of text in short streams that follow the main one, where editors put theirs.
         touched_up: It bears the mark that Acrobat leaves on text that it has edited.
     """
 
-    streams: int = 1
     appended_texts: int = 0
     touched_up: bool = False
 
@@ -44,13 +42,11 @@ class Container:
         with suppress(*_DAMAGE):
             self._pdf = pikepdf.open(exhibit.path, inherit_page_attributes=False)
         self._pages: list[pikepdf.Page] = []
-        self.producer, self.version, self.is_dynamic_form = "", self._pdf.pdf_version, False
+        self.producer, self.version = "", self._pdf.pdf_version
         with suppress(*_DAMAGE):
             self._pages = list(self._pdf.pages)
         with suppress(*_DAMAGE):
             self.producer = str(self._pdf.trailer.Info.Producer)
-        with suppress(*_DAMAGE):
-            self.is_dynamic_form = "/XFA" in self._pdf.Root.AcroForm and bool(self._pdf.Root.NeedsRendering)
 
     def storage_of(self, number: int) -> Storage:
         with suppress(*_DAMAGE):
@@ -61,7 +57,7 @@ class Container:
             added = streams[main + 1 :]
             is_addition = all(len(data) < MAX_ADDITION_BYTES for data in added)
             texts = sum(len(_SHOWS_TEXT.findall(data)) for data in added if is_addition and _STARTS_AFRESH.match(data))
-            return Storage(len(streams), texts, any(map(_TOUCH_UP.search, streams)))
+            return Storage(texts, any(map(_TOUCH_UP.search, streams)))
         return Storage()
 
     def attached_xml(self) -> Iterator[bytes]:

@@ -24,13 +24,10 @@ MAX_SHAPES_OF_BLANK_PAGE = 20  # rules and frames; more may be letters drawn as 
 PICTURE_COVER = 0.5  # of the page
 MIN_WORDS_OVER_PICTURE = 20  # fewer are a stamp or a caption on a scan, and more a letter on a letterhead
 NO_TEXT = "The page's writing is a picture or outlines, so the PDF's objects cannot show an edit."
-DYNAMIC_FORM = "This is a dynamic XFA form. Its pages are a placeholder, and what it shows in Acrobat was not checked."
 
 
 def examine(page: Page, exhibit: Exhibit, objects: PdfObjects, issuer: Habits | None) -> Result:
     container = exhibit.cached(Container)
-    if container.is_dynamic_form:
-        return Result(unchecked=[DYNAMIC_FORM])
     if not objects.complete:
         return Result(findings=[Finding("The page draws too much for its objects to be read.", note=True)])
     layout, storage, first = Layout(objects), container.storage_of(page.number), page.number == 1

@@ -29,9 +29,9 @@ def with_xmp(body):
     return encoded(photo(), xmp=f"<rdf:RDF {names}><rdf:Description>{body}</rdf:Description></rdf:RDF>".encode())
 
 
-def with_thumbnail(rgb, thumbnail):
+def with_thumbnail(rgb, thumbnail, quality=80):
     """An empty first directory, and a second that points at the thumbnail."""
-    preview = encoded(np.ascontiguousarray(thumbnail), quality=80)
+    preview = encoded(np.ascontiguousarray(thumbnail), quality=quality)
     directories = struct.pack("<2sHIHIH HHII HHII I", b"II", 42, 8, 0, 14, 2, 513, 4, 1, 44, 514, 4, 1, len(preview), 0)
     return encoded(np.ascontiguousarray(rgb), quality=90, exif=b"Exif\0\0" + directories + preview)
 
@@ -171,3 +171,11 @@ def test_a_plain_jpeg_loads_no_heavy_library(tmp_path):
     loaded = subprocess.check_output([sys.executable, "-c", code, written(tmp_path, camera())], text=True).split()
     assert "tamperlens_provenance.metadata" in loaded
     assert {"c2pa", "pyhanko", "pypdfium2", "cv2"}.isdisjoint(loaded)
+
+
+@pytest.mark.parametrize("colour", [(255, 0, 0), (0, 60, 255), (255, 0, 220)])
+def test_a_coarse_thumbnail_may_lose_the_colour_of_a_small_vivid_object(screen, colour):
+    rgb = large()
+    rgb[100:124, 60:84] = colour
+    thumbnail = np.asarray(Image.fromarray(rgb).resize((160, 106), Image.BOX))
+    assert not screen(with_thumbnail(rgb, thumbnail, quality=20)).evidence

@@ -1,4 +1,5 @@
 import io
+import re
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
 from pyhanko.sign import fields, signers
 from pyhanko_certvalidator.registry import SimpleCertificateStore
 
+from tamperlens_provenance.pdf import changes, history
 from tamperlens_provenance.search import match_ends
 from tests.formats.pdfs import AMOUNT, FULL_PAGE, Pdf, scan, scanned, text
 from tests.formats.pictures import photo, written
@@ -25,9 +27,9 @@ def sign(signer):
         certificate, load_private_key_from_pemder_data(signer.key, None), SimpleCertificateStore()
     )
 
-    def signed(content, name="first", box=None):
+    def signed(content, name="first", box=None, **options):
         field = fields.SigFieldSpec(name, box=box)
-        writer, about = IncrementalPdfFileWriter(io.BytesIO(content)), signers.PdfSignatureMetadata(name)
+        writer, about = IncrementalPdfFileWriter(io.BytesIO(content)), signers.PdfSignatureMetadata(name, **options)
         return signers.sign_pdf(writer, about, key, new_field_spec=field).getvalue()
 
     return signed
@@ -220,3 +222,116 @@ def test_a_form_field_may_cover_the_scan_beneath_it(screen):
 def test_a_marker_is_found_once_wherever_a_chunk_ends(tmp_path, offset):
     start = (1 << 20) + offset
     assert list(match_ends(written(tmp_path, bytes(start) + b"marker" + bytes(500)), b"marker")) == [start + 6]
+
+
+def saved_again(pdf, times):
+    for number in range(times):
+        pdf.add(f"(note {number})")
+        pdf.save()
+    return pdf.data
+
+
+def test_an_edit_is_found_among_many_saves(screen):
+    pdf = bill()
+    saved_again(pdf, 5)
+    page = pdf.page(BILL)
+    pdf.save()
+    pdf.page(FORGED, replacing=page)
+    [finding] = screen(saved_again(pdf, 9)).evidence
+    assert (finding.page, finding.values) == (2, {"was": "120.00", "now": "920.00"})
+
+
+def test_an_update_is_followed_to_the_page_that_uses_its_object(screen, monkeypatch):
+    pdf, drawn, draw = Pdf(), [], changes.drawn
+    look = "/Subtype/Form/BBox[0 0 300 400]"
+    form = pdf.stream(BILL.encode(), look)
+    for number in range(12):
+        pdf.page("/Form Do", Form=form) if number == 7 else pdf.page(text(number))
+    pdf.save()
+    pdf.objects[form] = pdf.objects[form].replace(b"120.00", b"920.00")
+    monkeypatch.setattr(changes, "drawn", lambda page, **options: drawn.append(page) or draw(page, **options))
+    [finding] = screen(saved_again(pdf, 3)).evidence
+    assert (finding.page, len(drawn)) == (8, 2)
+
+
+def test_a_history_too_long_to_compare_is_reported_as_unchecked(screen, monkeypatch):
+    monkeypatch.setattr(history, "MAX_COMPARISONS", 0)
+    assert "Not all were compared" in screen(redrawn(bill().data, FORGED)).unchecked[0]
+
+
+def test_the_empty_second_table_that_word_writes_is_no_save(screen):
+    pdf = bill()
+    assert screen(pdf.save()).notes == []
+
+
+def test_a_highlight_is_named(screen):
+    pdf = bill()
+    highlight = pdf.annotation("/Subtype/Highlight", (200, 100, 50, 14), "1 1 0 rg 0 0 50 14 re f")
+    pdf.page(BILL + text(0, 150, 60), annotations=[highlight], replacing=pdf.kids[0])
+    assert screen(pdf.save()).noted == "A highlight was added here by an incremental update."
+
+
+@pytest.mark.parametrize(
+    ("added", "alarms"),
+    [
+        (text("RECEIVED 02.01.2027", 60, 150), False),
+        (text("PAID 120.00", 60, 150).replace("0 g", "0.8 0 0 rg"), False),
+        ("0 g 98 243 54 18 re f", False),
+        (text("Delivery 45.00", 30, 220), True),
+        (text("1", 92, 245), True),
+    ],
+    ids=["stamp", "red stamp", "redaction", "new line", "digit"],
+)
+def test_an_update_may_stamp_or_redact_but_not_add_to_the_amounts(screen, added, alarms):
+    found = screen(redrawn(bill().data, BILL + text(0, 150, 60) + added))
+    assert (bool(found.evidence), bool(found.notes)) == (alarms, not alarms)
+
+
+@pytest.mark.parametrize(
+    ("words", "y", "signed_again", "alarms"),
+    [
+        ("Second Party", 106, True, 0),
+        ("Second Party", 106, False, 1),
+        ("Not binding", 180, True, 1),
+        ("900.00", 106, True, 1),
+    ],
+)
+def test_a_later_signer_may_write_a_name_on_a_blank_line(screen, sign, words, y, signed_again, alarms):
+    pdf, contract = Pdf(), BILL + "90 100 m 250 100 l S "
+    pdf.page(contract)
+    content = redrawn(sign(pdf.save()), contract + text(words, 100, y))
+    assert bool(screen(sign(content, "second") if signed_again else content).evidence) == alarms
+
+
+@pytest.mark.parametrize("change", ["value and look", "value", "indirect value", "look"])
+def test_a_field_changed_after_signing_gives_both_values(screen, sign, change):
+    pdf = Pdf()
+    field = pdf.field("120.00", FIELD)
+    pdf.page(BILL, annotations=[field])
+    content = sign(pdf.save())
+    pdf.add("null", 99)
+    if "look" in change:
+        pdf.field("420.00", FIELD, replacing=field)
+    value = {"look": "(120.00)", "indirect value": f" {pdf.add('(420.00)')} 0 R"}.get(change, "(420.00)")
+    pdf.objects[field] = re.sub(rb"/V\(.*?\)", b"/V" + value.encode(), pdf.objects[field])
+    [finding] = screen(updated(pdf, content)).evidence
+    assert finding.values == {"was": "120.00", "now": "420.00"}
+
+
+@pytest.mark.parametrize(("allowed", "alarms"), [(fields.MDPPerm.NO_CHANGES, 1), (fields.MDPPerm.FILL_FORMS, 0)])
+def test_a_blank_field_may_not_be_filled_in_a_pdf_certified_against_changes(screen, sign, allowed, alarms):
+    pdf = Pdf()
+    field = pdf.field("", FIELD)
+    pdf.page(BILL, annotations=[field])
+    content = sign(pdf.save(), certify=True, docmdp_permissions=allowed)
+    assert not screen(content).evidence
+    pdf.add("null", 99)
+    pdf.field("970", FIELD, replacing=field)
+    assert ["allowed no changes" in found.summary for found in screen(updated(pdf, content)).evidence] == [
+        True
+    ] * alarms
+
+
+def test_a_caption_with_a_white_outline_is_no_patch(screen):
+    outlined = "1 G 5 w " + text("As found", 96, 246, mode=1) + text("As found", 96, 246)
+    assert not screen(scanned(FULL_PAGE + outlined)).evidence

@@ -5,13 +5,16 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from tamperlens_provenance.thumbnail.miniatures import BLUR, MIN_SIDE, PLAIN_RANGE, edge_likeness
+from tamperlens_provenance.thumbnail.miniatures import BLUR, MIN_SIDE, PLAIN_RANGE, edge_likeness, gray_of
 
 # Set on camera originals and honestly handled copies of them; docs/provenance.md has the figures.
 MIN_DIFFERENCE = 16  # levels
 NOISE_MULTIPLE = 4  # and this many times the difference that nine pixels in ten stay under
 SAME_EDGES = 0.5  # their correlation in a region whose tones alone have changed
 MIN_AREA = 14  # pixels of the thumbnail
+# JPEG keeps colour in blocks of 16 pixels, so a coarse thumbnail keeps only the lightness of a small vivid object.
+COLOUR_BLOCK_AREA = 16 * 16
+SAME_LIGHTNESS = 12  # levels
 KNEES = (0, 0.06, 0.12, 0.25, 0.4, 0.6, 0.8, 0.92)  # where a tone curve may bend
 
 _CORNERS = [0, 0, -1, -1], [0, -1, 0, -1]
@@ -22,12 +25,14 @@ def changed_regions(then: np.ndarray, now: np.ndarray, shared: np.ndarray) -> It
     shared = shared & _within_fill(now)
     if shared.sum() < MIN_SIDE**2 / 4:
         return
-    changed, retoned = _changed(then, now, shared)
+    changed, retoned, lightness = _changed(then, now, shared)
     count, blobs = cv2.connectedComponents(cv2.dilate(changed, np.ones((5, 5), np.uint8)))
     for around in (blobs == number for number in range(1, count)):
         blob = changed & around
+        if blob.sum() < MIN_AREA or (blob.sum() <= COLOUR_BLOCK_AREA and lightness[blob > 0].mean() < SAME_LIGHTNESS):
+            continue
         # No curve fits every change of tone, but each leaves the edges where they were.
-        if blob.sum() >= MIN_AREA and not (retoned and edge_likeness(then, now, around) >= SAME_EDGES):
+        if not (retoned and edge_likeness(then, now, around) >= SAME_EDGES):
             x, y, width, height = cv2.boundingRect(blob)
             yield np.array([(x, y), (x + width, y + height)]) / changed.shape[::-1]
 
@@ -41,8 +46,8 @@ def _within_fill(rgb: np.ndarray) -> np.ndarray:
     return cv2.erode(cv2.fillConvexPoly(np.zeros(rgb.shape[:2], np.uint8), outline, 1), np.ones((5, 5), np.uint8)) > 0
 
 
-def _changed(then: np.ndarray, now: np.ndarray, shared: np.ndarray) -> tuple[np.ndarray, bool]:
-    """The pixels that differ, and whether the whole picture was given other tones."""
+def _changed(then: np.ndarray, now: np.ndarray, shared: np.ndarray) -> tuple[np.ndarray, bool, np.ndarray]:
+    """The pixels that differ, whether the whole picture was given other tones, and each pixel's change in lightness."""
     smooth, now = cv2.GaussianBlur(then, (0, 0), BLUR), cv2.GaussianBlur(now, (0, 0), BLUR)
     # Many cameras make a thumbnail by skipping pixels, which turns fine texture into noise and moire.
     grain = cv2.blur(cv2.absdiff(then, smooth).max(axis=2), (5, 5))
@@ -53,7 +58,8 @@ def _changed(then: np.ndarray, now: np.ndarray, shared: np.ndarray) -> tuple[np.
     noise = np.percentile(beyond[shared], 90)
     changed = shared & (beyond - grain / 2 > np.clip(NOISE_MULTIPLE * noise, MIN_DIFFERENCE, 2 * MIN_DIFFERENCE))
     retoned = np.percentile(np.abs(expected - smooth).max(axis=2)[shared], 90) > MIN_DIFFERENCE
-    return cv2.morphologyEx(changed.astype(np.uint8), cv2.MORPH_OPEN, around), bool(retoned)
+    lightness = np.abs(gray_of(expected) - gray_of(now))
+    return cv2.morphologyEx(changed.astype(np.uint8), cv2.MORPH_OPEN, around), bool(retoned), lightness
 
 
 def _terms(rgb: np.ndarray) -> np.ndarray:

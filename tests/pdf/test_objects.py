@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from benchmarks.pdf.drawing import with_appearance
+from tamperlens import Page
+from tamperlens.toolkit import boxes
+from tamperlens.toolkit.figures import is_amount, readings
+from tamperlens.toolkit.pdf_objects import PDF_OBJECTS, drawing
+from tests.formats.pdfs import scanned
+from tests.formats.pictures import pages_of, photo
+from tests.pdf.statements import PATCH, RIGHT, SALARY_Y, amount, pdf_of, text
+
+SALARY = amount("1,250.00")
+
+
+@pytest.fixture
+def read(tmp_path):
+    def objects(content, **options):
+        found = pages_of(tmp_path, pdf_of(content, **options))[0].extract(PDF_OBJECTS)
+        return [word.text for word in found.words], [word.text for word in found.hidden]
+
+    return objects
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        SALARY + PATCH,
+        SALARY + f"1 G 12 w {RIGHT - 45} {SALARY_Y + 4} m {RIGHT + 5} {SALARY_Y + 4} l S ",
+        SALARY + f"q 60 0 0 14 {RIGHT - 50} {SALARY_Y - 3} cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID FF> EI Q ",
+        f"q 0 0 10 10 re W n {SALARY} Q ",
+        amount("1,250.00", colour="1 g"),
+        f"q 3 Tr {SALARY} Q ",
+    ],
+    ids=["fill", "stroke", "picture", "clip", "white", "invisible"],
+)
+def test_text_that_leaves_no_mark_is_hidden(read, content):
+    assert read(text("Salary", 40, SALARY_Y) + content) == (["Salary"], ["1,250.00"])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        PATCH + SALARY,
+        PATCH.replace("1 g", "0 g") + amount("1,250.00", colour="1 g"),
+        SALARY + PATCH.replace("1 g", "0 G").replace(" f ", " S "),
+        SALARY + f"q 1 0 0 1 0.3 0 cm {SALARY} Q ",
+    ],
+    ids=["on a fill", "white on black", "framed", "drawn twice for bold"],
+)
+def test_text_that_shows_is_read_once(read, content):
+    assert read(content) == (["1,250.00"], [])
+
+
+def test_a_like_text_on_a_hidden_one_is_read_whole(read):
+    assert read(amount("50.00") + PATCH + amount("90.00")) == (["90.00"], ["50.00"])
+
+
+def test_letters_that_touch_are_one_word_whenever_they_were_drawn(read):
+    content = text("25", 100, 500) + text("Total due", 40, 400) + text("1", 94.44, 500, "Copy")
+    assert read(content)[0] == ["125", "Total", "due"]
+
+
+@pytest.mark.parametrize("rotate", [0, 90, 180, 270])
+def test_a_box_lies_on_its_word_however_the_page_is_turned(tmp_path, rotate):
+    content = with_appearance(pdf_of(SALARY, rotate=rotate), "Text", (0, 0, 9, 9), "")
+    [page] = pages_of(tmp_path, content)
+    [word] = page.extract(PDF_OBJECTS).words
+    assert word.upright
+    assert np.allclose((word.area.right, word.main.baseline, word.size), (RIGHT, 842 - SALARY_Y, 10), atol=0.1)
+    assert (page.gray[boxes.slices(boxes.grown(word.box, 2, page.gray.shape))] < 128).sum() == (page.gray < 128).sum()
+
+
+def test_a_scan_and_a_picture_have_no_objects(tmp_path):
+    assert pages_of(tmp_path, scanned())[0].extract(PDF_OBJECTS) is None
+    assert Page(photo()).extract(PDF_OBJECTS) is None
+
+
+def test_a_page_that_draws_too_much_is_not_cleared(screen, monkeypatch):
+    monkeypatch.setattr(drawing, "MAX_OBJECTS", 1)
+    result = screen(pdf_of(SALARY + PATCH))
+    assert (result.score, "too much" in result.findings[0].summary) == (None, True)
+
+
+@pytest.mark.parametrize(
+    "text", ["1,250.00", "1.250,00", "1 250,00 €", "1'250.00", "$12", "12,-", "-4.50", "1,00,000.00"]
+)
+def test_amounts_are_known_in_any_format(text):
+    assert is_amount(text)
+
+
+@pytest.mark.parametrize("text", ["02.01.2027", "2027-01-02", "19.00%", "12:30", "2041", "10.0.0.12", "Total"])
+def test_dates_rates_and_plain_numbers_are_no_amounts(text):
+    assert not is_amount(text)
+
+
+@given(st.decimals(0, 10**9, places=2), st.sampled_from([",.", ".,", " ,", "'."]))
+def test_a_printed_amount_can_be_read_back(value, marks):
+    assert value in readings(f"Total 3 x {value:,.2f} EUR".translate(str.maketrans(",.", marks)))
+
+
+@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.sampled_from([0, 1e-4, -1, 0.7, 1, 12, 300, 1e7]), min_size=7, max_size=7))
+def test_text_under_any_matrix_gives_a_result(screen, numbers):
+    size, *matrix = (f"{number:f}" for number in numbers)
+    odd = f"BT /Copy {size} Tf {' '.join(matrix)} Tm (9,250.00 net) Tj ET "
+    assert 0 <= screen(pdf_of(text("Salary", 40, SALARY_Y) + SALARY + odd + odd)).score <= 1
