@@ -18,8 +18,8 @@ test: .venv/dev.installed servers
 # The oldest versions that pyproject.toml allows, in an environment of their own.
 oldest: .venv/dev.installed servers
 	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv/oldest
-	$(BIN)/uv pip install --quiet --native-tls --python .venv/oldest --resolution lowest-direct --editable ".[postgres,demo]"
-	$(BIN)/uv pip install --quiet --native-tls --python .venv/oldest pytest pytest-timeout hypothesis
+	$(BIN)/uv pip install --quiet --system-certs --python .venv/oldest --resolution lowest-direct --editable ".[postgres,demo]"
+	$(BIN)/uv pip install --quiet --system-certs --python .venv/oldest pytest pytest-timeout hypothesis
 	.venv/oldest/bin/pytest $(OLDEST_TESTS)
 
 lint: .venv/dev.installed
