@@ -73,7 +73,7 @@ def test_a_dark_app_is_surely_a_document(ground):
     [
         (-4, {}, None, ("photo", None)),
         (0, {}, None, ("photo", ["document"])),
-        (2, {}, None, ("document", ["photo"])),
+        (1.5, {}, None, ("document", ["photo"])),
         (4, {}, None, ("document", None)),
         (0, {"kind": "photo"}, None, ("photo", None)),
         (0, {}, "cards", ("document", None)),

@@ -1,6 +1,4 @@
-"""MobileNetV3-Small as an ONNX graph, from timm's ImageNet weights (Apache 2.0), which stay as they are."""
-
-from collections.abc import Sequence
+"""Writes MobileNetV3-Small as ONNX, from timm's ImageNet weights: `python -m training.router.backbone`."""
 
 import numpy as np
 import onnx
@@ -8,13 +6,11 @@ from huggingface_hub import hf_hub_download
 from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 
-from tamperlens.routing.kinds import SIDE
+from tamperlens.toolkit.subject import BODY, SIDE
 
 WEIGHTS = "timm/mobilenetv3_small_100.lamb_in1k"
 STAGES = ((1, 2), (2, 2), (3, 2), (2, 1), (3, 2))  # blocks, and the stride of the first
 MEAN, DEVIATION = np.array([0.485, 0.456, 0.406]) * 255, np.array([0.229, 0.224, 0.225]) * 255
-
-Layer = tuple[np.ndarray, np.ndarray]  # weights and bias
 
 
 class Graph:
@@ -63,10 +59,10 @@ class Graph:
         return self.convolve(x, f"{block}.{last}", f"{block}.{last_norm}")
 
 
-def network(head: Sequence[Layer] = ()) -> bytes:
-    """Maps a miniature to its features or, given linear layers to join with ReLUs, to the last one's output."""
+def network() -> bytes:
+    """The graph that maps miniatures to one row of features."""
     graph = Graph()
-    x = graph.add("Cast", graph.add("Transpose", "miniature", perm=[0, 3, 1, 2]), to=TensorProto.FLOAT)
+    x = graph.add("Cast", graph.add("Transpose", "miniatures", perm=[0, 3, 1, 2]), to=TensorProto.FLOAT)
     x = graph.add("Div", graph.add("Sub", x, MEAN[:, None, None]), DEVIATION[:, None, None])
     x = graph.add("HardSwish", graph.convolve(x, "conv_stem", "bn1", 2))
     for stage, (blocks, stride) in enumerate(STAGES):
@@ -74,10 +70,12 @@ def network(head: Sequence[Layer] = ()) -> bytes:
             y = graph.block(x, f"blocks.{stage}.{index}", 1 if index else stride, "HardSwish" if stage > 1 else "Relu")
             x = graph.add("Add", x, y) if index else y
     x = graph.add("HardSwish", graph.convolve(x, "blocks.5.0.conv", "blocks.5.0.bn1"))
-    x = graph.add("Flatten", graph.add("GlobalAveragePool", x))
-    for index, layer in enumerate(head):
-        x = graph.add("Gemm", graph.add("Relu", x) if index else x, *layer, transB=1)
-    source = helper.make_tensor_value_info("miniature", TensorProto.UINT8, [1, SIDE, SIDE, 3])
+    x = graph.add("Flatten", graph.add("GlobalAveragePool", x), axis=0)
+    source = helper.make_tensor_value_info("miniatures", TensorProto.UINT8, ["views", SIDE, SIDE, 3])
     result = helper.make_tensor_value_info(x, TensorProto.FLOAT, [1, None])
-    body = helper.make_graph(graph.nodes, "kinds", [source], [result])
+    body = helper.make_graph(graph.nodes, "subject", [source], [result])
     return helper.make_model(body, ir_version=8, opset_imports=[helper.make_opsetid("", 17)]).SerializeToString()
+
+
+if __name__ == "__main__":
+    BODY.write_bytes(network())

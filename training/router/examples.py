@@ -63,7 +63,7 @@ def photo(rng: Generator, sources: Sources) -> np.ndarray:
 
 
 def document(rng: Generator, sources: Sources) -> np.ndarray:
-    subject = rng.choice(["page", "card", "screen"], p=[0.52, 0.28, 0.2])
+    subject = rng.choice(["page", "card", "screen"], p=[0.48, 0.35, 0.17])
     if subject == "screen":
         return handled(rng, part_of(rng, sources.screens, 0.6 if rng.random() < 0.2 else 1))
     return handled(rng, _page(rng, sources) if subject == "page" else _card(rng, sources))
@@ -77,8 +77,8 @@ def _card(rng: Generator, sources: Sources) -> np.ndarray:
     # The picture is squeezed into a square, so the card's shares of its sides depend on how the phone was held.
     shares = rng.uniform(0.5, 0.92) * np.array([1, rng.choice([0.36, 0.42, 0.47, 0.84, 0.94])])
     shares *= max(1, np.sqrt(0.125 / shares.prod()))
-    rgb = laid_on(rng, rgb, table(rng, sources.photos, min(1, rng.uniform(0.2, 2))), shares, hand=rng.random() < 0.3)
-    return lit(rng, rgb) if rng.random() < 0.6 else rgb
+    rgb = laid_on(rng, rgb, table(rng, sources.photos, min(1, rng.uniform(0.2, 3))), shares, hand=rng.random() < 0.3)
+    return lit(rng, rgb) if rng.random() < 0.45 else rgb
 
 
 def _page(rng: Generator, sources: Sources) -> np.ndarray:

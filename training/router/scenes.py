@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from tamperlens.routing.kinds import miniature
+from tamperlens.toolkit.subject import miniatures
 from training.document.synthetic.artwork import pick
 
 SIDE = 512  # sources are kept this small, which is still more than the network sees
@@ -31,7 +31,7 @@ def part_of(rng: Generator, pictures: Sequence[np.ndarray], least: float) -> np.
 
 def table(rng: Generator, photos: Sequence[np.ndarray], clutter: float) -> np.ndarray:
     """A square background, from one plain colour at a `clutter` of 0 to a part of a photograph at 1."""
-    scene = cv2.resize(part_of(rng, photos, 0.05 if rng.random() < 0.5 else 0.6), (SIDE, SIDE))
+    scene = cv2.resize(part_of(rng, photos, 0.05 if rng.random() < 0.35 else 0.8), (SIDE, SIDE))
     return cv2.addWeighted(scene, clutter, np.full_like(scene, cv2.mean(scene)[:3]), 1 - clutter, 0)
 
 
@@ -67,10 +67,9 @@ def lit(rng: Generator, rgb: np.ndarray) -> np.ndarray:
 
 
 def handled(rng: Generator, rgb: np.ndarray) -> np.ndarray:
-    """The miniature, sometimes grey, blurred or turned. Every class gets this, so that only the subject tells."""
-    small = miniature(np.ascontiguousarray(rgb))
+    """The miniatures, sometimes grey, blurred or turned. Every class gets this, so that only the subject tells."""
     if rng.random() < 0.12:
-        small = cv2.cvtColor(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+        rgb = cv2.cvtColor(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
     if rng.random() < 0.2:
-        small = cv2.GaussianBlur(small, (0, 0), rng.uniform(0.4, 0.9))
-    return np.ascontiguousarray(np.rot90(small, rng.integers(4) if rng.random() < 0.25 else 0))
+        rgb = cv2.GaussianBlur(rgb, (0, 0), rng.uniform(0.5, 1.8))
+    return np.ascontiguousarray(np.rot90(miniatures(rgb), rng.integers(4) if rng.random() < 0.25 else 0, (1, 2)))

@@ -6,20 +6,16 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from tamperlens.toolkit.networks import session
+from tamperlens.toolkit import subject
 
 if TYPE_CHECKING:
-    import numpy as np
-
     from tamperlens.api.page import Page
 
 VERSION = "2"
-NETWORK = Path(__file__).with_name("network.onnx")
-SIDE = 192
+HEAD = Path(__file__).with_name("head.npz")
 # In log odds, chosen on the sets in docs/formats.md. The middle is above 0 because real photographs stray further
 # from the training pictures than real documents do.
-UNSURE_FROM, DOCUMENT_FROM, SURE_FROM = -1.0, 1.0, 2.5
-_SAMPLES_PER_PIXEL = 3  # of the miniature, in each direction
+UNSURE_FROM, DOCUMENT_FROM, SURE_FROM = -1.0, 1.0, 2.0
 
 
 def kind_of(page: Page) -> Literal["photo", "document"]:
@@ -35,14 +31,4 @@ def other_kinds(page: Page) -> list[str]:
 
 
 def document_log_odds(page: Page) -> float:
-    if page.rendered or page.layers:
-        return math.inf
-    return session(NETWORK).run(None, {"miniature": miniature(page.rgb)[None]})[0].item()
-
-
-def miniature(rgb: np.ndarray) -> np.ndarray:
-    """The picture squeezed into a square. Only some of a large one's pixels are sampled, so that it costs no more."""
-    import cv2
-
-    width, height = (SIDE * min(_SAMPLES_PER_PIXEL, -(-length // SIDE)) for length in rgb.shape[1::-1])
-    return cv2.resize(cv2.resize(rgb, (width, height)), (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+    return math.inf if page.rendered or page.layers else subject.log_odds(page, HEAD)
