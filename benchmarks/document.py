@@ -14,8 +14,9 @@ import numpy as np
 
 from benchmarks.document_figures import UNEDITED, Outcome, kind_of_edit, pages_in, report
 from tamperlens import Page, read
+from tamperlens.toolkit.boxes import slices
 from tamperlens_document import Document
-from tamperlens_document.regions import regions_of, within
+from tamperlens_document.regions import regions_of
 from training.document.synthetic import Family
 
 FAMILIES_TO_ROUTE = 5
@@ -66,8 +67,8 @@ def stamps(folder: Path) -> None:
         assert ink is not None
         boxed = np.zeros_like(ink)
         for box in map(regions.on_page, regions.marks["stamp"]):
-            boxed[within(box)] = True
-            wrong += not ink[within(box)].any()
+            boxed[slices(box)] = True
+            wrong += not ink[slices(box)].any()
         held.append(boxed[ink].mean())
     if held:
         found = sum(share >= 0.5 for share in held)

@@ -10,14 +10,16 @@ from tamperlens import Analyzer, Finding, Model, Page, Result
 from tamperlens_document.admission import require_enough_pages, too_small
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from tamperlens_document.family import Family
 
 
 class Document(Analyzer):
     """Compares each word, stamp, signature and portrait with its own page and with known-good pages of its family."""
 
-    name, version, kinds = "document", "1.0", frozenset({"document"})
-    shipped_model = "3fc0be5ff4dabc11914554e71a392a8087ef9020b875c1058d1c568a94df76c2"
+    name, version, kinds = "document", "2.0", frozenset({"document"})
+    shipped_model = "e4e8d0ee61d3d52ea0c4c392fb07365fb7a703e8c4e6f5fe530832d363b3e85f"
     error_rates = (
         "On real receipts and invoices with one word or stamp edited by a program, it caught 63 of 67 edits with the "
         "family enrolled and 59 without, and flagged none of 56 unedited pages. It was developed on those pages. "
@@ -38,6 +40,8 @@ class Document(Analyzer):
     def analyze(self, page: Page) -> Result:
         if too_small(page):
             return Result(findings=[Finding("The page is too small or too narrow to compare its parts.", note=True)])
+        if page.rendered and not page.family_claimed:
+            return Result()
         from tamperlens_document.examination import examine
 
         return examine(page, self._family)
@@ -53,3 +57,18 @@ class Document(Analyzer):
             return 0.0
         shared = page.cached(self._family.fit).shared
         return shared / (shared + self._family.belongs_from)
+
+    def sketch(self) -> np.ndarray:
+        from tamperlens_document.family import Family
+        from tamperlens_document.sketches import sketch_of
+
+        assert self.model is not None
+        if "sketch" in self.model.arrays:
+            return self.model.arrays["sketch"]
+        return sketch_of(Family.from_model(self.model).references)  # enrolled by version 1.0
+
+    def shortlist(self, page: Page, sketches: Sequence[np.ndarray]) -> Sequence[int]:
+        from tamperlens_document.landmarks import landmarks_of
+        from tamperlens_document.sketches import shortlist
+
+        return [] if too_small(page) else shortlist(page.cached(landmarks_of), sketches)

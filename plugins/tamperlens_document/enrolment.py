@@ -8,14 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from tamperlens import Model, Page
+from tamperlens.toolkit.evidence import Evidence
 from tamperlens_document.annotations import apart_from_annotations
+from tamperlens_document.cue_sets import against_itself, has_unique_print
 from tamperlens_document.cues.duplicates import PagePatches, Patches, copied_from, patches_of
 from tamperlens_document.cues.lifted_marks import Mark, lifted_marks, marks_of
 from tamperlens_document.cues.odd_words import deviations_of, odd_words, spread_of
-from tamperlens_document.cues.suspect import Suspect
 from tamperlens_document.family import Family, Originals
 from tamperlens_document.landmarks import Landmarks, landmarks_of
-from tamperlens_document.scoring import THRESHOLD, against_itself, born_digital, places_of
+from tamperlens_document.scoring import THRESHOLD, places_of
 from tamperlens_document.template import CHANCE, Fit, learn_template
 
 MOST_ORIGINALS = 50  # pages whose pixels are kept, the last given; screening time grows with them
@@ -32,17 +33,17 @@ class _Enrolled:
     patches: PagePatches
     marks: Sequence[Mark]
     word_spread: np.ndarray
-    suspects: list[Suspect]
-    digital: bool
+    evidence: list[Evidence]
+    unique_print: bool
 
     @classmethod
     def of(cls, page: Page) -> _Enrolled:
-        digital = born_digital(page)
+        unique = has_unique_print(page)
         # A family's spread can only excuse a word, so leaving it out here errs towards fewer alarms later.
-        suspects = page.cached(against_itself) + ([] if digital else odd_words(page, None))
-        suspects, _ = apart_from_annotations(page, suspects)
+        evidence = page.cached(against_itself) + (odd_words(page, None) if unique else [])
+        evidence, _ = apart_from_annotations(page, evidence)
         spread = spread_of(page.cached(deviations_of))
-        return cls(page.cached(landmarks_of), page.cached(patches_of), page.cached(marks_of), spread, suspects, digital)
+        return cls(page.cached(landmarks_of), page.cached(patches_of), page.cached(marks_of), spread, evidence, unique)
 
 
 def enrol(pages: Sequence[Page]) -> Model:
@@ -53,7 +54,7 @@ def enrol(pages: Sequence[Page]) -> Model:
     strangers = shared < belongs_from
     if strangers.mean() > 0.5:
         references, strangers = [], np.zeros_like(strangers)
-    scans = [page for page in enrolled if not page.digital][-MOST_ORIGINALS:]
+    scans = [page for page in enrolled if page.unique_print][-MOST_ORIGINALS:]
     originals = _originals(scans) if scans else None
     strengths = np.array([_held_out_strength(page, originals) for page in enrolled])
     odd = strengths > UNUSUAL * max(THRESHOLD, np.quantile(strengths, 0.8))
@@ -74,11 +75,11 @@ def _originals(scans: Sequence[_Enrolled]) -> Originals:
 
 
 def _held_out_strength(page: _Enrolled, originals: Originals | None) -> float:
-    suspects = list(page.suspects)
-    if originals and not page.digital:
+    evidence = list(page.evidence)
+    if originals and page.unique_print:
         others = [mark for mark in originals.marks if not any(mark is own for own in page.marks)]
-        suspects += copied_from(page.patches, originals.patches) + lifted_marks(page.marks, others)
-    return max((place.strength for place in places_of(suspects)), default=0.0)
+        evidence += copied_from(page.patches, originals.patches) + lifted_marks(page.marks, others)
+    return max((place.strength for place in places_of(evidence)), default=0.0)
 
 
 def _belongs_from(shared: np.ndarray) -> float:

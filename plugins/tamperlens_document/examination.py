@@ -2,56 +2,72 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from tamperlens import Box, Finding, Page, Result
+from tamperlens.toolkit import maps
+from tamperlens.toolkit.boxes import grown
+from tamperlens.toolkit.evidence import Evidence
 from tamperlens_document.annotations import apart_from_annotations
+from tamperlens_document.cue_sets import against_itself, has_unique_print
 from tamperlens_document.cues.odd_words import odd_words
-from tamperlens_document.cues.suspect import Suspect
+from tamperlens_document.cues.strength import NOTICEABLE, box_of, score_of, strength_of
 from tamperlens_document.family import Family
-from tamperlens_document.regions import grown, regions_of
-from tamperlens_document.scoring import THRESHOLD, against_itself, born_digital, painted, places_of, score_of
+from tamperlens_document.medium import is_screen
+from tamperlens_document.regions import regions_of
+from tamperlens_document.scoring import THRESHOLD, places_of
+from tamperlens_document.screens.numbers import numbers_of
 
 MOST_PLACES = 10
 SUPPORTING = 0.3  # strength from which a cue that agrees with a stronger one is worth a finding of its own
 WHOLE_PAGE_SCORE = 0.9
-_NEVER_PRINTED = (
-    "Equal letters have equal pixels all over this page, as on one that was never printed. "
-    "On such a page a word that was retyped or copied may leave no trace in the pixels."
+WELL_MATCHED = (
+    1.5  # times the landmarks that make a page belong; with fewer, its placing is too unsure to call it cropped
+)
+_LAYERED = "One place is unlike the rest of this layered scan, which keeps too little detail to tell why."
+_NO_NUMBERS = (
+    "This picture was drawn by a program and shows no legible number. A word that was changed on it cannot be seen."
 )
 
 
 def examine(page: Page, family: Family | None) -> Result:
-    doubts, notes = [], []
-    if family is not None:
-        doubts = _against_the_template(page, family)
-        if any(doubt.cue == "family" for doubt in doubts):
-            family = None
-    suspects = list(page.cached(against_itself))
-    if born_digital(page):
-        notes.append(Finding(_NEVER_PRINTED, note=True))
-    else:
-        suspects += odd_words(page, family.word_spread if family else None)
-        if family and family.originals:
-            suspects += family.originals.lifted_onto(page)
-    threshold = family.threshold if family else THRESHOLD
-    suspects, annotations = apart_from_annotations(page, suspects)
-    places = places_of(suspects)[:MOST_PLACES]
-    scores = [score_of(place.strength, threshold) for place in places]
+    """The page's result. It has no score if none of the cues that suit the page could have seen an edit."""
+    misfits = _against_the_template(page, family) if family else []
+    if page.rendered:
+        return Result(WHOLE_PAGE_SCORE if misfits else None, misfits)
+    if any(misfit.cue == "family" for misfit in misfits):
+        family = None
+    evidence = list(page.cached(against_itself))
+    if has_unique_print(page):
+        evidence += odd_words(page, family.word_spread if family else None)
+        evidence += family.originals.lifted_onto(page) if family and family.originals else []
+    evidence, notes = apart_from_annotations(page, evidence)
+    result = _result(page, evidence, family.threshold if family else THRESHOLD, notes)
+    if misfits:
+        return replace(result, score=max(result.score or 0, WHOLE_PAGE_SCORE), findings=[*misfits, *result.findings])
+    if result.verdict != "suspicious" and page.cached(is_screen) and not page.cached(numbers_of).members:
+        return Result(findings=[Finding(_NO_NUMBERS, note=True)])
+    if result.verdict != "suspicious" and page.layers and (result.score or 0) > score_of(NOTICEABLE):
+        return Result(findings=[Finding(_LAYERED, grown(places_of(evidence)[0].box, 0, page.rgb.shape), note=True)])
+    return result
+
+
+def _result(page: Page, evidence: Sequence[Evidence], threshold: float, notes: list[Finding]) -> Result:
+    places, size = places_of(evidence)[:MOST_PLACES], (page.width, page.height)
+    scored = [(place.box, score_of(place.strength, threshold)) for place in places]
     findings = [
-        _finding(page, suspect, place.box)
+        _finding(page, each, place.box)
         for place in places
         if place.strength >= threshold
-        for suspect in place.suspects
-        if suspect is place.suspects[0] or suspect.strength >= SUPPORTING
+        for each in place.evidence
+        if each is place.evidence[0] or strength_of(each) >= SUPPORTING
     ]
-    return Result(
-        score=max([*scores, WHOLE_PAGE_SCORE * bool(doubts)]),
-        findings=doubts + findings + notes + annotations,
-        map=painted(page, [(place.box, score) for place, score in zip(places, scores, strict=True)]),
-        views={
-            cue: painted(page, [(s.box, score_of(s.strength, threshold)) for s in suspects if s.cue == cue])
-            for cue in sorted({str(finding.cue) for finding in findings})
-        },
-    )
+    views = {
+        cue: maps.paint(size, [(box_of(e), score_of(strength_of(e), threshold)) for e in evidence if e.cue == cue])
+        for cue in sorted({str(finding.cue) for finding in findings})
+    }
+    return Result(max((score for _, score in scored), default=0.0), findings + notes, maps.paint(size, scored), views)
 
 
 def _against_the_template(page: Page, family: Family) -> list[Finding]:
@@ -59,21 +75,17 @@ def _against_the_template(page: Page, family: Family) -> list[Finding]:
         return []
     fit, name = page.cached(family.fit), f"the family {page.family}" if page.family else "its family"
     if fit.shared < family.belongs_from:
-        summary = (
-            f"This page does not look like {name}: it has {fit.shared} of the printed details that those pages share, "
-            f"where they have {family.belongs_from:.0f} or more."
-        )
+        summary = f"This page does not look like {name}: it lacks the print that those pages share."
         return [Finding(summary, cue="family")] if page.family_claimed else []
     cropped = fit.cut_off > family.cropped_from or fit.trimmed > family.trimmed_from
-    if cropped and fit.shared > 1.5 * family.belongs_from:
+    if cropped and fit.shared > WELL_MATCHED * family.belongs_from:
         lost = max(fit.cut_off, fit.trimmed)
         summary = f"This page seems cropped: about {lost:.0%} of a page of {name} would lie beyond its edges."
         return [Finding(summary, cue="cropped")]
     return []
 
 
-def _finding(page: Page, suspect: Suspect, box: Box) -> Finding:
-    summary = suspect.summary.format(page.cached(regions_of).name_of(box))
-    if suspect.twin:
-        summary += f" The other is at x {suspect.twin[0]}, y {suspect.twin[1]}."
-    return Finding(summary, grown(box, 0, page.rgb), suspect.cue)
+def _finding(page: Page, evidence: Evidence, box: Box) -> Finding:
+    summary = evidence.summary.format("word" if page.cached(is_screen) else page.cached(regions_of).name_of(box))
+    other_box = evidence.other_box and grown(evidence.other_box, 0, page.rgb.shape)
+    return Finding(summary, grown(box, 0, page.rgb.shape), evidence.cue, other_box=other_box)

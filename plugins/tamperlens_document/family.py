@@ -8,10 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from tamperlens import Model, Page
+from tamperlens.toolkit.evidence import Evidence
 from tamperlens_document.cues.duplicates import Patches, copied_from, patches_of
 from tamperlens_document.cues.lifted_marks import Mark, lifted_marks, marks_of
-from tamperlens_document.cues.suspect import Suspect
 from tamperlens_document.landmarks import Landmarks, landmarks_of
+from tamperlens_document.sketches import sketch_of
 from tamperlens_document.template import Fit, fit_of
 
 
@@ -22,7 +23,7 @@ class Originals:
     patches: Patches
     marks: Sequence[Mark]
 
-    def lifted_onto(self, page: Page) -> list[Suspect]:
+    def lifted_onto(self, page: Page) -> list[Evidence]:
         return copied_from(page.cached(patches_of), self.patches) + lifted_marks(page.cached(marks_of), self.marks)
 
     def arrays(self) -> dict[str, np.ndarray]:
@@ -66,6 +67,7 @@ class Family:
     def to_model(self, card: Mapping[str, object]) -> Model:
         arrays = {
             "limits": np.array([self.belongs_from, self.cropped_from, self.trimmed_from, self.threshold]),
+            "sketch": sketch_of(self.references),
             "word-spread": self.word_spread,
             "sizes": np.array([reference.size for reference in self.references]),
         }

@@ -9,8 +9,9 @@ import cv2
 import numpy as np
 
 from tamperlens import Page
+from tamperlens.toolkit.boxes import slices
 from tamperlens_document.ink import shrunk
-from tamperlens_document.regions import regions_of, within
+from tamperlens_document.regions import regions_of
 
 _LETTER_HEIGHT = 11  # at this size a descriptor spans a few letters, and the grain of the print is gone
 _FEWEST_PIXELS = 250_000  # a card has so little print that its finer detail is needed
@@ -51,7 +52,7 @@ def landmarks_of(page: Page) -> Landmarks:
     regions = page.cached(regions_of)
     ink, printed = regions.ink, regions.ink.mask * 255
     for portrait in regions.marks["portrait"]:
-        printed[within(portrait)] = 0
+        printed[slices(portrait)] = 0
     pixels = np.clip(ink.mask.size * (_LETTER_HEIGHT / ink.height) ** 2, _FEWEST_PIXELS, _MOST_PIXELS)
     return find_landmarks(shrunk(printed, max(1, np.sqrt(ink.mask.size / pixels))), _MOST_POINTS)
 

@@ -2,37 +2,26 @@
 
 from __future__ import annotations
 
-from functools import cache
-from pathlib import Path
-
 import cv2
 import numpy as np
-import onnxruntime
 
+from tamperlens.toolkit import networks
 from tamperlens_document.planes import MULTIPLE, SCALES, STRIDE, planes_of
+from tamperlens_document.weights import EDITS
 
-WEIGHTS = Path(__file__).parent / "weights" / "edits.onnx"
-_BAND, _MARGIN = 640, 64  # rows seen at once, which bounds memory, and the rows of context on each side
-
-
-@cache
-def _session(weights: Path) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    return onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+_TILE, _OVERLAP = 1280, 64  # pixels
 
 
-def edit_odds(rgb: np.ndarray, weights: Path = WEIGHTS) -> np.ndarray:
-    """The log-odds that each 8×8 cell was edited."""
+def cell_log_odds(rgb: np.ndarray) -> np.ndarray:
+    """The log-odds that each whole 8×8 cell was edited."""
+    answer = networks.tiled(_run, rgb, cell=STRIDE, stride=MULTIPLE, tile=_TILE, overlap=_OVERLAP)
+    return answer[: len(rgb) // STRIDE, : rgb.shape[1] // STRIDE]
+
+
+def _run(rgb: np.ndarray) -> np.ndarray:
     height, width = rgb.shape[:2]
-    padded = np.pad(rgb, ((0, -height % MULTIPLE), (0, -width % MULTIPLE), (0, 0)), "symmetric")
-    bands = []
-    for top in range(0, len(padded), _BAND):
-        above = min(top, _MARGIN)
-        levels = planes_of(padded[top - above : top + _BAND + _MARGIN])
-        planes = np.empty((len(levels), *levels[0].shape), np.float32)
-        for level, scale, plane in zip(levels, SCALES, planes, strict=True):
-            cv2.LUT(level, scale, plane)
-        odds = _session(weights).run(None, {"planes": planes[None]})[0][0, 0]
-        bands.append(odds[above // STRIDE : (above + _BAND) // STRIDE])
-    return np.vstack(bands)[: height // STRIDE, : width // STRIDE]
+    levels = planes_of(np.pad(rgb, ((0, -height % MULTIPLE), (0, -width % MULTIPLE), (0, 0)), "symmetric"))
+    planes = np.empty((len(levels), *levels[0].shape), np.float32)
+    for level, scale, plane in zip(levels, SCALES, planes, strict=True):
+        cv2.LUT(level, scale, plane)
+    return networks.session(EDITS).run(None, {"planes": planes[None]})[0][0, 0]

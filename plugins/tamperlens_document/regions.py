@@ -8,11 +8,14 @@ import cv2
 import numpy as np
 
 from tamperlens import Box, Page
+from tamperlens.toolkit.boxes import grown, overlap, slices
 from tamperlens_document.ink import Ink, find_ink, shrunk, square
+from tamperlens_document.rings import ring_stroke
 
 # A4 at 300 dpi is examined as it is. Larger pages are reduced by a whole factor, except by cues that need every pixel.
 MAX_WORKING_PIXELS = 9_000_000
 STAMP_CHROMA = 14  # grey levels by which a stamp's colour differs from the paper's; scanners' fringes stay under 10
+_RING_MARGIN = 6
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,8 @@ class Regions:
     Attributes:
         words: Their boxes, N×4.
         word_labels: On the ink of each word, its row in `words` plus 1; elsewhere 0.
-        marks: The boxes of each of "stamp", "signature" and "portrait".
+        marks: The boxes of each of "stamp", "signature", "portrait" and "ring".
+        ring_mask: 1 on the strokes of the rings that someone drew around some writing.
     """
 
     rgb: np.ndarray
@@ -32,6 +36,7 @@ class Regions:
     words: np.ndarray
     word_labels: np.ndarray
     marks: dict[str, list[Box]]
+    ring_mask: np.ndarray
 
     def on_page(self, box: Box) -> Box:
         x, y, width, height = (int(side) * self.scale for side in box)
@@ -40,44 +45,25 @@ class Regions:
     def off_page(self, box: Box) -> Box:
         """The reverse of `on_page`, cut to the picture."""
         x, y, width, height = (side // self.scale for side in box)
-        return grown((x, y, max(1, width), max(1, height)), 0, self.gray)
+        return grown((x, y, max(1, width), max(1, height)), 0, self.gray.shape)
 
     def levels_of(self, boxes: np.ndarray) -> np.ndarray:
         """How far down the lines the middle of each box lies, in letters' heights."""
         down = np.array([-np.sin(self.ink.angle), np.cos(self.ink.angle)])
         return (boxes[:, :2] + boxes[:, 2:] / 2) @ down / self.ink.height
 
+    def cells_on_rings(self, side: int) -> np.ndarray:
+        """For each cell of this many pixels a side, whether a ring's stroke runs through it or next to it."""
+        near = cv2.dilate(self.ring_mask, square(3 * side)) if self.marks["ring"] else self.ring_mask
+        return near[side // 2 :: side, side // 2 :: side] > 0
+
     def name_of(self, box: Box) -> str:
         """What a box on the page holds: the kind of a mark, "word", or "patch" where there is no writing."""
         for kind, boxes in self.marks.items():
-            if any(overlap(box, self.on_page(mark)) > 0.5 for mark in boxes):
+            if kind != "ring" and any(overlap(box, self.on_page(mark)) > 0.5 for mark in boxes):
                 return kind
-        labels = self.word_labels[within(self.off_page(box))]
+        labels = self.word_labels[slices(self.off_page(box))]
         return "word" if np.count_nonzero(labels) > 0.05 * labels.size else "patch"
-
-
-def within(box: Box | np.ndarray) -> tuple[slice, slice]:
-    x, y, width, height = box
-    return slice(y, y + height), slice(x, x + width)
-
-
-def grown(box: Box, by: int, picture: np.ndarray) -> Box:
-    """With a margin, as far as the picture reaches."""
-    x, y = max(0, box[0] - by), max(0, box[1] - by)
-    return x, y, min(picture.shape[1], box[0] + box[2] + by) - x, min(len(picture), box[1] + box[3] + by) - y
-
-
-def around(boxes: np.ndarray) -> Box:
-    """The smallest box that holds these, N×4."""
-    low, high = boxes[:, :2].min(0), (boxes[:, :2] + boxes[:, 2:]).max(0)
-    x, y, width, height = np.append(low, high - low).tolist()
-    return x, y, width, height
-
-
-def overlap(one: Box, other: Box) -> float:
-    """The share of the smaller box that lies in the larger."""
-    across, down = (min(one[k] + one[k + 2], other[k] + other[k + 2]) - max(one[k], other[k]) for k in (0, 1))
-    return max(0, across) * max(0, down) / max(1, min(one[2] * one[3], other[2] * other[3]))
 
 
 def regions_of(page: Page) -> Regions:
@@ -92,14 +78,20 @@ def regions_of(page: Page) -> Regions:
     portraits = [box for box in _portraits(gray, ink) if _is_inside(box, gray)]
     letters = letter.view(np.uint8)[pieces]
     for box in portraits:
-        letters[within(box)] = 0
+        letters[slices(box)] = 0
     words, labels = _words(letters, ink)
     drawn = [box for box in _coloured(rgb, ink) if not any(overlap(box, other) > 0.5 for other in portraits)]
     drawn += [box for box in _large_strokes(pieces, stats, ink) if not any(overlap(box, b) for b in drawn + portraits)]
-    marks: dict[str, list[Box]] = {"portrait": portraits, "stamp": [], "signature": []}
-    for box in (box for box in drawn if _is_inside(box, gray)):
-        marks["signature" if _is_handwritten(ink.mask[within(box)], ink) else "stamp"].append(box)
-    return Regions(rgb, gray, scale, ink, words, labels, marks)
+    marks: dict[str, list[Box]] = {"portrait": portraits, "stamp": [], "signature": [], "ring": []}
+    ring_mask = np.zeros_like(gray)
+    for box in drawn:
+        wider = slices(grown(box, _RING_MARGIN, gray.shape))
+        if (stroke := ring_stroke(rgb[wider], ink.mask[wider], ink.height)) is not None:
+            marks["ring"].append(box)
+            ring_mask[wider] |= stroke
+        elif _is_inside(box, gray):
+            marks["signature" if _is_handwritten(ink.mask[slices(box)], ink) else "stamp"].append(box)
+    return Regions(rgb, gray, scale, ink, words, labels, marks, ring_mask)
 
 
 def _is_inside(box: Box, gray: np.ndarray) -> bool:
@@ -144,7 +136,7 @@ def _coloured(rgb: np.ndarray, ink: Ink) -> list[Box]:
     _, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.morphologyEx(tinted, cv2.MORPH_CLOSE, square(size)))
     found = []
     for label in np.flatnonzero((stats[:, 2:4].min(1) > 2.2 * size) & (stats[:, 2:4] < 0.6 * max(tinted.shape)).all(1)):
-        place = within(stats[label, :4])
+        place = slices(stats[label, :4])
         own = tinted[place] & (labels[place] == label)
         if label and np.quantile(chroma[place][own > 0], 0.9) > STAMP_CHROMA and not _is_printed(own, size, ink):
             found.append(label)
@@ -164,7 +156,7 @@ def _large_strokes(pieces: np.ndarray, stats: np.ndarray, ink: Ink) -> list[Box]
     large = (sides.min(1) > 2.5 * ink.height) & (sides.max(1) > 4 * ink.height) & (area < 0.3 * sides.prod(1))
     found = []
     for label in np.flatnonzero(large & (sides.max(1) < 0.4 * max(pieces.shape)) & (sides.max(1) < 5 * sides.min(1))):
-        figure = (pieces[within(stats[label, :4])] == label).view(np.uint8)
+        figure = (pieces[slices(stats[label, :4])] == label).view(np.uint8)
         run = int(2 * ink.height)
         ruled = sum(cv2.morphologyEx(figure, cv2.MORPH_OPEN, np.ones(shape)).sum() for shape in ((1, run), (run, 1)))
         if ruled < 0.5 * area[label]:
@@ -188,4 +180,4 @@ def _portraits(gray: np.ndarray, ink: Ink) -> list[Box]:
     wide, tall = stats[:, [3, 2] if ink.sideways else [2, 3]].T
     shaped = (wide * step > 5 * ink.height) & (tall > wide) & (tall < 1.7 * wide) & (stats[:, 4] > 0.5 * wide * tall)
     shaped &= wide * tall < 0.3 * tone.size
-    return _boxes(stats[[row for row in np.flatnonzero(shaped) if tone[within(stats[row, :4])].std() > 20]], step)
+    return _boxes(stats[[row for row in np.flatnonzero(shaped) if tone[slices(stats[row, :4])].std() > 20]], step)

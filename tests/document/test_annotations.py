@@ -1,10 +1,11 @@
 import cv2
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw, ImageFont
 
 from tamperlens import Page
+from tamperlens.toolkit.boxes import around, grown, overlap, slices
 from tamperlens_document import Document
-from tamperlens_document.regions import within
 
 alone = Document().using()
 
@@ -54,6 +55,64 @@ def test_a_line_drawn_under_a_word_is_a_note(rgb, scan):
 
 def test_a_line_does_not_excuse_the_erasure_that_it_is_drawn_through(rgb, scan):
     x, y, width, height = max(scan.boxes["word"][20:40], key=lambda box: box[2])
-    rgb[within((x - 2, y - 2, width + 4, height + 4))] = np.median(rgb, axis=(0, 1))
+    rgb[slices((x - 2, y - 2, width + 4, height + 4))] = np.median(rgb, axis=(0, 1))
     cv2.line(rgb, (x, y + height // 2), (x + width, y + height // 2), (0, 0, 0), 3)
     assert alone.analyze(Page(rgb)).verdict == "suspicious"
+
+
+def written(rgb, at, text, size, colour=(0, 0, 0)):
+    image = Image.fromarray(rgb)
+    ImageDraw.Draw(image).text(at, text, colour, ImageFont.load_default(size))
+    return np.array(image)
+
+
+@pytest.mark.parametrize("lower_lines_too", [True, False], ids=["at the usual spacing", "set apart"])
+def test_a_first_line_retyped_over_the_pages_own_is_an_edit(rgb, scan, lower_lines_too):
+    top = min(box[1] for box in scan.boxes["word"])
+    x, y, width, height = grown(around([box for box in scan.boxes["word"] if box[1] < top + 15]), 3, rgb.shape)
+    if not lower_lines_too:
+        rgb[y - 48 : y - 48 + height] = rgb[y : y + height].copy()
+        rgb[y : y + height] = rgb[-height - 10 : -10]
+        y -= 48
+    rgb[y : y + height, x : x + width] = np.median(rgb, axis=(0, 1))
+    result = alone.analyze(Page(written(rgb, (x + 3, y), "Invoice 2007 0032", 26)))
+    assert result.verdict == "suspicious"
+    assert notes(result) == []
+
+
+def circled(rgb, box, colour):
+    x, y, width, height = box
+    centre, axes = (x + width // 2, y + height // 2), (width // 2 + 30, height // 2 + 30)
+    return cv2.ellipse(rgb, centre, axes, 0, 0, 360, colour, 4, cv2.LINE_AA)
+
+
+@pytest.fixture(scope="module")
+def amount(scan):
+    return [box for box in scan.boxes["word"] if box[0] > 0.7 * scan.rgb.shape[1] and box[1] > 300][2]
+
+
+@pytest.mark.parametrize("colour", [(220, 20, 20), (20, 60, 230)])
+def test_a_ring_drawn_round_an_amount_is_a_note_that_says_so(rgb, amount, colour):
+    result = alone.analyze(Page(circled(rgb, amount, colour)).resaved(92))
+    assert result.verdict == "no_traces"
+    assert [finding.cue for finding in result.findings] == ["ring"]
+    assert overlap(result.findings[0].box, amount) == 1
+
+
+def test_a_ring_does_not_excuse_the_edit_inside_it(rgb, amount):
+    rgb[slices(grown(amount, 3, rgb.shape))] = np.median(rgb, axis=(0, 1))
+    edited = circled(written(rgb, (amount[0], amount[1] - 5), "99.90", 26), amount, (220, 20, 20))
+    result = alone.analyze(Page(edited).resaved(92))
+    assert result.verdict == "suspicious"
+    assert not any("signature" in finding.summary for finding in result.findings)
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [("Scanned with PaperApp", "no_traces"), ("Scanned total 4,100.00", "suspicious"), ("Paid in full", "suspicious")],
+)
+def test_only_a_scanner_apps_badge_is_excused_at_the_foot(rgb, text, verdict):
+    cv2.rectangle(rgb, (rgb.shape[1] - 300, len(rgb) - 46), (rgb.shape[1] - 274, len(rgb) - 20), (20, 150, 140), -1)
+    result = alone.analyze(Page(written(rgb, (rgb.shape[1] - 266, len(rgb) - 45), text, 22)).resaved(92))
+    assert result.verdict == verdict
+    assert any("badge of a scanner app" in note for note in notes(result)) == (verdict == "no_traces")

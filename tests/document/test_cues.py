@@ -7,15 +7,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tamperlens import Page
+from tamperlens.toolkit.boxes import overlap, slices
 from tamperlens_document.cues.clean_patches import too_clean
-from tamperlens_document.cues.compression import EarlierSave, earlier_save, misfit, off_the_lattice
+from tamperlens_document.cues.compression import EarlierSave, earlier_save, misfit, missing_jpeg_traces
 from tamperlens_document.cues.cut_outs import cut_out
 from tamperlens_document.cues.duplicates import copied_on_the_page
 from tamperlens_document.cues.lifted_marks import lifted_marks, marks_of
 from tamperlens_document.cues.network import learned_edits
 from tamperlens_document.cues.odd_words import odd_words
 from tamperlens_document.cues.portraits import pasted_portraits
-from tamperlens_document.regions import overlap, within
+from tamperlens_document.cues.strength import strength_of
 from training.document.synthetic.edits import Forger
 from training.document.synthetic.scanning import scanned
 
@@ -32,22 +33,22 @@ def word(receipt):
     return x - 4, y - 4, width + 8, height + 8
 
 
-def alarms(suspects, strength=1):
-    return [suspect for suspect in suspects if suspect.strength >= strength]
+def alarms(evidence, strength=1):
+    return [each for each in evidence if strength_of(each) >= strength]
 
 
-def points_at(suspects, box, strength=1):
-    boxes = [place for suspect in alarms(suspects, strength) for place in (suspect.box, suspect.twin) if place]
+def points_at(evidence, box, strength=1):
+    boxes = [place for each in alarms(evidence, strength) for place in (each.box, each.other_box) if place]
     return any(overlap(place, box) > 0.5 for place in boxes)
 
 
 def copied(rgb, box, dx, dy):
     edited = rgb.copy()
-    edited[within((box[0] + dx, box[1] + dy, *box[2:]))] = rgb[within(box)]
+    edited[slices((box[0] + dx, box[1] + dy, *box[2:]))] = rgb[slices(box)]
     return edited
 
 
-@pytest.mark.parametrize("cue", [too_clean, off_the_lattice, copied_on_the_page, learned_edits])
+@pytest.mark.parametrize("cue", [too_clean, missing_jpeg_traces, copied_on_the_page, learned_edits])
 def test_no_cue_objects_to_an_honest_scan_saved_twice(receipt, cue):
     assert alarms(cue(Page(receipt.rgb).resaved(70).resaved(92))) == []
 
@@ -67,9 +68,9 @@ def test_a_page_saved_once_shows_no_earlier_save(receipt):
 
 
 @pytest.mark.parametrize("white", [1, 1.15], ids=["grey paper", "paper clipped to white"])
-def test_a_word_nudged_between_two_saves_is_off_the_lattice(receipt, word, white):
+def test_a_word_nudged_between_two_saves_is_missing_jpeg_traces(receipt, word, white):
     first = Page(cv2.convertScaleAbs(receipt.rgb, alpha=white)).resaved(60)
-    assert points_at(off_the_lattice(Page(copied(first.rgb, word, 1, 2)).resaved(90)), word)
+    assert points_at(missing_jpeg_traces(Page(copied(first.rgb, word, 1, 2)).resaved(90)), word)
 
 
 @pytest.mark.parametrize("lift", [0, 3, 8])
@@ -79,9 +80,9 @@ def test_flat_blocks_of_any_level_are_on_the_lattice_even_once_brightened(lift):
     assert not misfit(blocks, EarlierSave((0, 0), saved.jpeg.tables[0].ravel(), np.zeros(64))).any()
 
 
-def test_a_vivid_stamp_on_white_paper_is_not_off_the_lattice(certificates):
+def test_a_vivid_stamp_on_white_paper_is_not_missing_jpeg_traces(certificates):
     vivid = cv2.convertScaleAbs(certificates.page(0), alpha=1.6, beta=-110)
-    assert alarms(off_the_lattice(Page(Page(vivid).resaved(60).rgb))) == []
+    assert alarms(missing_jpeg_traces(Page(Page(vivid).resaved(60).rgb))) == []
 
 
 @settings(max_examples=6)
@@ -100,22 +101,22 @@ def test_one_copied_character_is_found(receipt, word):
 
 def test_a_word_filled_with_the_colour_of_the_paper_is_too_clean(receipt, word):
     erased = receipt.rgb.copy()
-    erased[within(word)] = np.median(receipt.rgb, axis=(0, 1))
+    erased[slices(word)] = np.median(receipt.rgb, axis=(0, 1))
     assert points_at(too_clean(Page(erased)), word)
 
 
 def test_a_piece_lit_differently_is_described_so(receipt, word):
     relit = receipt.rgb.copy()
-    relit[within(word)] = relit[within(word)] * 0.95
-    suspects = learned_edits(Page(relit).resaved(90))
-    assert points_at(suspects, word)
-    assert "paper is darker than that around it" in suspects[0].summary
+    relit[slices(word)] = relit[slices(word)] * 0.95
+    evidence = learned_edits(Page(relit).resaved(90))
+    assert points_at(evidence, word)
+    assert "paper is darker than the paper around it" in evidence[0].summary
 
 
 def test_a_word_made_sharper_is_described_so(receipt, word):
     edited = receipt.rgb.copy()
-    piece = edited[within(word)]
-    edited[within(word)] = cv2.addWeighted(piece, 3, cv2.GaussianBlur(piece, (0, 0), 1), -2, 0)
+    piece = edited[slices(word)]
+    edited[slices(word)] = cv2.addWeighted(piece, 3, cv2.GaussianBlur(piece, (0, 0), 1), -2, 0)
     oddest = odd_words(Page(edited), None)[0]
     assert points_at([oddest], word, 0.4)
     assert "sharper" in oddest.summary
@@ -152,11 +153,11 @@ def test_a_stamp_cut_out_along_its_strokes_lacks_its_halo(certificates):
     scan = cv2.addWeighted(sheet.rgb, 0.85, cv2.GaussianBlur(sheet.rgb, (0, 0), 4), 0.15, 0)
     source = sheet.boxes["stamp"][0]
     target = (source[0] + 280, *source[1:])
-    stamp, edited = scan[within(source)], scan.copy()
-    edited[within(target)] = np.where(stamp.mean(2, keepdims=True) < np.median(scan) - 22, stamp, scan[within(target)])
-    suspects = cut_out(Page(edited))
-    assert points_at(suspects, target)
-    assert not points_at(suspects, source)
+    stamp, edited = scan[slices(source)], scan.copy()
+    edited[slices(target)] = np.where(stamp.mean(2, keepdims=True) < np.median(scan) - 22, stamp, scan[slices(target)])
+    evidence = cut_out(Page(edited))
+    assert points_at(evidence, target)
+    assert not points_at(evidence, source)
 
 
 @pytest.fixture(scope="module")
@@ -167,11 +168,11 @@ def original(certificates):
 class TestAgainstAnEnrolledStamp:
     def test_the_same_impression_is_known_when_turned_and_blended(self, certificates, original):
         x, y, width, height = original.boxes["stamp"][0]
-        piece = original.rgb[within((x - 12, y - 12, width + 24, height + 24))]
+        piece = original.rgb[slices((x - 12, y - 12, width + 24, height + 24))]
         turn = cv2.getRotationMatrix2D((width / 2 + 12, height / 2 + 12), 9, 0.95)
         piece = cv2.warpAffine(piece, turn, piece.shape[1::-1], flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
         edited, target = certificates.page(1).copy(), (580, 670, *piece.shape[1::-1])
-        edited[within(target)] = np.minimum(edited[within(target)], piece)
+        edited[slices(target)] = np.minimum(edited[slices(target)], piece)
         assert points_at(lifted_marks(marks_of(Page(edited)), marks_of(Page(original.rgb))), target)
 
     def test_other_impressions_of_the_same_stamp_pass(self, certificates, original):

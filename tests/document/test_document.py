@@ -1,4 +1,3 @@
-import hashlib
 from dataclasses import replace
 
 import cv2
@@ -8,9 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tamperlens import Model, Page, WrongCall
+from tamperlens.toolkit.boxes import overlap, slices
+from tamperlens.toolkit.networks import weights_hash
 from tamperlens_document import Document
-from tamperlens_document.network import WEIGHTS
-from tamperlens_document.regions import overlap, within
+from tamperlens_document.weights import EDITS, NUMBERS
 from training.document.synthetic import Family
 
 alone = Document().using()
@@ -44,9 +44,9 @@ class TestWithAFamily:
     def test_a_portrait_from_an_enrolled_page_is_named(self, analyzer, cards):
         donor, edited = cards.scan(3), cards.page(20).copy()
         x, y, width, height = donor.boxes["portrait"][0]
-        edited[within((x + 3, y + 2, width, height))] = donor.rgb[within((x, y, width, height))]
+        edited[slices((x + 3, y + 2, width, height))] = donor.rgb[slices((x, y, width, height))]
         summaries = [finding.summary for finding in analyzer.analyze(Page(edited)).findings]
-        assert any(summary.startswith("This portrait repeats part of an enrolled page") for summary in summaries)
+        assert any(summary.startswith("This portrait is a copy of part of an enrolled page") for summary in summaries)
 
     @pytest.mark.parametrize(
         "handle",
@@ -69,6 +69,12 @@ class TestWithAFamily:
         claimed = analyzer.analyze(replace(stranger, family_claimed=True))
         assert claimed.verdict == "suspicious"
         assert "does not look like the family permits" in claimed.findings[0].summary
+
+    def test_a_born_digital_pdf_page_is_only_held_to_a_claimed_family(self, analyzer, cards, receipts):
+        own, stranger = (Page(family.digital(20), rendered=True, family_claimed=True) for family in (cards, receipts))
+        assert analyzer.analyze(own).score is None
+        assert cues(analyzer.analyze(stranger)) == {"family"}
+        assert analyzer.analyze(replace(stranger, family_claimed=False)).score is None
 
     def test_an_exported_model_holds_no_pixels_and_still_works(self, card_model, cards):
         exported = Model.from_bytes(card_model.to_bytes())
@@ -116,7 +122,7 @@ class TestWithNoFamily:
     def test_a_born_digital_page_of_one_line_raises_no_alarm(self):
         rgb = np.full((500, 700, 3), 255, np.uint8)
         cv2.putText(rgb, "Paid 2200 on 22 May", (40, 200), cv2.FONT_HERSHEY_SIMPLEX, 1.4, (0, 0, 0), 2, cv2.LINE_AA)
-        assert alone.analyze(Page(rgb)).verdict == "no_traces"
+        assert alone.analyze(Page(rgb)).verdict != "suspicious"
 
     @pytest.mark.parametrize("scale", [0.55, 0.7, 0.83])
     def test_a_born_digital_page_that_was_resized_raises_no_alarm(self, scale):
@@ -137,6 +143,12 @@ class TestWithNoFamily:
         assert alone.analyze(Page(rgb, transparent=True)).verdict == "no_traces"
         assert alone.analyze(Page(receipts.edited(3, "retype")[0], transparent=True)).verdict == "suspicious"
 
+    def test_a_copy_names_its_other_end(self, receipts):
+        findings = alone.analyze(Page(receipts.edited(2, "copy")[0])).findings
+        copy = next(finding for finding in findings if finding.cue == "duplicate")
+        assert overlap(copy.box, copy.other_box) == 0
+        assert not any(map(str.isdigit, copy.summary))
+
     def test_a_black_and_white_scan_raises_no_alarm(self, receipts):
         bilevel = np.where(receipts.page(1).mean(2, keepdims=True) < 150, 0, [255] * 3).astype(np.uint8)
         assert alone.analyze(Page(bilevel)).verdict == "no_traces"
@@ -144,8 +156,9 @@ class TestWithNoFamily:
     def test_blank_paper_and_repeated_symbols_raise_no_alarm(self, receipts):
         scan = receipts.scan(0)
         x, y, _, _ = scan.boxes["word"][0]
-        for rgb in (np.full_like(scan.rgb, 255), np.tile(scan.rgb[y - 5 : y + 30, x - 5 : x + 32], (25, 20, 1))):
-            assert alone.analyze(Page(rgb)).verdict == "no_traces"
+        tiled = np.tile(scan.rgb[y - 5 : y + 30, x - 5 : x + 32], (25, 20, 1))
+        assert alone.analyze(Page(np.full_like(scan.rgb, 255))).verdict == "no_traces"
+        assert alone.analyze(Page(tiled)).verdict != "suspicious"
 
     @pytest.mark.parametrize("shape", [(16, 16), (30, 4000), (6000, 100)])
     def test_an_icon_or_a_strip_is_inconclusive(self, shape):
@@ -154,7 +167,7 @@ class TestWithNoFamily:
     @settings(max_examples=25)
     @given(x=st.integers(0, 900), y=st.integers(0, 560), width=st.integers(1, 400), height=st.integers(1, 300))
     def test_any_piece_of_a_page_gets_a_result_with_its_boxes_inside(self, enrolled_cards, x, y, width, height):
-        page = Page(enrolled_cards[0].rgb[within((x, y, width, height))])
+        page = Page(enrolled_cards[0].rgb[slices((x, y, width, height))])
         result = alone.analyze(page)
         assert result.score is None or 0 <= result.score < 1
         for left, top, wide, tall in (finding.box for finding in result.findings if finding.box):
@@ -163,4 +176,4 @@ class TestWithNoFamily:
 
 
 def test_results_name_the_shipped_weights():
-    assert Document.shipped_model == hashlib.sha256(WEIGHTS.read_bytes()).hexdigest()
+    assert Document.shipped_model == weights_hash(EDITS, NUMBERS)

@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 
 from tamperlens import Page
-from tamperlens_document.regions import overlap, regions_of
+from tamperlens.toolkit.boxes import overlap
+from tamperlens_document.regions import regions_of
 
 
 def share_found(wanted, found):

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import io
+import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from tamperlens.api.analyzer import Analyzer
+from tamperlens.api.model import Model
 from tamperlens.api.page import Page
 from tamperlens.config.plans import ModelFiles
 
 BELONGS_FROM = 0.5
+MATCHED_IN_FULL = 3  # families; a shortlist would save nothing
 
 
 @dataclass
@@ -27,6 +33,7 @@ class Families:
     models: Mapping[tuple[str, str], ModelFiles]
     ready: Callable[[str, ModelFiles], Analyzer]
     read: Callable[[str], bytes]
+    _sketches: dict[str, list[np.ndarray]] = field(default_factory=dict, init=False, repr=False)
 
     def __contains__(self, family: str) -> bool:
         return any((name, family) in self.models for name in self.analyzers)
@@ -38,9 +45,26 @@ class Families:
     def best(self, page: Page, any_kind: bool = False) -> str | None:
         """The family that fits the page best, if any fits. With `any_kind`, the page's kind does not matter."""
         fits = [
-            (float(self.ready(name, model).match(page)), family)
-            for (name, family), model in self.models.items()
-            if (analyzer := self.analyzers[name]).can("match")
-            and (any_kind or not analyzer.kinds or page.kind in analyzer.kinds)
+            # Matching needs none of a model's personal arrays, which are most of its size.
+            (float(self.ready(name, self.models[name, family]._replace(personal=None)).match(page)), family)
+            for name, analyzer in self.analyzers.items()
+            if analyzer.can("match") and (any_kind or not analyzer.kinds or page.kind in analyzer.kinds)
+            for family in self._candidates(name, page)
         ]
         return max(fits)[1] if fits and max(fits)[0] >= BELONGS_FROM else None
+
+    def _candidates(self, name: str, page: Page) -> list[str]:
+        """The families that this analyzer should match the page against: all, unless it can make a shortlist."""
+        analyzer, families = self.analyzers[name], [family for owner, family in self.models if owner == name]
+        if len(families) <= MATCHED_IN_FULL or not analyzer.can("shortlist"):
+            return families
+        if name not in self._sketches:
+            self._sketches[name] = [self._sketch(name, family) for family in families]
+        return [families[index] for index in analyzer.shortlist(page, self._sketches[name])]
+
+    def _sketch(self, name: str, family: str) -> np.ndarray:
+        """A model file is also an `.npz`, so only the arrays that the analyzer asks for are unpacked."""
+        analyzer = self.analyzers[name]
+        with np.load(io.BytesIO(self.read(self.models[name, family].hash))) as arrays:
+            model = Model(arrays, json.loads(arrays["card.json"]))
+            return analyzer.using(model, **analyzer.settings.model_dump()).sketch()

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from tamperlens import Page
-from tamperlens_document.regions import regions_of, within
+from tamperlens.toolkit.boxes import slices
+from tamperlens_document.regions import regions_of
 
 
 def colour_features(page: Page, grid: int) -> np.ndarray:
@@ -24,7 +25,7 @@ def colour_features(page: Page, grid: int) -> np.ndarray:
     bare = [[background[-1, 1]] * 3]
     stamps = sorted(regions.marks["stamp"], key=lambda box: box[2] * box[3])[-1:]
     parts = [
-        np.median([_two_levels_and_mean(_histogram(gray[within(box)])) for box in boxes] or bare, axis=0)
+        np.median([_two_levels_and_mean(_histogram(gray[slices(box)])) for box in boxes] or bare, axis=0)
         for boxes in (stamps, regions.words)
     ]
     pixels, written = regions.rgb[::2, ::2], regions.word_labels[::2, ::2] > 0

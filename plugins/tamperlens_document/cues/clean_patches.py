@@ -6,9 +6,11 @@ import cv2
 import numpy as np
 
 from tamperlens import Box, Page
-from tamperlens_document.cues.suspect import Suspect, blobs, standing_out
+from tamperlens.toolkit.boxes import slices
+from tamperlens.toolkit.evidence import Evidence
+from tamperlens_document.cues.strength import blobs, doubt, standing_out
 from tamperlens_document.ink import Ink, shrunk, square
-from tamperlens_document.regions import regions_of, within
+from tamperlens_document.regions import regions_of
 
 CELL = 4
 CLEAN = 0.3  # of the grain of the paper around
@@ -17,7 +19,7 @@ DARKEST_FILL = 0.8  # of the paper's level; what is flat and darker is a logo or
 ENOUGH = 36  # cells: the inside of a short word at 200 dpi, once a JPEG save has ruffled its rim
 
 
-def too_clean(page: Page) -> list[Suspect]:
+def too_clean(page: Page) -> list[Evidence]:
     regions = page.cached(regions_of)
     gray = regions.gray[: len(regions.gray) // CELL * CELL, : regions.gray.shape[1] // CELL * CELL]
     detail = cv2.convertScaleAbs(cv2.Laplacian(gray, cv2.CV_16S), alpha=8)  # in 1/32 of a grey level
@@ -33,15 +35,15 @@ def too_clean(page: Page) -> list[Suspect]:
     flat &= level > DARKEST_FILL * paper
     clean = cv2.morphologyEx(flat.view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 3), np.uint8))
     for portrait in regions.marks["portrait"]:  # a wall or a cheek is smooth
-        clean[within(np.floor_divide(portrait, CELL).tolist())] = 0
+        clean[slices(np.floor_divide(portrait, CELL).tolist())] = 0
     joined = cv2.morphologyEx(clean, cv2.MORPH_CLOSE, square(5))
     found = [
-        (weight * _abruptness(box, grain, inked) * _word_shaped(((joined > 0) | inked)[within(box)], regions.ink), box)
+        (weight * _abruptness(box, grain, inked) * _word_shaped(((joined > 0) | inked)[slices(box)], regions.ink), box)
         for weight, box in blobs(joined, clean, 1)
     ]
-    summary = "The paper of this {} is too clean: it lacks the grain of the paper around it."
+    summary = "This {} seems painted over: it lacks the grain of the paper around it."
     return [
-        Suspect(
+        doubt(
             "clean-patch", regions.on_page((x * CELL - 4, y * CELL - 4, w * CELL + 6, h * CELL + 6)), strength, summary
         )
         for strength, (x, y, w, h) in standing_out(sorted(found, reverse=True), ENOUGH, 3, 4)
@@ -64,4 +66,4 @@ def _abruptness(box: Box, grain: np.ndarray, inked: np.ndarray) -> float:
     outside = grain[ring & ~inked]
     if not outside.size:
         return 0.0
-    return float(np.mean(outside > max(32 * FAINTEST_GRAIN, 2.5 * np.quantile(grain[within(box)], 0.3))) ** 4)
+    return float(np.mean(outside > max(32 * FAINTEST_GRAIN, 2.5 * np.quantile(grain[slices(box)], 0.3))) ** 4)

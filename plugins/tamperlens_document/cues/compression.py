@@ -12,10 +12,10 @@ import cv2
 import numpy as np
 
 from tamperlens import Page
-from tamperlens_document.cues.suspect import Suspect, blobs, standing_out
+from tamperlens.toolkit import dct
+from tamperlens.toolkit.evidence import Evidence
+from tamperlens_document.cues.strength import blobs, doubt, standing_out
 
-_COSINES = np.cos(np.outer(np.arange(8), np.arange(8) + 0.5) * np.pi / 8) * np.sqrt([1 / 8] + [1 / 4] * 7)[:, None]
-_DCT = np.kron(_COSINES, _COSINES).astype(np.float32)
 _STEPS = np.arange(1, 256, dtype=np.float32)[:, None]
 
 # The luminance table of ITU-T T.81 annex K, which most encoders scale.
@@ -31,6 +31,7 @@ _BAND = 1024  # rows examined at once, which bounds memory
 FEWEST_MODES = 5  # in which a step must show before an earlier save is believed
 SURE_GAIN = 12  # the log-likelihood by which a step must beat having none
 ENOUGH = 18  # summed surprise of a cluster: a character's six blocks, wholly off the lattice
+ENOUGH_ON_A_SCREEN = 7  # where clean white ground leaves fewer blocks to show it, and none to chance
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,14 @@ class EarlierSave:
     slack: np.ndarray
 
 
-def off_the_lattice(page: Page) -> list[Suspect]:
-    """Clusters of blocks that fit the earlier save far worse than similar blocks elsewhere on the page."""
+def missing_jpeg_traces(page: Page, enough: float = ENOUGH, ignored: np.ndarray | None = None) -> list[Evidence]:
+    """Clusters of blocks that fit the earlier save far worse than similar blocks elsewhere on the page.
+
+    Args:
+        page: The picture.
+        enough: The summed surprise of a cluster that has a strength of 1.
+        ignored: A mask of any size, stretched over the page, of what is known to have been added.
+    """
     origin, steps = (page.jpeg.origin, page.jpeg.tables[0].ravel()) if page.jpeg else ((0, 0), np.zeros(64))
     save = earlier_save(page.gray, origin, steps)
     if save is None:
@@ -52,14 +59,16 @@ def off_the_lattice(page: Page) -> list[Suspect]:
     bands = [_blocks(page.gray[y : y + _BAND], (left, 0)) for y in range(top, page.height - 7, _BAND)]
     surprise = _surprise(np.vstack(bands), np.vstack([misfit(band, save) for band in bands]))
     surprise[_clipped_in_colour(page.rgb, save.origin, surprise > 0)] = 0
+    if ignored is not None:
+        surprise[cv2.resize(ignored.astype(np.float32), surprise.shape[::-1]) > 0] = 0
     clusters = cv2.morphologyEx((surprise > 0.5).view(np.uint8), cv2.MORPH_CLOSE, np.ones((1, 3), np.uint8))
     found = blobs((clusters > 0) & (cv2.blur(surprise, (3, 3)) > 0.15), surprise, 8)
     # A long thin line is the edge of a scan that was laid on a larger sheet.
     found = [(weight, box) for weight, box in found if min(box[2:]) > 16 or max(box[2:]) < 200]
-    summary = "This {} lacks the traces of an earlier JPEG save that the rest of the page has."
+    summary = "This {} seems newer than the page: it lacks the traces of an earlier save that all the rest has."
     return [
-        Suspect("compression", (x + left, y + top, width, height), strength, summary)
-        for strength, (x, y, width, height) in standing_out(found, ENOUGH, 6, 2.5)
+        doubt("compression", (x + left, y + top, width, height), strength, summary)
+        for strength, (x, y, width, height) in standing_out(found, enough, 6, 2.5)
     ]
 
 
@@ -89,13 +98,12 @@ def _surprise(blocks: np.ndarray, distance: np.ndarray) -> np.ndarray:
 
 def _blocks(gray: np.ndarray, origin: tuple[int, int]) -> np.ndarray:
     """Rows × columns × 64 pixels."""
-    gray = gray[origin[1] :, origin[0] :]
-    rows, columns = gray.shape[0] // 8, gray.shape[1] // 8
-    return gray[: rows * 8, : columns * 8].reshape(rows, 8, columns, 8).swapaxes(1, 2).reshape(rows, columns, 64)
+    blocks = dct.blocks(gray[origin[1] :, origin[0] :])
+    return blocks.reshape(*blocks.shape[:2], 64)
 
 
 def _modes(blocks: np.ndarray) -> np.ndarray:
-    return (blocks.astype(np.float32) - 128) @ _DCT.T
+    return (blocks.astype(np.float32) - 128) @ dct.BASIS.T
 
 
 def earlier_save(gray: np.ndarray, last_origin: tuple[int, int], last_steps: np.ndarray) -> EarlierSave | None:
@@ -149,7 +157,7 @@ def misfit(blocks: np.ndarray, save: EarlierSave) -> np.ndarray:
     """For each block, how far it lies from any that the save could have written, in grey levels."""
     pixels, known = blocks.reshape(-1, 64).astype(np.float32) - 128, save.steps > 0
     known[0] = False  # a block's mean is moved by brightening the page, and by mere rounding where it is flat
-    basis, steps, slack = _DCT[known], save.steps[known].astype(np.float32), save.slack[known].astype(np.float32)
+    basis, steps, slack = dct.BASIS[known], save.steps[known].astype(np.float32), save.slack[known].astype(np.float32)
     distance = np.full(len(pixels), np.inf, np.float32)
     unsettled, guess = np.arange(len(pixels)), pixels
     # Decoding clips at black and white, which hides the lattice; each round restores more of what was clipped.

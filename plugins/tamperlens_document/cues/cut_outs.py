@@ -10,9 +10,11 @@ import cv2
 import numpy as np
 
 from tamperlens import Page
-from tamperlens_document.cues.suspect import Suspect
+from tamperlens.toolkit.boxes import slices
+from tamperlens.toolkit.evidence import Evidence
+from tamperlens_document.cues.strength import doubt
 from tamperlens_document.ink import square
-from tamperlens_document.regions import Regions, regions_of, within
+from tamperlens_document.regions import Regions, regions_of
 
 INK_DEPTH = 25  # grey levels under the paper
 NEAR, FAR = (2.5, 6), (10, 16)  # pixels from ink
@@ -48,21 +50,21 @@ def _halo_of_the_writing(regions: Regions) -> float:
     """For each grey level of ink: the median of a few places, or 0."""
     shares = []
     for x, y, _, _ in regions.words[:: len(regions.words) // 5 + 1].tolist():
-        place = within((max(0, x - _SAMPLE // 2), max(0, y - _SAMPLE // 2), _SAMPLE, _SAMPLE))
+        place = slices((max(0, x - _SAMPLE // 2), max(0, y - _SAMPLE // 2), _SAMPLE, _SAMPLE))
         if halo := _halo(regions.rgb[place], coloured=False):
             shares.append(halo[0] / halo[1])
     return float(np.median(shares)) if len(shares) > 1 else 0.0
 
 
-def cut_out(page: Page) -> list[Suspect]:
-    regions, suspects = page.cached(regions_of), []
+def cut_out(page: Page) -> list[Evidence]:
+    regions, evidence = page.cached(regions_of), []
     marks = regions.marks["stamp"] + regions.marks["signature"]
     usual = _halo_of_the_writing(regions) if marks else 0
     for x, y, width, height in (mark for mark in marks if min(mark[2:]) > 50):
-        place = within((max(0, x - _MARGIN), max(0, y - _MARGIN), width + 2 * _MARGIN, height + 2 * _MARGIN))
+        place = slices((max(0, x - _MARGIN), max(0, y - _MARGIN), width + 2 * _MARGIN, height + 2 * _MARGIN))
         halo = _halo(regions.rgb[place], coloured=True)
         if halo and (expected := usual * halo[1]) > FAINTEST_HALO:
             strength = (SHARE_LEFT * expected / max(abs(halo[0]), 0.2)) ** 1.5
-            summary = "This {} lacks the faint shadow that the scanner left around all other ink, as a cut-out does."
-            suspects.append(Suspect("cut-out", regions.on_page((x, y, width, height)), strength, summary))
-    return suspects
+            summary = "This {} seems cut out and pasted in: it lacks the faint shadow that all other ink here has."
+            evidence.append(doubt("cut-out", regions.on_page((x, y, width, height)), strength, summary))
+    return evidence

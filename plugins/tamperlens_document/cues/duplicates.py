@@ -14,9 +14,12 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from tamperlens import Box, Page
-from tamperlens_document.cues.suspect import MOST_SUSPECTS, UNSURE, Suspect
+from tamperlens.toolkit import dct
+from tamperlens.toolkit.boxes import grown, slices
+from tamperlens.toolkit.evidence import Evidence
+from tamperlens_document.cues.strength import MOST_EVIDENCE, UNSURE, doubt
 from tamperlens_document.ink import square
-from tamperlens_document.regions import grown, regions_of, within
+from tamperlens_document.regions import regions_of
 
 SIDE = 7  # samples across a patch
 MOST_PATCHES = 12_000
@@ -29,8 +32,7 @@ REPEATING_SHARE = 0.12  # of patches with an exact twin, from which a page was n
 NEARLY_EQUAL = 1.5  # real scans have twins this close for up to 2% of their patches, and most resized screens over 6%
 SPOTLESS = 0.995  # share of the paper at one level; scans that are clipped to white keep specks and ringing
 _BAND = 1024
-_COSINES = np.cos(np.outer(np.arange(SIDE), np.arange(SIDE) + 0.5) * np.pi / SIDE)
-_COSINES /= np.linalg.norm(_COSINES, axis=1, keepdims=True)
+_COSINES = dct.cosines(SIDE)
 _COARSE = np.stack([np.outer(_COSINES[u], _COSINES[v]).ravel() for u in range(4) for v in range(4 - u) if u + v], 1)
 
 
@@ -128,7 +130,7 @@ def _repeats(page: Page, closer_than: float) -> tuple[float, np.ndarray]:
 def _flatness(page: Page, box: Box, margin: int) -> float:
     """The share of the paper in a box, from this many pixels off the ink, that has its commonest level."""
     regions = page.cached(regions_of)
-    place = within(regions.off_page(box))
+    place = slices(regions.off_page(box))
     paper = regions.gray[place][cv2.dilate(regions.ink.mask[place], square(2 * margin)) == 0]
     return float(np.bincount(paper, minlength=1).max() / max(1, paper.size))
 
@@ -156,25 +158,25 @@ def _is_typeset(page: Page) -> bool:
 def _is_beside_black(page: Page, box: Box) -> bool:
     """The slanting edge of a black ground or bar is a stair of equal steps."""
     regions = page.cached(regions_of)
-    near = regions.gray[within(grown(regions.off_page(box), round(regions.ink.height), regions.gray))]
+    near = regions.gray[slices(grown(regions.off_page(box), round(regions.ink.height), regions.gray.shape))]
     return bool(cv2.dilate(near, square(0.7 * regions.ink.height)).min() < 30)
 
 
-def copied_on_the_page(page: Page) -> list[Suspect]:
-    twins, typeset, suspects = page.cached(_twins), _is_typeset(page), []
-    summary = "This {} repeats another place on the page more exactly than printing and scanning allow."
+def copied_on_the_page(page: Page) -> list[Evidence]:
+    twins, typeset, evidence = page.cached(_twins), _is_typeset(page), []
+    summary = "This {} is a copy of another place on the page: two printings are never so exactly alike."
     for strength, box, (_, dx, dy) in _copies(page.cached(patches_of), twins, twins.forward):
         twin = box[0] + dx, box[1] + dy, box[2], box[3]
         if _is_beside_black(page, box):
             continue
         # Paper that is spotless right up to the ink is a screen's, or black and white, where letters repeat by chance.
-        if typeset or any(_flatness(page, grown(each, 20, page.rgb), 3) > SPOTLESS for each in (box, twin)):
+        if typeset or any(_flatness(page, grown(each, 20, page.rgb.shape), 3) > SPOTLESS for each in (box, twin)):
             strength = min(strength, UNSURE)
-        suspects.append(Suspect("duplicate", box, strength, summary, twin))
-    return suspects
+        evidence.append(doubt("duplicate", box, strength, summary, twin))
+    return evidence
 
 
-def copied_from(patches: PagePatches, enrolled: Patches) -> list[Suspect]:
+def copied_from(patches: PagePatches, enrolled: Patches) -> list[Evidence]:
     """Pieces lifted from enrolled pages. A page that is one of them is not compared with itself."""
     pairs = _pairs(patches, enrolled)
     elsewhere = ~np.isin(pairs.shifts[:, 0], _same_sheets(patches, pairs))
@@ -182,9 +184,9 @@ def copied_from(patches: PagePatches, enrolled: Patches) -> list[Suspect]:
     moved = np.abs(pairs.shifts[:, 1:]).max(1) > 0
     exact = pairs.rows[elsewhere & (pairs.distances < 1.5 * patches.noise)]
     rare = np.bincount(exact, minlength=len(patches.places))[pairs.rows] < 2
-    summary = "This {} repeats part of an enrolled page more exactly than printing and scanning allow."
+    summary = "This {} is a copy of part of an enrolled page: two printings are never so exactly alike."
     copies = _copies(patches, pairs, elsewhere & moved & rare)
-    return [Suspect("lifted", box, strength, summary) for strength, box, _ in copies]
+    return [doubt("lifted", box, strength, summary) for strength, box, _ in copies]
 
 
 def _same_sheets(patches: Patches, pairs: _Pairs) -> list[int]:
@@ -210,7 +212,7 @@ def _copies(patches: PagePatches, pairs: _Pairs, wanted: np.ndarray) -> list[tup
     noise, reach = patches.noise, patches.reach
     weights = np.log(np.maximum(0.75 * min(honest, 4 * noise + 0.6) / np.maximum(distances, noise), 1))
     found = []
-    for group in order[: min(rank, MOST_SUSPECTS)]:
+    for group in order[: min(rank, MOST_EVIDENCE)]:
         members = np.flatnonzero((groups == group) & (distances < max(honest, 3 * noise)))
         members = members[_chained(places[members], distances[members], 2 * patches.letter)]
         if len(members) > 1 and weights[members].any():

@@ -13,9 +13,11 @@ import cv2
 import numpy as np
 
 from tamperlens import Page
-from tamperlens_document.cues.suspect import Suspect
+from tamperlens.toolkit.boxes import slices
+from tamperlens.toolkit.evidence import Evidence
+from tamperlens_document.cues.strength import doubt
 from tamperlens_document.landmarks import Landmarks, align, find_landmarks
-from tamperlens_document.regions import regions_of, within
+from tamperlens_document.regions import regions_of
 
 SAME_IMPRESSION = 0.96  # correlation of fine detail; separate impressions of StaVer's stamps reach 0.93
 MOST_MARKS = 8  # on one page, largest first
@@ -50,7 +52,7 @@ def marks_of(page: Page) -> list[Mark]:
     boxes = sorted(regions.marks["stamp"] + regions.marks["signature"], key=lambda box: -box[2] * box[3])
     for box in boxes[:MOST_MARKS]:
         by = min(1, _LARGEST_SIDE / max(box[2:]))
-        pixels = cv2.resize(regions.gray[within(box)], None, fx=by, fy=by, interpolation=cv2.INTER_AREA)
+        pixels = cv2.resize(regions.gray[slices(box)], None, fx=by, fy=by, interpolation=cv2.INTER_AREA)
         marks.append(Mark(pixels, np.array([*regions.on_page(box), page.width, page.height])))
     return marks
 
@@ -80,9 +82,9 @@ def _likeness(known: Mark, mark: Mark, rough: np.ndarray) -> tuple[float, bool]:
     return float(np.median(correlation)) if correlation.size > 500 else 0.0, in_place
 
 
-def lifted_marks(marks: Sequence[Mark], enrolled: Sequence[Mark]) -> list[Suspect]:
+def lifted_marks(marks: Sequence[Mark], enrolled: Sequence[Mark]) -> list[Evidence]:
     """A printed logo is no forgery, for it stays in place or is on several pages. Nor is a page sent again."""
-    suspects = []
+    evidence = []
     for mark in marks:
         aligned = [(known, *align(known.landmarks, mark.landmarks)) for known in enrolled]
         closest = sorted(aligned, key=lambda each: -each[1].sum())[:_MOST_COMPARED]
@@ -92,5 +94,5 @@ def lifted_marks(marks: Sequence[Mark], enrolled: Sequence[Mark]) -> list[Suspec
             strength = min(3.0, (1 - SAME_IMPRESSION) / max(1 - best, 1e-3))
             summary = "This {} is the same impression as one on an enrolled page, down to the grain of its ink."
             x, y, width, height = mark.frame[:4].tolist()
-            suspects.append(Suspect("lifted", (x, y, width, height), strength, summary))
-    return suspects
+            evidence.append(doubt("lifted", (x, y, width, height), strength, summary))
+    return evidence

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from tamperlens import Page
-from tamperlens_document.cues.suspect import MOST_SUSPECTS, Suspect
+from tamperlens.toolkit.evidence import Evidence
+from tamperlens_document.cues.strength import MOST_EVIDENCE, doubt
 from tamperlens_document.ink import square
 from tamperlens_document.regions import Regions, regions_of
 
@@ -96,7 +97,7 @@ def spread_of(deviations: np.ndarray) -> np.ndarray:
     return np.maximum(np.quantile(np.abs(deviations), 0.9, axis=0) / 1.645, least) if len(deviations) else least
 
 
-def odd_words(page: Page, family_spread: np.ndarray | None) -> list[Suspect]:
+def odd_words(page: Page, family_spread: np.ndarray | None) -> list[Evidence]:
     regions, deviations = page.cached(regions_of), page.cached(deviations_of)
     spread = spread_of(deviations)
     if family_spread is not None:
@@ -104,12 +105,12 @@ def odd_words(page: Page, family_spread: np.ndarray | None) -> list[Suspect]:
     high = (deviations > 0).astype(int)
     oddness = np.minimum(np.abs(deviations) / spread, 10) * _WEIGHTS[np.arange(len(TRAITS)), high]
     strengths = np.linalg.norm(oddness, axis=1) / ENOUGH
-    suspects = []
-    for word in np.argsort(-strengths)[:MOST_SUSPECTS]:
+    evidence = []
+    for word in np.argsort(-strengths)[:MOST_EVIDENCE]:
         x, y, width, height = regions.words[word].tolist()
         box = regions.on_page((x - 3, y - 3, width + 6, height + 6))
         if regions.name_of(box) == "word":
             ways = " and ".join(str(TRAITS[t][high[word, t]]) for t in np.argsort(-oddness[word])[:2])
             summary = f"This {{}}'s ink is {ways} than the rest of its line."
-            suspects.append(Suspect("odd-word", box, float(strengths[word]), summary))
-    return suspects
+            evidence.append(doubt("odd-word", box, float(strengths[word]), summary))
+    return evidence

@@ -5,8 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from tamperlens import Page
-from tamperlens_document.cues.suspect import Suspect
-from tamperlens_document.regions import Regions, regions_of, within
+from tamperlens.toolkit.boxes import slices
+from tamperlens.toolkit.evidence import Evidence
+from tamperlens_document.cues.strength import doubt
+from tamperlens_document.regions import Regions, regions_of
 
 SPAN = 4  # pixels over which a scanned edge has risen in full
 SOFT_WRITING = 0.72  # on a sharper page a pasted border cannot stand out: it reaches 1 at most
@@ -21,7 +23,7 @@ def _rises(levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _writing_sharpness(regions: Regions) -> float:
-    words = [regions.gray[within(box)] for box in regions.words[:: len(regions.words) // 40 + 1] if box[2] > 2 * SPAN]
+    words = [regions.gray[slices(box)] for box in regions.words[:: len(regions.words) // 40 + 1] if box[2] > 2 * SPAN]
     rises = [[np.quantile(rise, 0.97) for rise in _rises(word)] for word in words]
     return float(np.median([short / max(long, 1) for short, long in rises])) if rises else 1.0
 
@@ -32,8 +34,8 @@ def _border_sharpness(band: np.ndarray, near: int) -> float:
     return float(short.max() / long.max()) if long.max() > 10 else 0.0
 
 
-def pasted_portraits(page: Page) -> list[Suspect]:
-    regions, suspects = page.cached(regions_of), []
+def pasted_portraits(page: Page) -> list[Evidence]:
+    regions, evidence = page.cached(regions_of), []
     if not regions.marks["portrait"] or (writing := _writing_sharpness(regions)) > SOFT_WRITING:
         return []
     for x, y, width, height in regions.marks["portrait"]:
@@ -42,5 +44,5 @@ def pasted_portraits(page: Page) -> list[Suspect]:
         border = sorted(_border_sharpness(band, near) for band, near in sides)[1]
         summary = "This {}'s border is sharper than the writing, as if it was laid on after the scan."
         box = regions.on_page((x, y, width, height))
-        suspects.append(Suspect("portrait", box, max(0, border - writing) / ENOUGH, summary))
-    return suspects
+        evidence.append(doubt("portrait", box, max(0, border - writing) / ENOUGH, summary))
+    return evidence

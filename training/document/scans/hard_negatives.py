@@ -15,6 +15,7 @@ SIDE, LETTER = 1400, 40  # pixels
 
 
 def hard_negatives(rng: Generator, faces: Sequence[Typeface], photos: Sequence[np.ndarray]) -> Sheet:
+    """The artwork of one such page. The photographs serve as portraits, backgrounds and the dies of stamps."""
     canvas = Canvas(SIDE, SIDE, pick(rng, faces))
     if rng.random() < 0.12:  # the pale picture under a card or a ticket
         faded = 255 - (255 - cv2.resize(pick(rng, photos), (SIDE, SIDE))) * rng.uniform(0.1, 0.4)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import logging
 import os
-import time
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -20,12 +19,13 @@ from torch.utils.data import DataLoader, IterableDataset
 
 from tamperlens_document.planes import PLANES, SCALES, STRIDE, planes_of
 from training.document.scans.examples import SIDE, examples
+from training.loop import train
 
 # Making a piece costs more than learning from it, so each is replayed, mirrored and turned, about this often.
 REPLAYS = 8
 BATCH = {"cuda": 128, "cpu": 8}
 REPLAYED_FROM = 400  # batches
-RATE, WARM_UP_STEPS = 3e-3, 300
+RATE = 3e-3
 EDITED_WEIGHT = 2.0
 # A page has 60,000 cells and its worst gives the verdict, so each piece's worst honest cells count again.
 WORST_CELLS, WORST_WEIGHT = 8, 0.05
@@ -117,43 +117,29 @@ def _batches(material: Path, device: str) -> Iterator[Batch]:
         yield scales[rows, planes.long()].contiguous(memory_format=torch.channels_last), cells
 
 
-def _loss(odds: torch.Tensor, edited: torch.Tensor) -> torch.Tensor:
-    alarm, miss = functional.softplus(odds), functional.softplus(-odds)
+def edit_loss(log_odds: torch.Tensor, edited: torch.Tensor) -> torch.Tensor:
+    alarm, miss = functional.softplus(log_odds), functional.softplus(-log_odds)
     clear = functional.max_pool2d(edited, 5, 1, 2) == 0
     worst = (alarm * clear).flatten(1).topk(WORST_CELLS).values
     return (EDITED_WEIGHT * edited * miss + (1 - edited) * alarm).mean() + WORST_WEIGHT * worst.mean()
 
 
-def train(material: Path, output: Path, minutes: float, seed: int) -> None:
-    """Trains on a GPU if there is one, with a rate that falls to nothing as the time runs out."""
+def main(material: Path, output: Path, minutes: float, seed: int) -> None:
+    """Trains on a GPU if there is one. A checkpoint beside the output lets an interrupted run go on."""
     device = "cuda" if torch.cuda.is_available() else "cpu"
     torch.set_num_threads(1)
     cv2.setNumThreads(0)
     torch.manual_seed(seed)
     torch.backends.cudnn.benchmark = True
     network = Network().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimiser = torch.optim.AdamW(network.parameters(), RATE, weight_decay=0.03)
-    start, losses = time.monotonic(), []
-    for step, (planes, edited) in enumerate(_batches(material, device), 1):
-        done = (time.monotonic() - start) / (60 * minutes)
-        if done >= 1:
-            break
-        optimiser.param_groups[0]["lr"] = RATE * min(1, step / WARM_UP_STEPS, 1.5 * (1 - done))
-        with torch.autocast(device, torch.bfloat16):
-            odds = network(planes)
-        loss = _loss(odds.float(), edited)
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
-        losses.append(loss.detach())
-        if step % 1000 == 0:
-            print(f"step {step}, {done:.0%} of the time: loss {torch.stack(losses).mean():.4f}", flush=True)
-            losses.clear()
-    _export(network.cpu().eval(), output)
+    optimizers = [torch.optim.AdamW(network.parameters(), RATE, weight_decay=0.03)]
+    batches, checkpoint = _batches(material, device), output.with_suffix(".pt")
+    trained = train(network, batches, edit_loss, seconds=60 * minutes, checkpoint=checkpoint, optimizers=optimizers)
+    export(trained.cpu(), output)
 
 
-def _export(network: Network, output: Path) -> None:
-    torch.save(network.state_dict(), output.with_suffix(".pt"))
+def export(network: Network, output: Path) -> None:
+    """Writes the network as `tamperlens_document.network` runs it."""
     torch.onnx.export(
         network,
         (torch.zeros(1, PLANES, SIDE, SIDE),),
@@ -171,4 +157,4 @@ if __name__ == "__main__":
     parser.add_argument("output", type=Path)
     parser.add_argument("--minutes", type=float, default=7)
     parser.add_argument("--seed", type=int, default=0)
-    train(**vars(parser.parse_args()))
+    main(**vars(parser.parse_args()))

@@ -11,7 +11,7 @@ from numpy.random import Generator
 from PIL import Image, ImageDraw
 
 from tamperlens import Box
-from tamperlens_document.regions import grown, within
+from tamperlens.toolkit.boxes import grown, slices
 from training.document.synthetic.artwork import Sheet, Typeface, invented_amount, invented_word, pick
 
 WORD_EDITS = ("retype", "imitate", "copy", "splice", "erase", "retouch", "relight")
@@ -75,19 +75,19 @@ class Forger:
             x, width = x + pick(self.rng, [0, width - part, int(self.rng.integers(width - part))]), part
         elif way > 0.85:
             width = max(width, int(height * self.rng.uniform(2, 6)))
-        return grown((x, y, width, height), int(self.rng.integers(1, 3 + height // 6)), self.rgb)
+        return grown((x, y, width, height), int(self.rng.integers(1, 3 + height // 6)), self.rgb.shape)
 
     def _put(self, box: Box, piece: np.ndarray, feather: bool = False) -> None:
         if feather and min(box[2:]) > 6:
             weight = cv2.blur(np.pad(np.ones((box[3] - 2, box[2] - 2), np.float32), 1), (3, 3))[..., None]
-            piece = piece * weight + self.rgb[within(box)] * (1 - weight)
-        self.rgb[within(box)] = np.clip(np.rint(piece), 0, 255)
-        self.mask[within(box)] = True
+            piece = piece * weight + self.rgb[slices(box)] * (1 - weight)
+        self.rgb[slices(box)] = np.clip(np.rint(piece), 0, 255)
+        self.mask[slices(box)] = True
 
     def _erase(self, box: Box) -> None:
         """Fills with one colour, clones blank paper or heals: the whole box, or with a brush along the ink."""
-        rng, around, way = self.rng, grown(box, 4, self.rgb), self.rng.random()
-        under, paper = self.rgb[within(box)], _paper_of(self.rgb[within(around)])
+        rng, around, way = self.rng, grown(box, 4, self.rgb.shape), self.rng.random()
+        under, paper = self.rgb[slices(box)], _paper_of(self.rgb[slices(around)])
         piece, brushed = np.full(under.shape, paper), np.ones(under.shape[:2], np.uint8)
         if rng.random() < 0.2:
             tip = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (int(rng.integers(3, 12)),) * 2)
@@ -96,13 +96,13 @@ class Forger:
             piece[:] = _paper_of(self.rgb[::5, ::5]) + pick(rng, [0, rng.normal(0, 4), 255 * (paper.min() > 225)])
         elif way < 0.42:
             corners = rng.integers(np.subtract(self.rgb.shape[1::-1], box[2:]) + 1, size=(12, 2))
-            blank = max((self.sheet.rgb[within((x, y, *box[2:]))] for x, y in corners), key=lambda patch: patch.min())
+            blank = max((self.sheet.rgb[slices((x, y, *box[2:]))] for x, y in corners), key=lambda patch: patch.min())
             piece = blank.astype(np.float32) if blank.min() > piece.min() - 40 else piece
         elif way < 0.54:
             hole = np.zeros(around[:1:-1], np.uint8)
-            inner = within((box[0] - around[0], box[1] - around[1], *box[2:]))
+            inner = slices((box[0] - around[0], box[1] - around[1], *box[2:]))
             hole[inner] = brushed
-            piece = cv2.inpaint(self.rgb[within(around)], hole, 2, cv2.INPAINT_TELEA)[inner].astype(np.float32)
+            piece = cv2.inpaint(self.rgb[slices(around)], hole, 2, cv2.INPAINT_TELEA)[inner].astype(np.float32)
         elif way < 0.64:
             piece += rng.normal(
                 0, rng.uniform(0.5, 3), (*piece.shape[:2], pick(rng, [1, 1, 1 + 2 * _is_tinted(under)]))
@@ -111,7 +111,7 @@ class Forger:
 
     def _retype(self, box: Box, height: int, careful: bool) -> None:
         """Types over a word, or on blank paper. A careful forger takes the page's own font and softens the result."""
-        rng, pixels = self.rng, self.rgb[within(box)].reshape(-1, 3)
+        rng, pixels = self.rng, self.rgb[slices(box)].reshape(-1, 3)
         ink = pixels[np.argsort(pixels[:, 1])[int(len(pixels) * rng.uniform(0, 0.1))]].astype(np.float32)
         if not careful and rng.random() < 0.25:
             ink[:] = rng.uniform(0, 50)
@@ -135,21 +135,21 @@ class Forger:
             cover[:, :-1, 2] += (cover[:, 1:, 1] - cover[:, :-1, 1]) / 3
         if careful and rng.random() < 0.3:
             cover *= rng.normal(0.95, rng.uniform(0.02, 0.12), (*cover.shape[:2], 1))
-        self._put(box, self.rgb[within(box)] * (1 - cover) + ink * cover)
+        self._put(box, self.rgb[slices(box)] * (1 - cover) + ink * cover)
 
     def _blank_beside(self, box: Box) -> Box | None:
         """Empty paper just before or after a box, where a figure could be added."""
         x, y, width, height = box
         for left in self.rng.permutation([x - width, x + width]).tolist():
             place = left, y, width, height
-            if 0 <= left <= self.rgb.shape[1] - width and np.ptp(self.rgb[within(place)][..., 1]) < 40:
+            if 0 <= left <= self.rgb.shape[1] - width and np.ptp(self.rgb[slices(place)][..., 1]) < 40:
                 return place
         return None
 
     def _paste_word(self, box: Box, source: Sheet, words: Sequence[Box]) -> None:
         rng = self.rng
         alike = sorted(words, key=lambda word: abs(word[2] - box[2]) + 4 * abs(word[3] - box[3]))
-        piece = source.rgb[within(grown(pick(rng, alike[:4]), int(rng.integers(1, 5)), source.rgb))]
+        piece = source.rgb[slices(grown(pick(rng, alike[:4]), int(rng.integers(1, 5)), source.rgb.shape))]
         if rng.random() < (0.2 if source is self.sheet else 0.5):
             scale = box[3] / len(piece) * rng.uniform(0.92, 1.08)
             size = max(2, round(piece.shape[1] * scale)), max(2, round(len(piece) * scale))
@@ -158,7 +158,7 @@ class Forger:
             piece = cv2.resize(piece, size, interpolation=pick(rng, ways))
         piece = piece[: len(self.rgb) - box[1], : box[2]].astype(np.float32)
         if source is not self.sheet and rng.random() < 0.4:
-            piece *= _paper_of(self.rgb[within(box)]) / np.maximum(_paper_of(piece), 1)
+            piece *= _paper_of(self.rgb[slices(box)]) / np.maximum(_paper_of(piece), 1)
         if (way := rng.random()) < 0.15:
             box = self._blank_beside(box) or box
         elif way < 0.3:
@@ -167,7 +167,7 @@ class Forger:
 
     def _retouch(self, box: Box) -> None:
         """Blurs, sharpens, or redraws a character with a pencil or a brush, in the word's own ink and paper."""
-        rng, piece, way = self.rng, self.rgb[within(box)].copy(), self.rng.random()
+        rng, piece, way = self.rng, self.rgb[slices(box)].copy(), self.rng.random()
         if way < 0.4:
             soft = cv2.GaussianBlur(piece, (0, 0), rng.uniform(0.9, 1.8))
             piece = soft if way < 0.25 else cv2.addWeighted(piece, 2.5, soft, -1.5, 0)
@@ -183,17 +183,17 @@ class Forger:
     def _relight(self, box: Box) -> None:
         """A piece under other light: brighter or darker, and of another warmth."""
         rng = self.rng
-        box = grown(box, int(box[3] * rng.uniform(0, 1.2)), self.rgb)
-        headroom = _paper_of(self.rgb[within(box)]).max() < 240
+        box = grown(box, int(box[3] * rng.uniform(0, 1.2)), self.rgb.shape)
+        headroom = _paper_of(self.rgb[slices(box)]).max() < 240
         gain = 1 + rng.uniform(0.03, 0.12) * (pick(rng, [-1, 1]) if headroom else -1)
-        piece = self.rgb[within(box)]
+        piece = self.rgb[slices(box)]
         self._put(box, piece * (gain + rng.normal(0, 0.01, 3) * _is_tinted(piece)))
 
     def _paste_part(self, kind: str) -> None:
         """Takes the donor's stamp, signature or portrait: opaque, or blended so that the page shows through."""
         rng, height, width = self.rng, len(self.rgb), self.rgb.shape[1]
         margin = -4 if kind == "portrait" else int(rng.integers(2, 9))
-        piece = self.donor.rgb[within(grown(pick(rng, self.donor.boxes[kind]), margin, self.donor.rgb))]
+        piece = self.donor.rgb[slices(grown(pick(rng, self.donor.boxes[kind]), margin, self.donor.rgb.shape))]
         if kind == "portrait":
             box = pick(rng, self.sheet.boxes[kind])
             self._put(box, cv2.resize(piece, box[2:], interpolation=cv2.INTER_CUBIC))
@@ -205,8 +205,8 @@ class Forger:
         piece = piece[:height, :width].astype(np.float32)
         corners = rng.integers((width - piece.shape[1] + 1, height - len(piece) + 1), size=(6, 2)).tolist()
         places = [(x, y, piece.shape[1], len(piece)) for x, y in corners]
-        box = max(places, key=lambda place: self.rgb[within(place)].mean())
-        under, way = self.rgb[within(box)], rng.random()
+        box = max(places, key=lambda place: self.rgb[slices(place)].mean())
+        under, way = self.rgb[slices(box)], rng.random()
         if way < 0.3:
             piece = np.minimum(piece, under)
         elif way < 0.5:

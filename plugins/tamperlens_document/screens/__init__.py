@@ -1,0 +1,1 @@
+"""Measures the text of screenshots and other pictures that were never paper."""
