@@ -21,8 +21,10 @@ _MINUS = r"\-−–\u00ad‐‑"
 
 _NUMBER = re.compile(
     rf"""(?<![\d.,/])\d{{1,3}}(?:\ \d{{3}})+(?:[.,]\d{{1,2}})?(?![\d/%]|[.,]\d)  # spaces between thousands
-    | (?:(?<=[{_SIGNS}])|(?<=^[{_SIGNS}]\ )|(?<=\ \ [{_SIGNS}]\ ))\d{{1,3}}(?:\ \d{{1,2}})+(?:[.,]\d\d?)?(?!\S)
+    | (?:(?<=[{_SIGNS}])|(?<=^[{_SIGNS}]\ )|(?<=\ \ [{_SIGNS}]\ ))\d{{1,3}}
+      (?:(?:\ \d{{1,2}})+(?:[.,]\d\d?)? | \ \ [.,]\d\d)(?!\S)  # what is left after a currency once digits are erased
     | \d+[.,]\ \d\d(?![\d.,/:%]|\ \d) | \d+[.,]?\ [.,]\d\d(?!\d)  # a stray space at the decimal mark
+    | (?<![\d.,])\d{{1,3}}(?:,\ \d{{3}}\.|\.\ \d{{3}},)\d\d(?!\d)  # or after the first thousands
     | \d+(?:[.,'’٫٬]\d+)* | (?<![^\s{_SIGNS}{_MINUS}])[.,]\d\d(?!\d)""",
     re.VERBOSE,
 )
@@ -110,7 +112,8 @@ def _plain_numbers_among_amounts(figures: list[Figure]) -> Iterator[Figure]:
     """Numbers without decimals that stand in a column of amounts, such as "500" under "1,200"."""
     nearest = 12  # figures before and after, in reading order
     for index, figure in enumerate(figures):
-        if figure.alone and figure.value < MAX_PLAIN_AMOUNT and not (figure.money or figure.percent):
+        is_a_field = figure.row.text[: figure.span.start].rstrip().endswith(":")  # such as "Receipt no.: 6892"
+        if figure.alone and not is_a_field and figure.value < MAX_PLAIN_AMOUNT and not (figure.money or figure.percent):
             near, span = figures[max(0, index - nearest) : index + nearest], figure.span
             if any(
                 other.money

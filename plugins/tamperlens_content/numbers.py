@@ -71,6 +71,8 @@ def parse(text: str, style: Style) -> Number | None:
     digits = re.sub(r"\D", "", whole)
     if (grouping and not _GROUPED.fullmatch(whole)) or len(fraction) > MAX_DECIMALS or len(digits) > MAX_DIGITS:
         return None
+    if grouping and grouping == mark and len(fraction) != 2:  # OCR may read a comma as a point, as in 1.468.82
+        return None
     fraction = fraction[:PLACES]
     return Number(int(digits + fraction.ljust(PLACES, "0")), len(fraction), mark, grouping)
 

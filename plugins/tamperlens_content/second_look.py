@@ -48,7 +48,8 @@ class SecondLook:
         """Whether these digits appear once more of the line is taken in, as when a word was cut short."""
         if span.confidence is None:
             return False
-        return any(digits in digits_in(text) for text, _ in self._read(span, WIDE_MARGIN))
+        near = span.row.text[max(0, span.start - len(digits)) : span.start + len(span.text) + len(digits)]
+        return digits in digits_in(near) or any(digits in digits_in(text) for text, _ in self._read(span, WIDE_MARGIN))
 
     def is_worn(self, page: int) -> bool:
         """Whether the print is faded or broken, so that a digit may have lost strokes without looking doubtful."""

@@ -95,10 +95,11 @@ def test_a_page_or_line_that_is_missing_from_a_statement_is_no_fraud():
         RECEIPT + "Card              42.49\nTip                5.00",
         RECEIPT.replace("37.49", "27.49") + "\n\nVoucher redeemed: 10.00",
         RECEIPT.replace("11.38", ""),
+        "A  1000.00\nB   300.00\nC    50.00\nD   350.00\nE   150.00\nOff 100.00\nTax 126.88\nTotal 1876.88",
         INVOICE.replace("1,615.09", "1,627.84").replace("Total", "Shipping\nTotal"),
         INVOICE + "2% off if paid in ten days, which makes 1,582.79 in all",
     ],
-    ids=["rounding", "cash", "tip", "voucher", "unread line", "unread fee", "early payment"],
+    ids=["rounding", "cash", "tip", "voucher", "unread line", "unsigned discount", "unread fee", "early payment"],
 )
 def test_honest_differences_raise_no_alarm(page):
     [result] = results_of([page])

@@ -45,6 +45,11 @@ class _Columns:
     def __init__(self, table: Table, above: Mapping[Figure, Figure], prior: float) -> None:
         self.table, self.above, self.prior = table, above, prior
         self.before_terms: dict[Figure, Figure | None] = {}
+        self.after_heading = {
+            amount
+            for amount, upper in above.items()
+            if any(row.is_heading for row in table.rows[upper.row.index + 1 : amount.row.index])
+        }
         self.amounts_below: dict[Figure, int] = {}
         for amount in reversed(table.amounts):
             if (
@@ -87,33 +92,40 @@ class _Columns:
         return run
 
     def _sums_of(self, total: Figure, upwards: list[Figure]) -> Iterator[Relation]:
-        slack = max(ONE // 2, MAX_ROUNDING_STEPS * self.table.step)
         for skipped in range(min(MAX_SKIPPED, len(upwards) - 2) + 1):
             run = upwards[skipped:]
             distant = total.row.index - run[0].row.index > DISTANT_ROWS
             prior = self.prior - SKIP_BITS * skipped - DISTANT_BITS * distant
-            signed, unsigned, larger, starts = run[0].sign * run[0].value, run[0].value, run[0].value > total.value, 0
-            for count, first in enumerate(run[1:], 2):
-                plus, less = signed + first.sign * first.value, first.value - unsigned
-                start_bits = self._start_bits(first)
-                open_to_doubt = skipped < MAX_SKIPPED and (count <= SHORT_RUN or (start_bits and starts < MAX_STARTS))
-                larger += first.value > total.value
-                signs: list[tuple[Sequence[int], float]] = []
-                # One altered term may exceed its total, but two cannot.
-                miss = abs(abs(plus) - total.value)
-                could_be_its_sum = larger < 2 or abs(plus) < unsigned
-                if miss <= slack or (could_be_its_sum and (open_to_doubt or (not skipped and is_one_digit(miss)))):
-                    signs.append(([it.sign * (1 if plus > 0 else -1) for it in run[count - 1 :: -1]], 0))
-                    starts += count > SHORT_RUN
-                if abs(less - total.value) <= slack or (open_to_doubt and less > 0 and not skipped):
-                    signs.append(([1] + [-1] * (count - 1), SIGN_BITS))
-                if 2 < count <= SHORT_RUN + 1 and not skipped:
-                    signs += self._mixed_signs(total, run[count - 1 :: -1])
-                for each, cost in signs:
-                    terms = tuple(run[count - 1 :: -1])
-                    if not _cancels(terms, each):
-                        yield Relation("column", total, terms, tuple(each), prior + start_bits - cost)
-                signed, unsigned = plus, unsigned + first.value
+            for count, signs, cost in self._signs(total, run, skipped):
+                terms = tuple(run[count - 1 :: -1])
+                if not _cancels(terms, signs):
+                    yield Relation("column", total, terms, tuple(signs), prior + self._start_bits(terms[0]) - cost)
+
+    def _signs(self, total: Figure, run: list[Figure], skipped: int) -> Iterator[tuple[int, Sequence[int], float]]:
+        """How many terms of the run to take, with which signs from the top down, and at what cost in bits."""
+        slack = max(ONE // 2, MAX_ROUNDING_STEPS * self.table.step)
+        signed, unsigned, larger, starts = run[0].sign * run[0].value, run[0].value, int(run[0].value > total.value), 0
+        last_few = {2 * it.value: at for at, it in enumerate(run[:SHORT_RUN])}
+        for count, first in enumerate(run[1:], 2):
+            less = first.value - unsigned
+            signed, unsigned = signed + first.sign * first.value, unsigned + first.value
+            larger += first.value > total.value
+            miss = abs(signed) - total.value
+            # A sum that fails is kept only where the layout suggests it.
+            suggested = skipped < MAX_SKIPPED and (
+                count <= SHORT_RUN or (starts < MAX_STARTS and self._start_bits(first))
+            )
+            # One altered term may exceed its total, but two cannot.
+            could_be_its_sum = larger < 2 or abs(signed) < unsigned
+            if abs(miss) <= slack or (could_be_its_sum and (suggested or (not skipped and is_one_digit(miss)))):
+                yield count, [it.sign * (1 if signed > 0 else -1) for it in run[count - 1 :: -1]], 0
+                starts += count > SHORT_RUN
+            if abs(less - total.value) <= slack or (suggested and less > 0 and not skipped):
+                yield count, [1] + [-1] * (count - 1), SIGN_BITS
+            if 2 < count <= SHORT_RUN + 1 and not skipped:
+                yield from ((count, *it) for it in self._mixed_signs(total, run[count - 1 :: -1]))
+            elif count > SHORT_RUN and signed == unsigned and miss in last_few:  # many lines, and then a discount
+                yield count, [-1 if at == last_few[miss] else 1 for at in reversed(range(count))], SKIP_BITS
 
     def _mixed_signs(self, total: Figure, terms: list[Figure]) -> Iterator[tuple[Sequence[int], float]]:
         """Discounts are often printed without a minus. Any signs may hold; only one such discount may fail."""
@@ -127,7 +139,7 @@ class _Columns:
         above = self.above.get(first)
         if above is None or first in self.before_terms or above in self.before_terms:
             return WHOLE_BLOCK_BITS
-        if any(row.is_heading for row in self.table.rows[above.row.index + 1 : first.row.index]):
+        if first in self.after_heading:
             return WHOLE_BLOCK_BITS
         return AFTER_GAP_BITS if first.row.index - above.row.index > 2 or first.row.page != above.row.page else 0
 

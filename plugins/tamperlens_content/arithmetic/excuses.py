@@ -31,11 +31,11 @@ def of_the_value(ledger: Ledger, figure: Figure, expected: int, relation: Relati
     )
 
 
-def of_the_amount(ledger: Ledger, figure: Figure, relations: Sequence[Relation]) -> float:
+def of_the_amount(ledger: Ledger, figure: Figure, expected: int, relations: Sequence[Relation]) -> float:
     """How well the amount is accounted for as it stands, and how much else on its page is not."""
     table, page = ledger.table, figure.row.page
     mended = {it.span for relation in relations for it in relation.members}
-    still_unexplained = sum(it.span not in mended for it in ledger.unexplained.get(page, ()))
+    still_unexplained = sum(it.span not in mended and it.value != expected for it in ledger.unexplained.get(page, ()))
     return (
         weights.SUPPORT * ledger.support(figure)
         + weights.BORNE_OUT * ledger.is_borne_out(figure)

@@ -21,12 +21,15 @@ from tamperlens_content.figures import Figure
 
 BEYOND_DOUBT = 9.0  # an amount with this much support is not suspected
 MAX_RATIO = 20_000
-MIN_MISS_STEPS, MIN_MISS_SHARE = 4, 1e-4
+MIN_MISS_STEPS = 4
+MIN_MISS_SHARE = 1e-4  # of a product, whose factors may have more places than are printed
 FAINT_LIKENESS, CLEAR_LIKENESS = 2.0, 4.0
 MAX_SECOND_BITS, CLEAR_SECOND_BITS = 9.0, 3.0
 COPY_SHARPNESS = 5.0
 DULL_BITS, RICH_BITS = 3.0, 8.0  # of information: a dull value is printed elsewhere by chance, a rich one is not
-PATTERN_PRIOR, LIKELY_PRIOR, USUAL_PRIOR = 3.0, 1.0, -2.0
+LIKELY_PRIOR, USUAL_PRIOR = 1.0, -2.0
+# The layout alone can prove these kinds. It never proves a column, which may leave out or take in any line.
+SURE_FROM_PRIOR = {"repeat": -2.0, "row": 3.0, "product": 3.0, "rate": 3.0, "balance": 3.0}
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,8 @@ def suspects(ledger: Ledger) -> list[Suspect]:
 def _proposals(ledger: Ledger) -> dict[tuple[Figure, int], list[Proposal]]:
     proposals = defaultdict(list)
     for relation in (*ledger.failing, *failing_repeats(ledger)):
-        if abs(relation.miss) < max(MIN_MISS_STEPS * relation.step, MIN_MISS_SHARE * relation.result.value):
+        unrounded = MIN_MISS_SHARE * relation.result.value if relation.factors else 0
+        if abs(relation.miss) < max(MIN_MISS_STEPS * relation.step, unrounded):
             continue
         members = relation.members[:1] if relation.kind == "repeat" else relation.members
         doubted = [it for it in members if ledger.support(it) < BEYOND_DOUBT]
@@ -116,7 +120,7 @@ def _weigh(ledger: Ledger, figure: Figure, expected: int, first: Proposal, propo
     richness = min(1, max(0, information(expected) - DULL_BITS) / (RICH_BITS - DULL_BITS))
     elsewhere = richness if original and relation.kind != "repeat" else 0
     relations, second = _second_relations(ledger, figure, expected, relation, proposals, bool(copies))
-    sure_from = USUAL_PRIOR if relation.kind == "repeat" else PATTERN_PRIOR
+    sure_from = SURE_FROM_PRIOR.get(relation.kind, math.inf)
     unsupported = second < CLEAR_SECOND_BITS and not elsewhere and relation.prior < sure_from
     if unsupported and alike < FAINT_LIKENESS:
         return None  # issuers' totals often hold things that they do not list
@@ -131,7 +135,7 @@ def _weigh(ledger: Ledger, figure: Figure, expected: int, first: Proposal, propo
         + weights.UNREAD_LINE * (alike < CLEAR_LIKENESS and not elsewhere and excuses.skips_a_line(ledger, relation))
         + weights.ONLY_ELSEWHERE * (doubtful and alike < FAINT_LIKENESS and second < CLEAR_SECOND_BITS)
         + excuses.of_the_value(ledger, figure, expected, relation)
-        + excuses.of_the_amount(ledger, figure, relations)
+        + excuses.of_the_amount(ledger, figure, expected, relations)
     )
     return Suspect(figure, expected, relations, original, bits)
 
