@@ -4,8 +4,8 @@ import zipfile
 import pytest
 
 from tamperlens.store import schema
-from tests.framework.test_ingest import zipped
 from tests.pictures import tune
+from tests.storage.test_intake import zipped
 
 
 def test_an_archive_gives_its_files_and_a_bad_one_costs_only_itself(site):

@@ -11,8 +11,8 @@ from tamperlens.services.ingest.submission import Submission
 from tamperlens.store import erasure
 from tamperlens.store.schema import cases, exhibits
 from tamperlens.store.verification import Verification
-from tests.framework.test_ingest import zipped
 from tests.pictures import drain, outcomes, picture
+from tests.storage.test_intake import zipped
 
 
 def look(store, folder, settle_seconds=0):

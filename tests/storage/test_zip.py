@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from tamperlens import Limits, Unreadable
 from tamperlens.api.page import Exhibit
 from tamperlens.formats import zip as zip_format
-from tests.framework.test_ingest import zipped
+from tests.storage.test_intake import zipped
 
 
 class UnflaggedName(zipfile.ZipInfo):

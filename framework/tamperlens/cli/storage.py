@@ -51,7 +51,7 @@ def erase(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
 ) -> None:
     """Erase cases or enrolled pages for good, with all that was made from them."""
-    from tamperlens.store import audit, erasure
+    from tamperlens.store import audit, case_list, erasure
     from tamperlens.store import strays as stray_files
 
     if sum([case is not None, family is not None, older_than is not None, strays]) != 1:
@@ -68,7 +68,9 @@ def erase(
             _confirm(f"the enrolled pages of {family}", yes)
             say(f"Erased {count(erasure.erase_enrolled_pages(store, audit.operator(), family), 'enrolled file')}.")
         else:
-            which = erasure.older_than(older_than) if older_than else erasure.with_id(_case_to_erase(store, str(case)))
+            which = (
+                erasure.older_than(older_than) if older_than else case_list.with_id(_case_to_erase(store, str(case)))
+            )
             with store.read() as connection:
                 chosen = erasure.count_cases(connection, which)
             _confirm(count(chosen, "case"), yes)

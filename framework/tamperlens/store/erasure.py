@@ -19,14 +19,8 @@ from tamperlens.store.files import StorageFault
 from tamperlens.store.review_schema import Missing, previews, reviews
 from tamperlens.store.schema import attachments, cases, enrolled, exhibits, jobs, models, now, results
 
-_AT_ONCE = holdings.FILES_PER_TRANSACTION
 _SECONDS_PER_DAY = 86_400
 _EXHIBITS = select(*exhibits.c["id", "case_id", "sha256"])
-
-
-def with_id(case_id: int) -> ColumnElement[bool]:
-    """Selects one case."""
-    return cases.c.id == case_id
 
 
 def older_than(days: float) -> ColumnElement[bool]:
@@ -49,7 +43,7 @@ def erase_cases(store: Store, actor: str, which: ColumnElement[bool]) -> int:
             with store.write() as connection:
                 serialise(connection)
                 query = select(cases.c.id, cases.c.public_id).where(which, cases.c.id >= first).order_by(cases.c.id)
-                chosen = dict(connection.execute(query.limit(_AT_ONCE)).all())
+                chosen = dict(connection.execute(query.limit(holdings.FILES_PER_TRANSACTION)).all())
                 if not chosen:
                     return count
                 first = min(chosen)
@@ -131,7 +125,7 @@ def _has_weight(connection: Connection, exhibit_ids: Sequence[int]) -> bool:
 
 def _erase_part_of_cases(store: Store, connection: Connection, actor: str, public_ids: dict[int, str]) -> int:
     """Erases one transaction's worth of exhibits, and the cases that this leaves empty. Counts those cases."""
-    query = _EXHIBITS.where(exhibits.c.case_id.in_(public_ids)).limit(_AT_ONCE)
+    query = _EXHIBITS.where(exhibits.c.case_id.in_(public_ids)).limit(holdings.FILES_PER_TRANSACTION)
     batch = connection.execute(query).all()
     _delete_exhibits(connection, batch)
     _remove_files(store, connection, {exhibit.sha256 for exhibit in batch if exhibit.sha256})
@@ -166,14 +160,3 @@ def _remove_files(store: Store, connection: Connection, hashes: set[str]) -> Non
     for some in chunks(hashes):
         connection.execute(previews.delete().where(previews.c.sha256.in_(some)))
     holdings.remove_unneeded(connection, store.exhibits, hashes)
-
-
-def discard(store: Store, hashes: Any) -> None:
-    with store.write() as connection:
-        serialise(connection)
-        _remove_files(store, connection, set(hashes))
-
-
-def named(connection: Connection, hashes: set[str]) -> set[str]:
-    held, learnt = (select(table.c.sha256).where(table.c.sha256.in_(hashes)) for table in (exhibits, enrolled))
-    return set(connection.scalars(held.union(learnt)))

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import hashlib
-import io
 import os
 import shutil
 import tempfile
-import uuid
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -93,11 +91,6 @@ class Files(Folder):
                 self._upload(source, self.place(sha256))
             else:
                 self._write(source, Path(self.place(sha256)), self._partial(sha256, writer))
-
-    def put(self, source: IO[bytes], limit: int | None = None, *, always: bool = False) -> tuple[str, int]:
-        data = source.read()
-        self.write(io.BytesIO(data), sha256 := hashlib.sha256(data).hexdigest(), uuid.uuid4().hex)
-        return sha256, len(data)
 
     def has(self, sha256: str) -> bool:
         return self.exists(self.place(sha256))

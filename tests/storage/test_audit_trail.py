@@ -1,4 +1,4 @@
-"""The audit trail, verification and erasure."""
+"""The audit trail, its verification, and erasure through the API."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sqlalchemy import text, true
 
 from tamperlens.queue.worker import Worker
-from tamperlens.store import erasure, review_schema, schema
+from tamperlens.store import erasure, holdings, review_schema, schema
 from tamperlens.store.verification import Verification
 from tests.pictures import drain
 
@@ -118,14 +118,14 @@ def test_what_other_cases_share_stays_until_the_last_is_erased(site):
 
 
 @settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(holdings=st.lists(st.tuples(st.sets(st.integers(0, 4), min_size=1), st.booleans()), min_size=1, max_size=4))
-def test_after_any_erasures_just_the_files_of_the_other_cases_remain(site, monkeypatch, holdings):
-    monkeypatch.setattr(erasure, "_AT_ONCE", 2)
-    for numbers, doomed in holdings:
+@given(owned=st.lists(st.tuples(st.sets(st.integers(0, 4), min_size=1), st.booleans()), min_size=1, max_size=4))
+def test_after_any_erasures_just_the_files_of_the_other_cases_remain(site, monkeypatch, owned):
+    monkeypatch.setattr(holdings, "FILES_PER_TRANSACTION", 2)
+    for numbers, doomed in owned:
         site.opened({str(n): bytes([n]) for n in numbers}, reference="doomed" if doomed else "kept")
     count = erasure.erase_cases(site.store, "test", schema.cases.c.reference == "doomed")
-    assert count == sum(doomed for _, doomed in holdings)
-    kept = {bytes([n]) for numbers, doomed in holdings if not doomed for n in numbers}
+    assert count == sum(doomed for _, doomed in owned)
+    kept = {bytes([n]) for numbers, doomed in owned if not doomed for n in numbers}
     assert ({site.store.exhibits.read(name) for name in site.stored_files()}, faults(site)) == (kept, [])
     erasure.erase_cases(site.store, "test", true())
 
