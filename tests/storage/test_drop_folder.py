@@ -89,3 +89,13 @@ def test_changing_a_file_cannot_take_evidence_out_of_its_case(sqlite_store, tmp_
     drain(sqlite_store)
     path.write_bytes(path.read_bytes() + b"more" if red else b"another file")
     assert look(sqlite_store, tmp_path) == [("loose", "a.png")] * 2
+
+
+def test_attachments_follow_their_container_when_it_is_renamed(trial_steps, sqlite_store, tmp_path):
+    inside = picture(tmp_path / ".hidden.png").read_bytes()
+    (tmp_path / "old").write_bytes(b"BUNDLE\n" + zipped({"a.png": inside}))
+    look(sqlite_store, tmp_path)
+    drain(sqlite_store)
+    (tmp_path / "old").rename(tmp_path / "new")
+    look(sqlite_store, tmp_path)
+    assert {record.file for record in outcomes(sqlite_store)} == {f"{tmp_path}/new", f"{tmp_path}/new/a.png"}

@@ -21,6 +21,7 @@ from tamperlens.store.files import StorageFault
 from tamperlens.store.verification import Verification
 from tests.pictures import counts, drain, outcomes, picture, pictures, run, submit, tune
 from tests.servers import until
+from tests.storage.test_intake import zipped
 
 # Stores one whole file, and is killed while it writes a second.
 KILLED = """
@@ -136,10 +137,17 @@ def test_an_erasure_that_a_reader_holds_up_says_so_and_can_be_finished(sqlite_st
     assert (search.returncode, search.stdout) == (1, "")
 
 
-def test_erasing_every_case_empties_every_table_but_the_installations_own(store, tmp_path):
-    submit(store, pictures(tmp_path, 2, red=True))
-    drain(store)
+def test_erasing_every_case_empties_every_table_but_the_installations_own(trial_steps, store, tmp_path):
+    def used():
+        with store.read() as connection:
+            return {name for name, table in metadata.tables.items() if connection.execute(select(table)).first()}
+
+    path = picture(tmp_path / "a.png", red=True)
+    (tmp_path / "mail").write_bytes(b"BUNDLE\n" + zipped({"a.png": path.read_bytes()}))
+    for case, file in (("first", path), ("second", tmp_path / "mail")):
+        submit(store, file, case=case)
+        drain(store)
+    assert used() >= {"attachments", "extracts", "links", "fingerprints", "fingerprint_buckets", "origins", "maps"}
+
     erasure.erase_cases(store, "test", true())
-    with store.read() as connection:
-        used = {name for name, table in metadata.tables.items() if connection.execute(select(table)).first()}
-    assert used <= {"audit", "installation", "plans", "workers"}
+    assert (used() - {"audit", "installation", "plans", "workers"}, stored(store)) == (set(), [])

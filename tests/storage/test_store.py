@@ -26,6 +26,7 @@ from tamperlens.store.database import Store, Unavailable
 from tamperlens.store.deposits import Deposit
 from tamperlens.store.files import Files
 from tamperlens.store.schema import audit, jobs
+from tamperlens.store.storage_schema import deposited_files, deposits
 from tests.pictures import COMMAND, counts, drain, json_lines, picture, pictures, run, submit
 from tests.servers import free_port, until
 
@@ -194,7 +195,12 @@ def test_files_can_live_on_s3(trial, tmp_path, monkeypatch, home):
             files.write(io.BytesIO(b"stray"), "0" * 64, "test")
             assert list(strays.find(store)) == [files.place("0" * 64)]
             assert (back_up(store, tmp_path / "backup").files, strays.remove(store, "test")) == (1, 1)
+            with store.write() as connection:  # This is what a process leaves that is killed during an upload.
+                connection.execute(deposits.insert().values(id="killed", collection="exhibits", alive_until=0))
+                connection.execute(deposited_files.insert().values(deposit_id="killed", sha256="1" * 64))
+            files._system.call_s3("create_multipart_upload", Bucket="evidence", Key=f"office/exhibits/11/{'1' * 64}")
             erasure.erase_cases(store, "test", true())
+        assert files._system.list_multipart_uploads("evidence") == []
         assert list(files.places()) == []
     finally:
         server.stop()

@@ -29,7 +29,7 @@ from tamperlens.store.storage_schema import deposited_files, deposits
 # A larger file waits in a nameless temporary file, which no crash can leave behind.
 _SPOOL_BYTES = 8 << 20
 # Waiting files are recorded and written once they add up to this, so that many share one transaction.
-_WAITING_BYTES = 32 << 20
+_WAITING_BYTES = 16 << 20
 # Writing is mostly waiting for the disk to confirm, or for S3.
 _WRITING_THREADS = 8
 _RENEWALS_PER_LEASE = 3
@@ -199,6 +199,8 @@ def remove_abandoned(store: Store) -> int:
             query = select(deposited_files.c.sha256).where(deposited_files.c.deposit_id == deposit_id)
             hashes = set(connection.scalars(query))
             files.remove_partial(hashes, deposit_id)
+            others = select(deposited_files.c.sha256).where(deposited_files.c.deposit_id != deposit_id)
+            files.abort_uploads(hashes.difference(connection.scalars(others)))
             count += _close(connection, deposit_id, files, hashes)
         _lock_path(store, deposit_id).unlink(missing_ok=True)
     return count

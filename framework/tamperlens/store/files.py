@@ -136,9 +136,23 @@ class Files(Folder):
             list((threads.map if self.remote else map)(self._remove_place, places))
 
     def remove_partial(self, hashes: Iterable[str], writer: str) -> None:
-        """Removes what a writer had written of these files when it was killed. An upload leaves no partial file."""
+        """Removes what a writer had written of these files when it was killed."""
         if not self.remote:
             self.remove_places(str(self._partial(sha256, writer)) for sha256 in hashes)
+
+    def abort_uploads(self, hashes: Iterable[str]) -> None:
+        """Makes S3 drop the parts that it keeps of these files' unfinished uploads, if it allows us to list them."""
+        if not self.root.startswith("s3://"):
+            return
+        places = set(map(self.place, hashes))
+        bucket, _, prefix = self.root.removeprefix("s3://").partition("/")
+        with as_storage_fault(), suppress(PermissionError):
+            for upload in self._system.call_s3("list_multipart_uploads", Bucket=bucket, Prefix=prefix).get(
+                "Uploads", ()
+            ):
+                if f"s3://{bucket}/{upload['Key']}" in places:
+                    names = {"Bucket": bucket, "Key": upload["Key"], "UploadId": upload["UploadId"]}
+                    self._system.call_s3("abort_multipart_upload", **names)
 
     def _list(self, folder: str) -> list[str]:
         with suppress(FileNotFoundError):
@@ -161,9 +175,14 @@ class Files(Folder):
 
     def _upload(self, source: IO[bytes], place: str) -> None:
         # Uncommitted, an upload that is cut short leaves nothing under the hash.
-        with self._system.open(place, "wb", autocommit=False) as target:
-            shutil.copyfileobj(source, target, CHUNK_BYTES)
-        target.commit()
+        target = self._system.open(place, "wb", autocommit=False)
+        try:
+            with target:
+                shutil.copyfileobj(source, target, CHUNK_BYTES)
+            target.commit()
+        except BaseException:
+            target.discard()
+            raise
 
     @staticmethod
     def _write(source: IO[bytes], final: Path, partial: Path) -> None:

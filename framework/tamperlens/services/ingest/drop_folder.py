@@ -170,7 +170,7 @@ def _stamp(path: Path) -> Stamp | None:
     """None for a file that is gone, and for a link, through which somebody could get this account's files read."""
     try:
         found = path.lstat()
-    except FileNotFoundError:
+    except OSError:
         return None
     if stat.S_ISLNK(found.st_mode):
         return None
