@@ -4,8 +4,9 @@ COPY . /source
 RUN python -m venv /opt/tamperlens && /opt/tamperlens/bin/pip install --no-cache-dir "/source[all]"
 
 FROM python:3.11-slim
-# loky finds a stopped analyzer's own children with pgrep.
-RUN apt-get update && apt-get install -y --no-install-recommends procps && rm -rf /var/lib/apt/lists/* \
+# Reports print names in the Noto fonts. loky finds a stopped analyzer's own children with pgrep.
+RUN apt-get update && apt-get install -y --no-install-recommends fonts-noto-cjk fonts-noto-core procps \
+    && rm -rf /var/lib/apt/lists/* \
     && useradd --system --uid 10001 --create-home --home-dir /data tamperlens
 COPY --from=build /opt/tamperlens /opt/tamperlens
 ENV PATH=/opt/tamperlens/bin:$PATH TAMPERLENS_HOME=/data NUMBA_CACHE_DIR=/data/compiled

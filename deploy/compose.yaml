@@ -8,7 +8,7 @@ x-tamperlens: &tamperlens
     dockerfile: deploy/Dockerfile
   init: true
   restart: unless-stopped
-  environment:
+  environment: &environment
     TAMPERLENS_DATABASE_URL: postgresql://tamperlens:${POSTGRES_PASSWORD:?set it in deploy/.env}@postgres/tamperlens
     TAMPERLENS_BROKER_URL: redis://:${REDIS_PASSWORD:?set it in deploy/.env}@redis/0
   volumes:
@@ -22,6 +22,11 @@ x-tamperlens: &tamperlens
 services:
   api:
     <<: *tamperlens
+    environment:
+      <<: *environment
+      # A proxy on the host connects from this network's gateway, and one in a container from the network itself.
+      # Their X-Forwarded-For and X-Forwarded-Proto are believed, and nobody else's.
+      FORWARDED_ALLOW_IPS: ${FORWARDED_ALLOW_IPS:-172.31.250.0/24}
     ports:
       - "127.0.0.1:8000:8000" # Put a proxy that speaks TLS in front.
     healthcheck:
@@ -50,6 +55,13 @@ services:
     restart: unless-stopped
     # It holds nothing that must survive.
     command: ["redis-server", "--save", "", "--requirepass", "${REDIS_PASSWORD:?set it in deploy/.env}"]
+
+networks:
+  default:
+    ipam:
+      config:
+        - subnet: 172.31.250.0/24 # If you change it, change FORWARDED_ALLOW_IPS to match.
+          gateway: 172.31.250.1
 
 volumes:
   files:

@@ -1,3 +1,3 @@
-from tests.server.site import sqlite_site, warm_previews, warm_sandbox
+from tests.server.site import evidence_analyzers, sqlite_site, warm_previews, warm_sandbox
 
-__all__ = ["sqlite_site", "warm_previews", "warm_sandbox"]
+__all__ = ["evidence_analyzers", "sqlite_site", "warm_previews", "warm_sandbox"]

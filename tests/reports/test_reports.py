@@ -1,5 +1,3 @@
-import base64
-import io
 import re
 from xml.etree import ElementTree
 
@@ -9,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markupsafe import escape
-from PIL import Image
 
 from tamperlens.config.registry import installed
 from tamperlens.services.reports import contents, wording
 from tests.pictures import RED_BOX, drain
+from tests.reports.reading import fetch, pictures, words
 
 MARKUP = '#panic("x") $ ] *b* <b>&amp; \\u{41} {{ 7 * 7 }}'
 
@@ -21,28 +19,6 @@ MARKUP = '#panic("x") $ ] *b* <b>&amp; \\u{41} {{ 7 * 7 }}'
 @pytest.fixture
 def site(sqlite_site):
     return sqlite_site
-
-
-def fetch(site, case, format):
-    answer = site.clerk.get(f"/api/v1/cases/{case['id']}/report.{format}")
-    assert answer.status_code == 200, answer.text
-    return answer.content
-
-
-def words(site, case, format):
-    if format == "pdf":
-        text = " ".join(
-            page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(fetch(site, case, "pdf"))
-        )
-    else:
-        body = re.search("<article.*</article>", fetch(site, case, "html").decode(), re.DOTALL)[0]
-        text = "".join(ElementTree.fromstring(body).itertext())
-    return " ".join(text.split())
-
-
-def pictures(site, case):
-    found = re.findall(rb'src="data:image/jpeg;base64,([^"]+)"', fetch(site, case, "html"))
-    return [np.asarray(Image.open(io.BytesIO(base64.b64decode(data)))).astype(int) for data in found]
 
 
 @pytest.mark.parametrize("format", ["pdf", "html"])
@@ -83,13 +59,20 @@ def test_the_html_report_needs_nothing_else(site):
     assert not re.search(r"<script|<link|url\(|@import", html)
 
 
-def test_names_in_any_script_print_in_the_bundled_fonts(site):
+def test_names_in_any_script_print_in_the_systems_noto_fonts(site):
     names = {"Arabic": "إيصال", "Hebrew": "קבלה", "CJK": "收据レシート영수증", "Devanagari": "प्राप्ति", "Thai": "เอกสาร"}
     case = site.screened({f"{name}.png": b"" for name in [*names.values(), "Żółć Απόδειξη Квитанция"]})
     fonts = set(re.findall(rb"/BaseFont\s*/\w+\+NotoSans([A-Z][a-z]+|CJK)", fetch(site, case, "pdf")))
     assert fonts == {script.encode() for script in names}
     text = words(site, case, "pdf")
     assert all(name in text for name in (names["CJK"], names["Thai"], "Żółć Απόδειξη Квитанция"))
+
+
+def test_a_letter_that_no_font_has_is_spelled_out_and_the_remedy_named(site):
+    assert "fonts-noto" not in words(site, site.screened({"Żółć 收据 प्राप्ति می\u200cنا.png": b""}), "pdf")
+    text = words(site, site.screened({"a\U0010fffab.png": b""}), "pdf")
+    assert "a[U+10FFFA]b.png" in text
+    assert "fonts-noto-core" in text
 
 
 def test_arabic_letters_are_joined(site):

@@ -2,6 +2,7 @@
 
 import io
 import re
+from pathlib import Path
 
 import pytest
 from fastapi.testclient import TestClient
@@ -90,6 +91,12 @@ def warm_sandbox():
 def warm_previews(warm_sandbox, monkeypatch):
     """Every renderer uses one child, which stays warm from test to test."""
     monkeypatch.setattr("tamperlens.services.previews.renderer.Sandbox", lambda *_: warm_sandbox)
+
+
+@pytest.fixture
+def evidence_analyzers(install):
+    """Adds analyzers that give values, second boxes and links. Ask for it before the site."""
+    install(Path(__file__).parent / "evidence_plugin")
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@
   no_traces: (rgb("#e4edfa"), rgb("#2450a8")),
 )
 #let tone(node) = tones.at(node.attrs.class, default: (rgb("#eef1f5"), rgb("#465062")))
-// Named, because the fallback would as soon take a decorative font of the machine's.
+// The fonts are the system's. These are named, because Typst's own fallback might take a decorative one.
 #let scripts = (
   "Arabic", "Armenian", "Bengali", "Devanagari", "Ethiopic", "Georgian", "Gujarati", "Gurmukhi", "Hebrew", "Kannada",
   "Khmer", "Lao", "Malayalam", "Myanmar", "Oriya", "Sinhala", "Tamil", "Telugu", "Thai", "CJK SC", "Symbols",
@@ -115,4 +115,23 @@
   }
 }
 
-#typeset(report)
+#let all-text(node) = if type(node) == str { node } else { node.children.map(all-text).join(default: "") }
+
+// Typst draws the same empty box for every letter that no installed font has, so such a letter is known by its size.
+// DejaVu Sans Mono comes with Typst, and its box has a height that none of its letters has.
+#let drawn-size(letter) = measure(text(font: "DejaVu Sans Mono", top-edge: "bounds", bottom-edge: "bounds", letter))
+
+#context {
+  let letters = all-text(report).matches(regex("[^\x00-\u{17f}]")).map(found => (found.text, true)).to-dict().keys()
+  let missing = letters.filter(letter => drawn-size(letter) == drawn-size("\u{10fffd}"))
+  if missing == () {
+    typeset(report)
+  } else {
+    show regex("[" + missing.join() + "]"): it => "[U+" + upper(str(it.text.to-unicode(), base: 16)) + "]"
+    typeset(report)
+    par(text(8pt, muted)[
+      Letters that no font on the server could print are given by their Unicode numbers. The HTML report shows them.
+      To print them, install the Noto fonts there: on Debian and Ubuntu, fonts-noto-core and fonts-noto-cjk.
+    ])
+  }
+}

@@ -1,15 +1,14 @@
 """Chromium against `tamperlens serve`, which also works the queue."""
 
-import shutil
-
 import httpx
 import pypdfium2
 import pytest
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from standardwebhooks import Webhook
 
 from tamperlens.store import accounts, webhooks
+from tests.browser.browsing import DROP, window
 from tests.pictures import RED_BOX, picture
 from tests.server.receiver import webhook_receiver
 from tests.server.serving import serving
@@ -17,32 +16,13 @@ from tests.server.site import PASSWORD
 from tests.servers import until
 
 SCRIPT = "<img src=x onerror=alert(1)>"
-PATIENCE_MS = 180_000
-DROP = """files => {
-    const dataTransfer = new DataTransfer();
-    for (const [name, bytes] of files) dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
-    document.querySelector("main").dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
-}"""
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=shutil.which("chromium")) as it:
-        yield it
 
 
 @pytest.fixture
 def page(sqlite_store, chromium):
-    """A signed-in admin's page, which must end with no script error, no breach of the policy and no outside request."""
+    """The page of an admin who has just signed in."""
     accounts.add_user(sqlite_store, "admin", "admin", PASSWORD, "test")
-    with serving("--jobs", 1) as (url, server), chromium.new_context(base_url=url) as context:
-        page, troubles = context.new_page(), []
-        page.set_default_timeout(PATIENCE_MS)
-        page.on("pageerror", troubles.append)
-        page.on("console", lambda message: message.type == "error" and troubles.append(message.text))
-        page.on("request", lambda request: request.url.startswith((url, "data:")) or troubles.append(request.url))
-        page.on("dialog", lambda dialog: dialog.accept() if dialog.type == "confirm" else troubles.append(dialog))
+    with serving("--jobs", 1) as (url, server), window(chromium, url) as page:
         page.goto("/")
         page.get_by_label("Name").fill("admin")
         page.get_by_label("Password").fill(PASSWORD)
@@ -50,7 +30,6 @@ def page(sqlite_store, chromium):
         expect(page.get_by_text("No files yet")).to_be_visible()
         page.wait_for_load_state()
         yield page
-        assert troubles == []
         server.terminate()
         assert server.wait() == 0
 
@@ -146,6 +125,6 @@ def test_an_admin_enrols_a_family_issues_a_token_and_compares_pages(page, tmp_pa
     expect(page.locator("#known-good img")).to_have_js_property("naturalWidth", 64)
 
     page.goto("/docs")
-    expect(page.get_by_text("Create Case")).to_be_visible()
+    expect(page.get_by_text("Create Case", exact=True)).to_be_visible()
     page.get_by_role("button", name="Sign out").click()
     expect(page.get_by_role("button", name="Sign in")).to_be_visible()
