@@ -8,7 +8,8 @@ from tamperlens.store.database import Store
 
 RELEASED_ROWS = (
     "INSERT INTO users VALUES ('rita', 'admin', 'x', 0), ('Rita', 'reviewer', 'y', 0), ('back', 'reviewer', 'z', 0)",
-    "INSERT INTO audit VALUES (1, '', '', 'user.removed', 'gone', '{}', ''), (2, '', '', 'user.removed', 'back', '{}', '')",
+    "INSERT INTO audit VALUES (1, '', '', 'user.removed', 'gone', '{}', '')",
+    "INSERT INTO audit VALUES (2, '', '', 'user.removed', 'back', '{}', '')",
     "INSERT INTO previews VALUES ('abc', 'rita', 1, 192, 0, x'ff')",
 )
 

@@ -32,7 +32,7 @@ class Mirror(Analyzer):
     name, version, judges_pixels = "mirror", "1.0", False
 
     def fingerprint(self, page):
-        return Fingerprint([page.width * page.height])
+        return Fingerprint([(page.width * page.height) << 28])  # Only a code's high bits must match exactly.
 
     def compare(self, page, fingerprint, candidates):
         for candidate in candidates:
