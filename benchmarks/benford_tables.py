@@ -17,7 +17,7 @@ from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedShuffleSp
 from sklearn.svm import SVC
 
 from tamperlens import Unreadable, read
-from tamperlens.services.evaluation.headers import header_classifier, header_features
+from tamperlens.services.header_baseline import header_classifier, header_features
 from tamperlens_photo.benford.analyzer import page_features
 from tamperlens_photo.benford.classifier import DEGREES, PENALTY, Classifier, scaling
 from tamperlens_photo.benford.features import GROUPS, columns_of

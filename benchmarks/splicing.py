@@ -15,7 +15,8 @@ import numpy as np
 
 from benchmarks.splicing_sets import HANDLING, pages
 from tamperlens import Page
-from tamperlens.services.evaluation import figures, headers
+from tamperlens.services import header_baseline
+from tamperlens.services.evaluation import figures
 from tamperlens_photo.splicing.analyzer import DEFAULT_THRESHOLD
 from tamperlens_photo.splicing.scoring import CUES, fuse, gather, odds_of
 
@@ -42,7 +43,9 @@ def measure(page: Page, mask: np.ndarray | None) -> Outcome:
         if mask is not None:
             marks = cv2.resize(fuse(page, kept, DEFAULT_THRESHOLD).map, mask.shape[::-1])
             f1[without] = figures.pixel_f1(marks >= 0.5, mask)
-    return Outcome(odds, f1, fuse(page, cues, DEFAULT_THRESHOLD).map.max() >= 0.5, headers.header_features(page))
+    return Outcome(
+        odds, f1, fuse(page, cues, DEFAULT_THRESHOLD).map.max() >= 0.5, header_baseline.header_features(page)
+    )
 
 
 def odds(outcomes: list[Outcome], without: str | None = None) -> np.ndarray:
@@ -63,7 +66,7 @@ def flagged(outcomes: list[Outcome], threshold: float = DEFAULT_THRESHOLD) -> st
 
 def summary(honest: list[Outcome], forged: list[Outcome]) -> str:
     labels = np.arange(len(honest) + len(forged)) >= len(honest)
-    by_header = headers.header_scores(np.array([outcome.header for outcome in honest + forged]), labels)
+    by_header = header_baseline.header_scores(np.array([outcome.header for outcome in honest + forged]), labels)
     baseline = None if by_header is None else figures.auc(by_header[~labels], by_header[labels])
     return (
         f"AUC {show(figures.auc(odds(honest), odds(forged)))}, F1 {show(figures.mean(f1s(forged)))}, "

@@ -46,7 +46,7 @@ def enrol(chosen: list[Chosen], family: str, files: Files, hashes: list[str], li
 
 def train(chosen: Chosen, authentic: Mapping[str, Path], forged: Mapping[str, Path], limits: Limits) -> Learnt:
     """Measures a model trained on part of the files, and then trains on all of them."""
-    from tamperlens.services.evaluation.holdout import hold_out
+    from tamperlens.services.holdout import hold_out
 
     learnt, analyzer = Learnt(), _ready(chosen)
     if both := authentic.keys() & forged.keys():

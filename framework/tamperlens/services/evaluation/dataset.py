@@ -21,8 +21,8 @@ from tamperlens.config.plans import Request
 from tamperlens.config.registry import installed
 from tamperlens.queue.loading import load_model
 from tamperlens.sandbox import doing, warm_sandboxes
-from tamperlens.services import models, scan
-from tamperlens.services.evaluation import figures, headers
+from tamperlens.services import header_baseline, models, scan
+from tamperlens.services.evaluation import figures
 from tamperlens.services.evaluation.figures import Figure
 from tamperlens.services.examples import on_disk
 from tamperlens.services.ingest.sources import Source, opener
@@ -137,7 +137,7 @@ def _prepare(
         if resave and (jpeg := (page := page.resaved(resave)).jpeg):
             path = folder / str(number)
             path.write_bytes(jpeg.data)
-        prepared[name] = path, headers.header_features(page)
+        prepared[name] = path, header_baseline.header_features(page)
     return prepared
 
 
@@ -168,7 +168,7 @@ def _summarise(outcomes: list[_Outcome], enrolled_pages: int, refused: dict[str,
 
     read = [o for o in outcomes if o.header is not None]
     labels = np.array([o.forged for o in read], bool)
-    by_header = headers.header_scores(np.array([o.header for o in read]), labels)
+    by_header = header_baseline.header_scores(np.array([o.header for o in read]), labels)
     edits = sorted(edit for edit, count in Counter(o.edit for o in forgeries).items() if edit and count > 1)
     return Evaluation(
         overall=detection(forgeries),

@@ -9,8 +9,8 @@ import numpy as np
 
 from tamperlens.api.analyzer import Analyzer
 from tamperlens.api.errors import WrongCall
-from tamperlens.services.evaluation.headers import header_classifier, header_features
 from tamperlens.services.examples import Examples
+from tamperlens.services.header_baseline import header_classifier, header_features
 
 HELD_OUT = 0.3
 FEWEST_FILES = 5
