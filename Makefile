@@ -37,6 +37,7 @@ servers:
 	command -v chromium >/dev/null || missing="$$missing chromium"; \
 	command -v pgrep >/dev/null || missing="$$missing procps"; \
 	fc-list 2>/dev/null | grep -q NotoSansCJK || missing="$$missing fontconfig fonts-noto-core fonts-noto-cjk"; \
+	command -v pgbouncer >/dev/null || test -x /usr/sbin/pgbouncer || missing="$$missing pgbouncer"; \
 	command -v strace >/dev/null || missing="$$missing strace"; \
 	command -v openssl >/dev/null || missing="$$missing openssl"; \
 	if [ -z "$$missing" ]; then :; \

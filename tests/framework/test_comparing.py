@@ -6,8 +6,10 @@ import pytest
 
 import tamperlens
 from tamperlens.config.plans import Plan, Request
-from tamperlens.queue import control
+from tamperlens.queue import batch, control
+from tamperlens.queue.candidates import plan_comparisons
 from tamperlens.queue.worker import Worker
+from tamperlens.sandbox import Sandbox
 from tamperlens.store import intake, reading
 from tamperlens.store.deposits import Deposit
 from tests.pictures import RED_BOX, counts, drain, outcomes, picture, run, submit
@@ -103,3 +105,16 @@ def test_copies_within_one_lease_are_linked(sqlite_store, tmp_path):
     submit(sqlite_store, *(picture(tmp_path / f"{number}.png", number // 2) for number in range(12)))
     drain(sqlite_store)
     assert [len(record.related) for record in outcomes(sqlite_store, history=True)] == [1] * 12
+
+
+def test_a_comparison_outlives_a_child_that_retires_during_the_look_up(sqlite_store, tmp_path, monkeypatch):
+    def slowly(*arguments):
+        sandbox.close()
+        return plan_comparisons(*arguments)
+
+    sandbox = Sandbox(4096)
+    monkeypatch.setattr(batch, "plan_comparisons", slowly)
+    submit(sqlite_store, picture(tmp_path / "a.png"), picture(tmp_path / "b.png"), analyzers=["twin"])
+    Worker(sqlite_store, 1, sandboxes=[sandbox]).drain()
+    sandbox.close()
+    assert [len(record.related) for record in outcomes(sqlite_store)] == [1, 1]

@@ -68,6 +68,14 @@ def test_interactive_work_overtakes_a_backlog(store, tmp_path):
     assert [job.id for job in claim(store)] == [urgent.job]
 
 
+def test_a_job_whose_task_was_lost_runs_although_other_tasks_keep_coming(store, tmp_path):
+    _, told = submit(store, picture(tmp_path / "a.png"), picture(tmp_path / "b.png", 1))
+    with worker(store) as working:
+        working._next_sweep = 0  # as a lease's time after it started
+        working.run([told.job])
+    assert counts(store) == {"done": 2}
+
+
 def test_racing_workers_never_lease_the_same_job(store, tmp_path):
     ids = [admitted.job for admitted in submit(store, pictures(tmp_path, 60))]
     taken = []

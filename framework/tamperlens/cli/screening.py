@@ -97,7 +97,8 @@ def results(
     from tamperlens.cli import printing
     from tamperlens.store import queue_status, reading, worklist
 
-    filters = worklist.Filters(verdict=verdict, review=review, since=None if since is None else _moment(since))
+    moment = None if since is None else _moment(since)
+    filters = worklist.Filters.model_validate({"verdict": verdict, "review": review, "since": moment})
     with terminal.open_store() as store:
         where = reading.in_case(store, case)
         with store.read() as connection:

@@ -29,9 +29,9 @@ def admit(store: Store, job: Job, attachments: Sequence[Attachment]) -> list[int
     with Deposit(store) as deposit:
         items = []
         for attachment in attachments:
-            stored = (None, None) if attachment.error else deposit.put(io.BytesIO(attachment.data))
+            sha256, size = (None, None) if attachment.error else deposit.put(io.BytesIO(attachment.data))
             name = f"{container.name}/{attachment.name}"
-            items.append(intake.Item(job.case_id, name, job.plan, *stored, attachment.error))
+            items.append(intake.Item(job.case_id, name, job.plan, sha256, size, attachment.error))
         with deposit.transaction() as connection:
             if not leases.still_held(connection, [job]):
                 return []

@@ -10,9 +10,9 @@ from typing import Any
 
 from tamperlens.api.errors import TamperlensError
 from tamperlens.api.hooks import Task
-from tamperlens.config.plans import AnalyzerSpec
+from tamperlens.config.plans import DEFAULT_QUEUE, AnalyzerSpec
 from tamperlens.config.registry import ROUTING
-from tamperlens.queue import attachments, comparing, steps
+from tamperlens.queue import attachments, comparing, dispatch, steps
 from tamperlens.queue.candidates import plan_comparisons
 from tamperlens.queue.orders import Order, StepContext, StoredExtracts
 from tamperlens.sandbox import Stopped
@@ -56,11 +56,11 @@ class Batch:
         # A job that may have caused a crash goes alone, so that it cannot cost its neighbours an attempt.
         chosen = self.jobs[:1] if self.jobs[0].isolated else [job for job in self.jobs if not job.isolated]
         stored = leases.stored_extracts(self.store, chosen)
-        orders = [self._order(job, step_names, stored.get(job.id, {})) for job in chosen]
-        outcomes = call(steps.run_orders, orders, self.context, WORK_SECONDS)
+        orders = {job.id: self._order(job, step_names, stored.get(job.id, {})) for job in chosen}
+        outcomes = call(steps.run_orders, list(orders.values()), self.context, WORK_SECONDS)
         if any(comparers.keys() & found.keys() for found in outcomes.values()):
             planned = plan_comparisons(self.store, chosen, outcomes, comparers)
-            for job_id, compared in call(comparing.run_comparisons, planned).items():
+            for job_id, compared in call(comparing.run_comparisons, planned, orders, self.context).items():
                 for name, outcome in compared.items():
                     if isinstance(outcome, Done):
                         outcome.extracts += outcomes[job_id][name].extracts
@@ -83,14 +83,10 @@ class Batch:
         for job in self.jobs:
             job.advance(self.outcomes.get(job.id, {}), self.store.settings.attempts, self.elsewhere)
 
-    def follow_ups(self, written: Sequence[Job], queue_of: Callable[[str], str]) -> list[Task]:
-        """The tasks for what is left: attachments, and jobs that were not finished."""
-        waiting = defaultdict(list, {(ROUTING, priority): ids for priority, ids in self.opened.items() if ids})
-        for job in written:
-            # The others were not begun, and are still part of the task in hand.
-            if job.next_step and not job.pause and job.id in self.outcomes:
-                waiting[job.next_step, job.priority].append(job.id)
-        return [Task(step, ids, queue_of(step), priority) for (step, priority), ids in waiting.items()]
+    def follow_ups(self, written: Sequence[Job]) -> list[Task]:
+        """The tasks for what is left: attachments, and further steps. Jobs that were not begun still have theirs."""
+        attached = [Task(ROUTING, ids, DEFAULT_QUEUE, priority) for priority, ids in self.opened.items() if ids]
+        return attached + dispatch.tasks_for(self.store.settings, (job for job in written if job.id in self.outcomes))
 
     def log(self, written: Sequence[Job]) -> None:
         ids = {job.id for job in written}

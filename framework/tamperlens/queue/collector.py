@@ -21,7 +21,7 @@ VIEW_SIDE = 1280
 FINDINGS_PER_PICTURE = 100
 
 Picture = Page | PageSummary
-Linked = Callable[[Link], tuple[int, Page]]
+Linked = Callable[[Link], tuple[int, Picture]]
 """Gives the id of the exhibit that a link leads to, and its picture."""
 
 

@@ -6,7 +6,8 @@ import logging
 import os
 import signal
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import lru_cache
@@ -15,12 +16,13 @@ from typing import TYPE_CHECKING
 
 from tamperlens.api.errors import WrongCall
 from tamperlens.api.hooks import Dispatcher, Task, TaskDispatcher
-from tamperlens.config.plans import DEFAULT_QUEUE, INTERACTIVE
+from tamperlens.config.plans import DEFAULT_QUEUE, INTERACTIVE, queue_of
 from tamperlens.config.registry import ROUTING, installed
 from tamperlens.config.settings import Settings
 
 if TYPE_CHECKING:
     from tamperlens.queue.worker import Worker
+    from tamperlens.store.job_state import Job
 
 log = logging.getLogger(__name__)
 
@@ -53,6 +55,15 @@ def send(settings: Settings, job_ids: Sequence[int], priority: int = INTERACTIVE
         log.warning("broker unavailable", extra={"cause": str(error)})
         return False
     return True
+
+
+def tasks_for(settings: Settings, jobs: Iterable[Job]) -> list[Task]:
+    """The tasks for the next step of those of these jobs that are ready for one."""
+    waiting = defaultdict(list)
+    for job in jobs:
+        if job.next_step and not job.pause:
+            waiting[job.next_step, job.priority].append(job.id)
+    return [Task(step, ids, queue_of(step, settings), priority) for (step, priority), ids in waiting.items()]
 
 
 @contextmanager

@@ -7,8 +7,9 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
+from tamperlens.api.hooks import Task
 from tamperlens.config.plans import AnalyzerSpec
-from tamperlens.queue import outbox, reaper
+from tamperlens.queue import dispatch, outbox, reaper
 from tamperlens.queue.batch import Batch
 from tamperlens.store import deposits, leases, queue_status, worker_registry
 from tamperlens.store.database import Store, Unavailable
@@ -28,6 +29,7 @@ class WorkerState(Protocol):
     store: Store
     concurrency: int
     stopping: threading.Event
+    send: Callable[[Task], object]
     on_idle: Callable[[], None] | None
 
     @property
@@ -95,7 +97,8 @@ class Heartbeat:
                 worker_registry.sign_in(connection, worker.id, *offered, self._stopped.is_set())
 
     def _reap(self) -> None:
-        reaper.reap_lapsed(self.store)
+        for task in dispatch.tasks_for(self.store.settings, reaper.reap_lapsed(self.store)):
+            self.worker.send(task)
         if self.worker.among is None:
             reaper.fail_unserved(self.store, self.worker.step_names)
             with self.store.write() as connection:
@@ -103,7 +106,7 @@ class Heartbeat:
             deposits.remove_abandoned(self.store)
 
     def _poll(self, wake: Callable[[], None]) -> None:
-        """A broker may be down or lose a task, and a reaped job has none, so an idle worker looks for itself."""
+        """A broker may be down or lose a task, so an idle worker looks for itself."""
         worker = self.worker
         if worker.stopping.is_set() or not worker.free_slots:
             return

@@ -7,16 +7,18 @@ from collections.abc import Collection
 
 from tamperlens.store import leases, settling, worker_registry
 from tamperlens.store.database import Store
+from tamperlens.store.job_state import Job
 from tamperlens.store.outcomes import Failed
 
 log = logging.getLogger(__name__)
 
 
-def reap_lapsed(store: Store) -> None:
-    """Queues again each job whose lease has lapsed.
+def reap_lapsed(store: Store) -> list[Job]:
+    """Queues again each job whose lease has lapsed, and returns them.
 
     The file may be what killed the worker, so its steps now run one at a time, and a further lapse costs an attempt.
     """
+    reaped: list[Job] = []
     while True:
         with store.write() as connection:
             lapsed = leases.lock_lapsed(connection)
@@ -27,8 +29,8 @@ def reap_lapsed(store: Store) -> None:
                     job.advance({job.next_step: Failed(cause)}, store.settings.attempts)
                 job.isolated = True
             if not lapsed:
-                return
-            settling.settle(connection, lapsed, {})
+                return reaped
+            reaped += settling.settle(connection, lapsed, {})
 
 
 def fail_unserved(store: Store, own_steps: Collection[str]) -> None:

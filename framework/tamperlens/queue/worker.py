@@ -77,6 +77,7 @@ class Worker:
         self._pool = SandboxPool(sandboxes or [Sandbox(settings.memory_limit_mb) for _ in range(concurrency)])
         self._batch_sizes: dict[Sandbox, int] = defaultdict(lambda: 1)
         self._waiting_tasks: set[int] = set()
+        self._next_sweep = time.monotonic() + settings.lease_seconds
         self._heartbeat = Heartbeat(self)
 
     @property
@@ -96,7 +97,8 @@ class Worker:
     def run(self, job_ids: Sequence[int]) -> None:
         """Runs those of these jobs that still wait for this worker, once a slot is free.
 
-        Interactive jobs that are waiting go before each lease of a backlog's, whichever task names them.
+        Interactive jobs that are waiting go before each lease of a backlog's, whichever task names them. Now and then
+        so do the oldest jobs, or one whose task was lost would wait for ever on a worker that is never idle.
         """
         self._waiting_tasks.add(threading.get_ident())
         with self._pool.borrow() as sandbox:
@@ -149,6 +151,9 @@ class Worker:
             held = []
             if overtaking and among and leases.are_overtaken(connection, among, self.step_names):
                 held = claim(priority=INTERACTIVE)
+            elif overtaking and time.monotonic() > self._next_sweep:
+                self._next_sweep = time.monotonic() + settings.lease_seconds
+                held = claim()
             if not (held := held or claim(among)):
                 return None
             models = model_versions.active(connection)
@@ -158,10 +163,11 @@ class Worker:
         return Batch(store, held, context, [spec for spec in offered if settings.choices(spec.name).enabled])
 
     def _work_on(self, batch: Batch, sandbox: Sandbox) -> None:
-        limits = {"time_limit": self.store.settings.time_limit, "limits": self._time_limits}
+        time_limit = self.store.settings.time_limit
+        call = partial(sandbox.run, time_limit=time_limit, limits=self._time_limits, abandoned=self._aborted.is_set)
         size, started = self._batch_sizes.pop(sandbox), time.monotonic()
         try:
-            batch.run(partial(sandbox.run, abandoned=self._aborted.is_set, **limits), self.step_names, self._comparers)
+            batch.run(call, self.step_names, self._comparers)
         except Unavailable as error:  # The jobs go back to the queue, and lose no attempt.
             log.warning("database unavailable", extra={"cause": str(error.orig)})
             batch.outcomes = {}
@@ -189,5 +195,5 @@ class Worker:
                     return
         self.on_settled()
         batch.log(written)
-        for task in batch.follow_ups(written, lambda step: plans.queue_of(step, self.store.settings)):
+        for task in batch.follow_ups(written):
             self.send(task)

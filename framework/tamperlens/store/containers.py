@@ -13,7 +13,7 @@ from tamperlens.store.database import insert
 from tamperlens.store.schema import attachments, exhibits, jobs
 
 
-def describe(connection: Connection, exhibit_id: int) -> Row[Any] | None:
+def describe(connection: Connection, exhibit_id: int) -> Row[Any, Any] | None:
     """An exhibit's `name`, and the `depth` of containers around it, which is None for a file that came alone."""
     joined = exhibits.outerjoin(attachments, attachments.c.exhibit_id == exhibits.c.id)
     query = select(exhibits.c.name, attachments.c.depth).select_from(joined).where(exhibits.c.id == exhibit_id)

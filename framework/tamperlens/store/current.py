@@ -34,7 +34,7 @@ def consider(connection: Connection, job_id: int) -> None:
         connection.execute(reviews.update().where(reviews.c.job_id == old.id).values(job_id=new.id))
 
 
-def _replaces(new: Row[Any], old: Row[Any], decided_by: Sequence[str]) -> bool:
+def _replaces(new: Row[*tuple[Any, ...]], old: Row[*tuple[Any, ...]], decided_by: Sequence[str]) -> bool:
     old_came_to_nothing = old.verdict is None and old.finished_at is not None
     if new.verdict is None or old_came_to_nothing:
         return old_came_to_nothing and (new.verdict is not None or new.id > old.id)

@@ -51,7 +51,7 @@ class _Builder:
         analyses = sorted((step for step in ended if step.name != ROUTING), key=lambda s: (not s.deciding, s.name))
         later = self.from_later.get(job.exhibit_id, [])
         found = [self._result(step, [link for name, link in later if name == step.name]) for step in analyses]
-        linked = [finding.link for result in found for finding in result.findings if finding.link]
+        linked: list[LinkRecord | StoredLink] = [f.link for result in found for f in result.findings if f.link]
         related: dict[str, RelatedRecord] = {}
         for link in (*linked, *(link for _, link in later)):
             if link.id not in related or link.relation == "altered":
@@ -96,8 +96,8 @@ class _Builder:
 
 def _finding(found: dict[str, Any], link: StoredLink | None) -> FindingRecord:
     other_box = link.places["earlier"]["box"] if link else found.get("other_box")
-    said = found | {"box": _box(found["box"]), "other_box": _box(other_box)}
-    return FindingRecord(**said, link=link and _link(link, "later", "earlier"))
+    said: dict[str, Any] = found | {"box": _box(found["box"]), "other_box": _box(other_box)}
+    return FindingRecord(**said, link=_link(link, "later", "earlier") if link else None)
 
 
 def _later_finding(analyzer: str, link: StoredLink) -> FindingRecord:
