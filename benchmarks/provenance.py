@@ -130,19 +130,24 @@ def files(paths: list[Path]) -> None:
 
 
 def growth() -> None:
-    for pages, saves in ((200, 5), (2000, 5), (2000, 50)):
+    for pages, saves, numbered in ((200, 5, False), (2000, 5, False), (2000, 50, False), (200, 5, True)):
         pdf = Pdf()
         for number in range(pages):
             pdf.page(text(f"Page {number}") + text("120.00", 100, 245))
         for save in range(saves):
             pdf.save()
             pdf.page(text(f"Page {save}") + text("120.00" if save else "920.00", 100, 245), replacing=pdf.kids[save])
+        for number in range(saves, pages * numbered):
+            pdf.page(
+                text(f"Page {number}") + text("120.00", 100, 245) + text(number, 200, 8), replacing=pdf.kids[number]
+            )
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "long.pdf")
             path.write_bytes(pdf.save())
             start = time.process_time()
             found = [evidence for _, evidence, _ in history_of(path, revisions_of(path, [])) if evidence.score]
-        print(f"{pages} pages, {saves} updates: {len(found)} edit found in {time.process_time() - start:.2f} s")
+        name = f"{pages} pages, {saves} updates{', the last numbering every page' * numbered}"
+        print(f"{name}: {len(found)} edit found in {time.process_time() - start:.2f} s")
 
 
 if __name__ == "__main__":

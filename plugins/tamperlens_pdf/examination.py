@@ -11,6 +11,7 @@ from tamperlens.toolkit.evidence import Evidence, strongest
 from tamperlens.toolkit.metadata import EDITORS
 from tamperlens_pdf.container import Container
 from tamperlens_pdf.cues import covering, einvoice, habits, typesetting
+from tamperlens_pdf.cues.typesetting.surroundings import Context
 from tamperlens_pdf.issuer import Habits
 from tamperlens_pdf.layout import Layout
 
@@ -37,7 +38,7 @@ def examine(page: Page, exhibit: Exhibit, objects: PdfObjects, issuer: Habits | 
     ]
     if is_born_digital(objects):
         edited = storage.touched_up or bool(EDITORS.search(container.producer))
-        context = typesetting.Context(storage.appended_texts, edited, issuer.fonts if issuer else frozenset())
+        context = Context(storage.appended_texts, edited, issuer.fonts if issuer else frozenset())
         found += typesetting.evidence(layout, context)
         if issuer:
             own = Habits.of_page(objects, container, first=first)

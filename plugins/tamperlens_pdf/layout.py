@@ -19,6 +19,7 @@ SAME_LINE = 0.45
 SPACE = 0.65
 COLUMN_REACH = 25
 MAX_PEERS = 6
+BENEATH = 0.9  # the share of a text's area that its background holds
 WHITE = (255, 255, 255)
 _GROUP = re.compile(r"[^\d.,]{0,3}\d{1,3}[.,]?")
 
@@ -110,12 +111,12 @@ class Layout:
         """How many runs are drawn after the order `first` and before `last`."""
         return max(0, bisect_left(self._orders, last) - bisect_right(self._orders, first))
 
-    def drawn_before(self, run: Run) -> Run | None:
-        at = bisect_left(self._orders, run.order)
+    def drawn_before(self, order: int) -> Run | None:
+        at = bisect_left(self._orders, order)
         return self.runs[at - 1] if at else None
 
-    def drawn_after(self, run: Run, count: int) -> list[Run]:
-        at = bisect_right(self._orders, run.order)
+    def drawn_after(self, order: int, count: int) -> list[Run]:
+        at = bisect_right(self._orders, order)
         return self.runs[at : at + count]
 
     def shapes_at(self, area: Area, share: float) -> list[Shape]:
@@ -126,7 +127,7 @@ class Layout:
 
     def paper_under(self, area: Area, order: int) -> tuple[int, int, int] | None:
         """The colour of what is drawn there before `order`, or None for a picture."""
-        below = [shape for shape in self.shapes_at(area, 0.9) if shape.order < order and shape.kind != "line"]
+        below = [shape for shape in self.shapes_at(area, BENEATH) if shape.order < order and shape.kind != "line"]
         return below[-1].colour if below else WHITE
 
     @cached_property

@@ -113,6 +113,8 @@ class PageComparison:
             if len(places) > MAX_CHANGES:
                 places = [(box, Meaning(what)) for box in few([box for box, _ in places])]
             for box, meaning in places:
+                if meaning.was == meaning.now:
+                    meaning = Meaning(what)
                 values = {"was": meaning.was, "now": meaning.now} if meaning.was else {}
                 detail = (
                     f", from {quoted(meaning.was)} to {quoted(meaning.now)}," if meaning.was and meaning.now else ""
@@ -151,6 +153,8 @@ class PageComparison:
     def _of_content(self, change: Change) -> Meaning:
         """A change to the page itself. Stamps, seals and names are only added, and leave its writing as it was."""
         signed, box = self.revision.signed, change.box
+        if not signed and self._is_in_margin(box) and np.ptp(self.before.bare[boxes.slices(box)]) < MIN_DIFFERENCE:
+            return Meaning("A stamp or a page number was added in the margin")
         olds, news = self.before.words_in(box), self.after.words_in(box)
         known = {(word.text, word.box) for word in olds}
         added = [word for word in news if (word.text, word.box) not in known]
@@ -169,8 +173,6 @@ class PageComparison:
             return Meaning("A later signer wrote on this blank line") if is_name else changed._replace(was="")
         if self.revision.signed_later:  # signing services print their seal on the page
             return Meaning("This was added to the page, before it was signed,")
-        if self._is_in_margin(box):
-            return Meaning("A stamp or a page number was added in the margin")
         if amount and not on_blank:
             return Meaning("An amount was added to the page here", True)
         return Meaning("This was added to the page")
@@ -191,9 +193,8 @@ class PageComparison:
             if change.hides_writing and not was:
                 return Meaning("This form field was changed", signed)
             return self._of_field(was, now)
-        retyped = _letters(news) - _letters(olds) and _letters(
-            [old for old in olds if old.main.layer == "page"]
-        ) - _letters(news)
+        own = [word for word in olds if word.main.layer == "page"]
+        retyped = any(word.main.layer != "page" for word in news) and _letters(own) - _letters(news)
         if retyped or (change.hides_writing and lies_in(change.box, self._covered)):
             return Meaning("An annotation changed what was written here", True, was, now)
         if raw.FPDF_ANNOT_FREETEXT in subtypes:

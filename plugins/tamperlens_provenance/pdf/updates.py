@@ -16,7 +16,7 @@ from tamperlens.toolkit.pdf_objects.documents import Prefix
 from tamperlens_provenance.pdf.revisions import NotCompared, Revision
 
 MAX_REVISIONS = 2000
-MAX_OBJECTS = 5_000_000  # over all the revisions
+MAX_OBJECTS = 1_000_000  # over all the revisions
 _REFERENCE = re.compile(rb"(\d+) (\d+) R\b")
 # Entries that are never drawn, or that lead from a page or a field to the rest of the document.
 _UNDRAWN = {"/P", "/Dest", "/A", "/AA", "/B", "/StructParents", "/PieceInfo", "/Metadata", "/Thumb", "/Kids", "/Count"}
