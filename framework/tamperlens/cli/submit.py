@@ -82,7 +82,8 @@ def watch(
                 batches = drop.take()
                 if (first := next(batches, None)) is not None:
                     tally = _take(submission, chain([first], batches))
-                    say(f"Queued {count(tally['queued'], 'file')}.")
+                    if tally["queued"]:
+                        say(f"Queued {count(tally['queued'], 'file')}.")
             except (Unavailable, StorageFault) as error:
                 say(f"Will try again: {getattr(error, 'orig', error)}")
             time.sleep(_WATCH_SECONDS)

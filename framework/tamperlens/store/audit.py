@@ -22,7 +22,7 @@ GENESIS = "0" * 64
 
 
 def operator() -> str:
-    """The actor behind a command."""
+    """The name under which the audit trail records the user who runs this command."""
     try:
         return f"cli:{getpass.getuser()}"
     except (KeyError, OSError):  # A container's user may have no name.

@@ -152,7 +152,7 @@ def revision(connection: Connection) -> str | None:
 def serialise(connection: Connection) -> None:
     """Waits for every other transaction that called this. Call it before locking any row.
 
-    It orders the audit trail, and keeps an erasure from deleting a file that is being submitted again.
+    It orders the audit trail, and keeps an erasure from deleting a file that a deposit is recording.
     """
     if connection.dialect.name == "postgresql":
         connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('tamperlens'))")

@@ -187,7 +187,7 @@ def _present(connection: Connection, keys: Iterable[tuple[int, str]]) -> dict[tu
     newest = jobs.c.id == select(func.max(others.c.id)).where(others.c.exhibit_id == exhibits.c.id).scalar_subquery()
     query = select(*jobs.c["id", "exhibit_id", "state", "plan_id"], exhibits.c.fingerprint, plans.c.plan)
     query = query.join_from(exhibits, jobs).join(plans).where(jobs.c.is_current | newest)
-    found = defaultdict(list)
+    found: dict[tuple[int, str], list[Any]] = defaultdict(list)
     for case_id, fingerprints in by_case.items():
         chosen = query.where(exhibits.c.case_id == case_id, exhibits.c.fingerprint.in_(fingerprints))
         for job in sorted(connection.execute(chosen), key=lambda job: job.id):

@@ -36,7 +36,7 @@ def exhibits_of(connection: Connection, arrivals: Collection[str]) -> Sequence[R
     return connection.execute(select(origins).where(origins.c.arrival.in_(arrivals))).all()
 
 
-def stored_from(connection: Connection, places: Collection[str]) -> Sequence[Row[Any]]:
+def stored_from(connection: Connection, places: Collection[str]) -> Sequence[Row[Any, Any, Any]]:
     """The `id`, `sha256` and `place` of the exhibits that were stored from these places."""
     query = select(exhibits.c.id, exhibits.c.sha256, origins.c.place).join(origins)
     return connection.execute(query.where(origins.c.place.in_(places), exhibits.c.sha256.is_not(None))).all()
