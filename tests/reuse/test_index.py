@@ -65,12 +65,11 @@ def test_adding_again_changes_nothing_and_a_new_version_replaces_the_old(store):
     before = entries(store)
     with store.write() as connection:
         fingerprints.add(connection, "ann", id, "a", "1", [picture])
-        [kept] = fingerprints.stored(connection, id, "a", "1")
+        [(_, kept)] = fingerprints.nearest(connection, "ann", id + 1, "a", "1", picture.fingerprint)
     assert entries(store) == before
     assert (kept.fingerprint.codes.tolist(), kept.fingerprint.details) == (codes(1).tolist(), b"\0details")
     with store.write() as connection:
         fingerprints.add(connection, "ann", id, "a", "2", [picture])
-        assert fingerprints.stored(connection, id, "a", "1") == []
     assert (found(store, codes(1)), found(store, codes(1), version="2")) == ([], [id])
     assert len(entries(store)) == len(before)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 if TYPE_CHECKING:
     import numpy as np
@@ -12,10 +12,6 @@ if TYPE_CHECKING:
     from tamperlens.api.page import Page
 
 Relation = Literal["identical", "copy", "altered"]
-
-CODE_BITS = 48
-EXACT_BITS = 20
-MAX_DIFFERING_BITS = 7
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +28,10 @@ class Fingerprint:
         probes: Codes to search with in place of `codes`. They are not stored, so there may be a few thousand.
         probe_details: Whatever else `compare` needs of the picture itself. It is not stored.
     """
+
+    CODE_BITS: ClassVar[int] = 48
+    EXACT_BITS: ClassVar[int] = 20
+    MAX_DIFFERING_BITS: ClassVar[int] = 7
 
     codes: Sequence[int] | np.ndarray
     details: bytes = b""

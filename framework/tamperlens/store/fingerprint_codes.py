@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from tamperlens.api.comparison import CODE_BITS, EXACT_BITS, MAX_DIFFERING_BITS
+from tamperlens.api.comparison import Fingerprint
 
-LOOSE_BITS = CODE_BITS - EXACT_BITS
+LOOSE_BITS = Fingerprint.CODE_BITS - Fingerprint.EXACT_BITS
 LOOSE_MASK = np.uint64((1 << LOOSE_BITS) - 1)
 ENTRY = np.dtype("<u8")
 
@@ -17,27 +17,27 @@ ENTRY = np.dtype("<u8")
 COMMON_FROM = 64
 COMMON_WITHIN_BITS = 4
 
-_WEIGHT_BY_DISTANCE = np.exp(-((np.arange(MAX_DIFFERING_BITS + 1) / 5) ** 2))
+_WEIGHT_BY_DISTANCE = np.exp(-((np.arange(Fingerprint.MAX_DIFFERING_BITS + 1) / 5) ** 2))
 
 
 def as_codes(codes: Sequence[int] | np.ndarray) -> np.ndarray:
     """An array of the codes' lowest 48 bits."""
     if not isinstance(codes, np.ndarray):
-        codes = np.array([int(code) % (1 << CODE_BITS) for code in codes], np.uint64)
-    return codes.ravel().astype(np.uint64) & np.uint64((1 << CODE_BITS) - 1)
+        codes = np.array([int(code) % (1 << Fingerprint.CODE_BITS) for code in codes], np.uint64)
+    return codes.ravel().astype(np.uint64) & np.uint64((1 << Fingerprint.CODE_BITS) - 1)
 
 
 def packed(codes: np.ndarray) -> bytes:
-    return codes.astype(ENTRY).view(np.uint8).reshape(-1, ENTRY.itemsize)[:, : CODE_BITS // 8].tobytes()
+    return codes.astype(ENTRY).view(np.uint8).reshape(-1, ENTRY.itemsize)[:, : Fingerprint.CODE_BITS // 8].tobytes()
 
 
 def unpacked(data: bytes) -> np.ndarray:
-    table = np.frombuffer(data, np.uint8).reshape(-1, CODE_BITS // 8)
+    table = np.frombuffer(data, np.uint8).reshape(-1, Fingerprint.CODE_BITS // 8)
     return np.pad(table, ((0, 0), (0, ENTRY.itemsize - table.shape[1]))).view(ENTRY).ravel()
 
 
 def bucket_ids(space: int, codes: np.ndarray) -> list[int]:
-    return ((codes >> LOOSE_BITS) | np.uint64(space << EXACT_BITS)).tolist()
+    return ((codes >> LOOSE_BITS) | np.uint64(space << Fingerprint.EXACT_BITS)).tolist()
 
 
 def entries_of(picture_id: int | np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -79,5 +79,5 @@ def _matches(space: int, codes: np.ndarray, buckets: Mapping[int, bytes]) -> tup
     entries = np.frombuffer(b"".join(contents), ENTRY)
     differing = entries.astype(np.uint32) ^ np.repeat(codes.astype(np.uint32), sizes)
     distance = np.bitwise_count(differing & np.uint32(LOOSE_MASK))
-    close = np.flatnonzero(distance <= MAX_DIFFERING_BITS)
+    close = np.flatnonzero(distance <= Fingerprint.MAX_DIFFERING_BITS)
     return np.searchsorted(np.cumsum(sizes), close, side="right"), entries[close], distance[close]

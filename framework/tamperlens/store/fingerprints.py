@@ -29,7 +29,7 @@ from sqlalchemy import (
     select,
 )
 
-from tamperlens.api.comparison import EXACT_BITS, Fingerprint
+from tamperlens.api.comparison import Fingerprint
 from tamperlens.config.hashing import digest
 from tamperlens.store import fingerprint_codes as coding
 from tamperlens.store.database import insert
@@ -40,23 +40,12 @@ from tamperlens.store.schema import cases, exhibits
 MAX_CANDIDATES = 24
 MAX_OF_ONE_FILE = 8  # so that the many copies of one form leave room for other candidates
 _SHORTLIST = 200  # pictures whose rows are read, of which some may be too new, too old or copies of one file
-_SPACE_BITS = 63 - EXACT_BITS
+_SPACE_BITS = 63 - Fingerprint.EXACT_BITS
 _ERASED_AT_ONCE = 5000  # buckets
 
 
 def space_of(owner: str, analyzer: str, version: str) -> int:
     return _number(owner, analyzer, version) % (1 << _SPACE_BITS)
-
-
-def stored(connection: Connection, exhibit_id: int, analyzer: str, version: str) -> list[IndexedPicture]:
-    """What is indexed of an exhibit. Probes are not stored, so a look-up with these finds fewer disguised copies."""
-    owner = connection.scalar(select(cases.c.owner).join(exhibits).where(exhibits.c.id == exhibit_id))
-    if owner is None:
-        return []
-    query = select(fingerprints).where(
-        *_of(exhibit_id, analyzer), fingerprints.c.space + 0 == space_of(owner, analyzer, version)
-    )
-    return [_picture(row) for row in connection.execute(query.order_by(*fingerprints.c["page", "part"]))]
 
 
 def add(

@@ -1,0 +1,101 @@
+"""The ink of two overlaid documents, and where it differs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from tamperlens import Box
+from tamperlens_reuse.alignment import Overlay
+from tamperlens_reuse.differences import blurred, equally_sharp, regions, toned_like
+
+PAPER_REDUCTION = 4
+PAPER_WINDOW = np.ones((7, 7), np.uint8)  # on the reduced picture; wider than any stroke
+MIN_INK = 25  # of 255
+INK_FLOOR = 0.6  # of the page's usual ink, below which a difference is not measured against the local ink
+MAX_GAIN = 1.5
+# Ink differs where one picture has this share of the local ink more than the other has nearby.
+DIFFERENT_FROM = 0.3
+MIN_DIFFERENCE_AREA = 0.012  # in squares of the letter height
+DEFAULT_LETTER_HEIGHT = 12
+
+
+@dataclass(frozen=True)
+class Inks:
+    """Two `uint8` planes of how much darker than the paper each pixel is, made equally sharp and strong.
+
+    Attributes:
+        level: The usual darkness of a stroke's middle.
+        letters: N×4, the boxes of the first picture's marks that are about a letter's size.
+    """
+
+    planes: tuple[np.ndarray, np.ndarray]
+    level: float
+    letter_height: float
+    letters: np.ndarray
+
+
+def inks_of(overlay: Overlay) -> Inks | None:
+    """None if there is no ink."""
+    grays = overlay.grays
+    if overlay.affine:
+        # A change of tone may have bleached stains and faint print, so the other picture gets the same change.
+        first, second = grays
+        pairs = (toned_like(first, second, overlay.shared), second), (first, toned_like(second, first, overlay.shared))
+        grays = min(pairs, key=lambda pair: cv2.norm(*pair, cv2.NORM_L2, overlay.shared) / _spread(pair, overlay))
+    one, other = equally_sharp(_ink(grays[0], overlay.shared), _ink(grays[1], overlay.shared), overlay.shared)
+    levels = [_level(plane) for plane in (one, other)]
+    if min(levels) < MIN_INK:
+        return None
+    other = cv2.convertScaleAbs(other, alpha=levels[0] / levels[1])
+    marks = cv2.connectedComponentsWithStats((one > levels[0] / 2).view(np.uint8))[2][1:]
+    marks = marks[(marks[:, 3] >= 4) & (marks[:, 3] < one.shape[0] / 4)]
+    height = float(np.quantile(marks[:, 3], 0.7)) if len(marks) else DEFAULT_LETTER_HEIGHT
+    letters = marks[(marks[:, 3] > 0.6 * height) & (marks[:, 2:4].max(1) < 1.6 * height), :4]
+    return Inks((one, other), levels[0], height, letters)
+
+
+def surplus(inks: Inks, slack: float) -> np.ndarray:
+    """How much more ink the first picture has than the second, or less if negative, as a share of the local ink.
+
+    Args:
+        slack: From 0 to 1, the pixels by which strokes may be displaced or thicker.
+    """
+    one, other = (blurred(plane, max(0.6, inks.letter_height / 25)) for plane in inks.planes)
+    around = np.ones((round(inks.letter_height) | 1, round(2 * inks.letter_height) | 1), np.uint8)
+    floor = INK_FLOOR * inks.level
+    peaks = [np.maximum(cv2.dilate(plane, around), np.float32(floor)) for plane in (one, other)]
+    gain = np.clip(peaks[0] / peaks[1], 1 / MAX_GAIN, MAX_GAIN)
+    a, b = one / peaks[0], other * gain / peaks[0]
+    near = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (3, 3) if inks.letter_height < 24 else (5, 5))
+    wide_a, wide_b = (cv2.addWeighted(plane, 1 - slack, cv2.dilate(plane, near), slack, 0) for plane in (a, b))
+    return np.maximum(a - wide_b, 0) - np.maximum(b - wide_a, 0)
+
+
+def words_in(mask: np.ndarray, inks: Inks) -> list[Box]:
+    """The boxes of a mask's patches, about a word to each, the largest first."""
+    height = inks.letter_height
+    gap = max(1, round(1.2 * height)), max(1, round(0.3 * height))
+    return regions(mask.view(np.uint8), gap, max(2, MIN_DIFFERENCE_AREA * height**2))
+
+
+def _ink(gray: np.ndarray, shared: np.ndarray) -> np.ndarray:
+    size = gray.shape[::-1]
+    small = cv2.resize(gray, None, fx=1 / PAPER_REDUCTION, fy=1 / PAPER_REDUCTION, interpolation=cv2.INTER_AREA)
+    inside = cv2.resize(shared, small.shape[::-1], interpolation=cv2.INTER_NEAREST) > 0
+    if inside.any() and np.sum((small.astype(float) - cv2.medianBlur(small, 9))[inside] ** 3) > 0:
+        gray, small = 255 - gray, 255 - small  # Light text on a dark screen.
+    paper = cv2.resize(cv2.blur(cv2.morphologyEx(small, cv2.MORPH_CLOSE, PAPER_WINDOW), (3, 3)), size)
+    return cv2.divide(cv2.subtract(paper, gray), np.maximum(paper, 96), scale=255) * shared
+
+
+def _spread(grays: tuple[np.ndarray, ...], overlay: Overlay) -> float:
+    return min(cv2.meanStdDev(gray, mask=overlay.shared)[1].item() for gray in grays) + 1e-6
+
+
+def _level(ink: np.ndarray) -> float:
+    threshold = max(MIN_INK / 2, cv2.threshold(ink, 0, 1, cv2.THRESH_OTSU)[0])
+    strokes = ink[ink > threshold]
+    return float(np.quantile(strokes[:: 1 + len(strokes) // 20_000], 0.8)) if len(strokes) else 0.0

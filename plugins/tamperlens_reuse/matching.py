@@ -1,0 +1,165 @@
+"""Verifies a candidate on its pixels."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from tamperlens import Box, Page
+from tamperlens.toolkit import boxes
+from tamperlens_reuse import alignment, documents, photographs, texture
+from tamperlens_reuse.alignment import Overlay, carried
+from tamperlens_reuse.differences import Change
+from tamperlens_reuse.sketch import Sketch, Trait, keypoints_of
+
+SCENERY_FROM = 0.4  # of what the overlap shows
+WHOLE_FROM = 0.75  # of a picture's keypoints, which lie in the overlap
+MIN_KEYPOINTS_BEYOND = 3
+EDGE_OFFSETS = 0.015, -0.015, -0.045  # of a picture's side: just within its edge, just beyond, and further beyond
+EDGE_CONTRAST, MIN_EDGE_LEVELS, MIN_EDGES = 2.5, 6, 3
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Where two copies differ, on this picture and on the candidate's, with what each reads there if that is known."""
+
+    box: Box
+    other_box: Box
+    texts: tuple[str, ...] | None
+
+
+@dataclass(frozen=True)
+class Match:
+    """The same picture or sheet. `transform` carries this picture's pixels onto the candidate's."""
+
+    transform: np.ndarray
+    differences: list[Difference]
+
+    @property
+    def mirrored(self) -> bool:
+        return bool(np.linalg.det(self.transform) < 0)
+
+
+def verify(page: Page, own: Sketch, other_page: Page, other: Sketch) -> Match | None:
+    # The frame is that of the picture which reads better, so that its text is the right way round for OCR.
+    order = -1 if other.legibility > own.legibility else 1
+    pages, sketches = (page, other_page)[::order], (own, other)[::order]
+    matrix = alignment.rough_homography(*(it.cached(keypoints_of) for it in pages), sketches[1].size)  # type: ignore[call-arg,arg-type]
+    if matrix is None:
+        return None
+    compare = _compare_photographs if _shows_scenery(pages[0], sketches, matrix) else _compare_documents
+    if (found := compare(pages, sketches, matrix)) is None:
+        return None
+    overlay, changes = found
+    transform = np.linalg.matrix_power(overlay.transform, order)
+    differences = []
+    for change in changes:
+        here, there = overlay.boxes_of(change.box)[::order]
+        on_pictures = boxes.grown(here, 2, page.gray.shape), boxes.grown(there, 2, other_page.gray.shape)
+        differences.append(Difference(*on_pictures, change.texts and change.texts[::order]))
+    return Match(transform / transform[2, 2], differences)
+
+
+def _shows_scenery(page: Page, sketches: tuple[Sketch, ...], matrix: np.ndarray) -> bool:
+    """Whether the pair is compared as photographs. Routing may have taken a photograph's screenshot for a document."""
+    one, other = (sketch.traits for sketch in sketches)
+    if Trait.DOCUMENT not in one & other and not (one | other) & Trait.WRITTEN:
+        return True
+    if Trait.SCENIC not in one | other or (one & Trait.WRITTEN and other & Trait.WRITTEN):
+        return False
+    outline = carried(alignment.corners(sketches[1].size), np.linalg.pinv(matrix))
+    x, y, width, height = cv2.boundingRect(np.clip(outline, 0, sketches[0].size).astype(np.float32))
+    overlap = page.gray[y : y + height, x : x + width]
+    scenery, anything = texture.scenery(overlap) if overlap.size else (0, 0)
+    return scenery > SCENERY_FROM * anything
+
+
+def _compare_photographs(
+    pages: tuple[Page, ...], sketches: tuple[Sketch, ...], matrix: np.ndarray
+) -> tuple[Overlay, list[Change]] | None:
+    overlay = alignment.overlay(pages[0].rgb, pages[1].rgb, matrix, photographs.MAX_PIXELS)
+    if overlay is None:
+        return None
+    if not overlay.affine and _one_frames_the_other(pages, overlay.transform):
+        overlay = alignment.overlay(pages[0].rgb, pages[1].rgb, matrix, photographs.MAX_PIXELS, bend=True)
+        return (overlay, []) if overlay and photographs.look_alike(overlay) else None
+    if not overlay.rigid or (not overlay.affine and _each_shows_more(pages, overlay.transform)):
+        return None
+    changes = photographs.compare(overlay)
+    return None if changes is None else (overlay, changes)
+
+
+def _one_frames_the_other(pages: tuple[Page, ...], matrix: np.ndarray) -> bool:
+    """Whether one shows the other's edges, as a photograph of a print does. In a wider shot the scene would go on."""
+    along = np.linspace(0.05, 0.95, 40)
+    for inner, outer, onto in ((*pages, matrix), (*pages[::-1], np.linalg.inv(matrix))):
+        edges = 0
+        for axis, far in itertools.product((0, 1), (False, True)):
+            lines = [np.stack([along, np.full_like(along, 1 - at if far else at)], 1) for at in EDGE_OFFSETS]
+            places = carried(np.roll(np.vstack(lines), axis, 1) * (inner.width, inner.height), onto)
+            if _inside(places, (outer.width - 1, outer.height - 1)).all():
+                within, beyond, further = outer.rgb[tuple(places.astype(int).T[::-1])].astype(int).reshape(3, -1, 3)
+                step, usual = (np.median(np.abs(line - beyond).max(1)) for line in (within, further))
+                edges += step > EDGE_CONTRAST * usual + MIN_EDGE_LEVELS
+        if edges >= MIN_EDGES:
+            return True
+    return False
+
+
+def _each_shows_more(pages: tuple[Page, ...], matrix: np.ndarray) -> bool:
+    """Whether each picture has something beyond the other's edge, as two shots have when the camera turns."""
+    for page, other, onto in ((*pages, matrix), (*pages[::-1], np.linalg.inv(matrix))):
+        points = page.cached(keypoints_of)
+        # The fill around a tilted copy has keypoints on its edge, but none that lie wholly beyond it.
+        diagonal = 2 * points.scales[:, None] * [1, 1]
+        ends = [points.places + diagonal * signs for signs in ([1, 1], [1, -1], [-1, 1], [-1, -1])]
+        beyond = ~np.any([_inside(carried(end, onto), (other.width, other.height)) for end in ends], axis=0)
+        if beyond.sum() < MIN_KEYPOINTS_BEYOND:
+            return False
+    return True
+
+
+def _compare_documents(
+    pages: tuple[Page, ...], sketches: tuple[Sketch, ...], matrix: np.ndarray
+) -> tuple[Overlay, list[Change]] | None:
+    overlay = alignment.overlay(pages[0].rgb, pages[1].rgb, matrix, documents.MAX_PIXELS, sketches[0].angle, bend=True)
+    if overlay is None:
+        return None
+    dated = all(Trait.DATED in sketch.traits for sketch in sketches)
+    judgement = documents.compare(overlay, born_digital=all(page.rendered for page in pages), dated=dated)
+    if judgement is None or not _shares_particulars(sketches, matrix, overlay, judgement):
+        return None
+    return overlay, judgement.changes
+
+
+def _shares_particulars(
+    sketches: tuple[Sketch, ...], matrix: np.ndarray, overlay: Overlay, judgement: documents.Judgement
+) -> bool:
+    """Whether what the two have in common is more than a letterhead, a blank form or small print."""
+    one, other = sketches
+    coverage = [
+        _inside(carried(sketch.places, onto), frame.size).mean()
+        for sketch, frame, onto in ((one, other, matrix), (other, one, np.linalg.pinv(matrix)))
+    ]
+    either, both = one.traits | other.traits, one.traits & other.traits
+    if Trait.UNREAD in both:
+        return True
+    written = all(sketch.traits & Trait.WRITTEN for sketch in sketches)
+    if judgement.changes and not written and min(coverage) >= WHOLE_FROM:
+        return False  # One is the blank form, and the other is filled in.
+    if min(coverage) >= WHOLE_FROM:
+        # A mirrored page cannot be read, so its twin speaks for both.
+        spoken_for = Trait.PARTICULAR in either and (written or judgement.exact)
+        return spoken_for or (judgement.one_capture and Trait.SCENIC in either)
+    if judgement.one_capture:
+        return True
+    part = sketches[int(np.argmax(coverage))].traits
+    telling = Trait.PARTICULAR in either and bool(part & Trait.WRITTEN)
+    return telling and (overlay.affine or Trait.DATED in both or Trait.DATED not in either)
+
+
+def _inside(places: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    return ((places >= 0) & (places <= size)).all(1)

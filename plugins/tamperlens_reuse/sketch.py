@@ -1,0 +1,108 @@
+"""What `reuse` keeps of a picture, and how that is packed into a `Fingerprint`."""
+
+from __future__ import annotations
+
+import enum
+import struct
+from dataclasses import dataclass
+
+import numpy as np
+
+from tamperlens import Fingerprint, Page
+from tamperlens.toolkit.words import WORDS
+from tamperlens_reuse import codes, keypoints, texture, wording
+
+CODES = 88  # With their places and their entries in the index, they take just under 2 kB.
+NUMBERS = 24  # of them at most stand for a document's numbers
+MIN_SIDE = 64
+
+ARTWORK_FLATNESS, ARTWORK_SCENERY = 0.65, 0.04
+DOCUMENT_SCENERY = 0.12  # A document with more shows a photograph, as a screenshot may, or lies on a desk.
+BANNER_SHEET_SHARE, BANNER_ELONGATION = 0.06, 2.5
+
+_HEADER = struct.Struct("<IIBBBH")
+_PLACE_STEPS = 255
+
+
+class Trait(enum.IntFlag):
+    DOCUMENT = enum.auto()
+    PARTICULAR = enum.auto()  # Its text records something of its own.
+    UNREAD = enum.auto()  # It has writing that OCR fails on.
+    SCENIC = enum.auto()  # It is or holds a photograph.
+    DATED = enum.auto()
+    PUBLISHED = enum.auto()  # It is a born-digital PDF's page, or a picture on one.
+    BANNER = enum.auto()  # It is a small or long picture on a PDF's page.
+    WRITTEN = PARTICULAR | UNREAD
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """A picture's codes with their places, and a few facts.
+
+    Attributes:
+        size: Width and height.
+        angle: The direction in which its text reads, in degrees clockwise.
+        legibility: How many words OCR was sure of, up to 255. A mirrored page has few.
+        numbers: How many of the codes, at the start, stand for printed numbers. The others stand for keypoints.
+        places: N×2, in pixels.
+    """
+
+    size: tuple[int, int]
+    traits: Trait
+    angle: float
+    legibility: int
+    numbers: int
+    codes: np.ndarray
+    places: np.ndarray
+
+    def packed(self) -> bytes:
+        """All but the codes."""
+        header = _HEADER.pack(*self.size, self.traits, round(self.angle / 2) % 180, self.legibility, self.numbers)
+        return header + np.rint(np.clip(self.places / self.size, 0, 1) * _PLACE_STEPS).astype(np.uint8).tobytes()
+
+    @classmethod
+    def unpacked(cls, codes: object, details: bytes) -> Sketch:
+        width, height, traits, half_angle, legibility, numbers = _HEADER.unpack_from(details)
+        places = np.frombuffer(details, np.uint8, offset=_HEADER.size).reshape(-1, 2) / _PLACE_STEPS * (width, height)
+        facts = Trait(traits), 2.0 * half_angle, legibility, numbers
+        return cls((width, height), *facts, np.asarray(codes, np.uint64), places)
+
+
+def keypoints_of(page: Page) -> keypoints.Keypoints:
+    return keypoints.detect(page.gray)
+
+
+def fingerprint(page: Page) -> Fingerprint | None:
+    size = page.width, page.height
+    if min(size) < MIN_SIDE:
+        return None
+    traits = _traits_of_pixels(page)
+    words = page.extract(WORDS) if Trait.DOCUMENT in traits else []
+    traits |= Trait.PARTICULAR * wording.is_particular(words) | Trait.UNREAD * wording.is_unread(words)
+    traits |= Trait.DATED * wording.has_date(" ".join(word.text for word in words))
+    sure = wording.sure(words)
+    direction = sum(word.strip.length * complex(*word.strip.direction) for word in sure)
+    facts = size, traits, float(np.angle(direction, deg=True)), min(len(sure), 255)
+
+    def sketch(numbers: tuple[np.ndarray, ...], patches: tuple[np.ndarray, ...]) -> Sketch:
+        return Sketch(*facts, len(numbers[0]), *(np.concatenate(both) for both in zip(numbers, patches, strict=True)))
+
+    points, numbers = page.cached(keypoints_of), wording.numbers(words)
+    kept = tuple(column[:NUMBERS] for column in numbers)
+    stored = sketch(kept, codes.to_store(points, size, CODES - len(kept[0])))
+    searched = sketch(numbers, codes.to_search(points, size))
+    return Fingerprint(stored.codes, stored.packed(), searched.codes, searched.packed())
+
+
+def _traits_of_pixels(page: Page) -> Trait:
+    traits = Trait.PUBLISHED * page.rendered
+    if page.placement and page.part > 0:
+        width, height = page.placement.box[2:]
+        small = width * height < BANNER_SHEET_SHARE * np.prod(page.placement.size)
+        traits |= Trait.PUBLISHED | Trait.BANNER * bool(small or width > BANNER_ELONGATION * height)
+    if page.rendered:  # The photographs on it are pictures of their own.
+        return Trait(traits | Trait.DOCUMENT)
+    if page.kind == "document":
+        return Trait(traits | Trait.DOCUMENT | Trait.SCENIC * (texture.scenery(page.gray)[0] > DOCUMENT_SCENERY))
+    artwork = texture.flatness(page.gray) > ARTWORK_FLATNESS and texture.scenery(page.gray)[0] < ARTWORK_SCENERY
+    return Trait(traits | (Trait.DOCUMENT if artwork else Trait.SCENIC))

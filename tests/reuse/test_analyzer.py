@@ -1,0 +1,162 @@
+from functools import cache
+
+import cv2
+import numpy as np
+import pytest
+from skimage import data
+
+from tamperlens import Candidate, Placement
+from tamperlens.testing import check_analyzer, compare_pages
+from tamperlens.toolkit import boxes
+from tamperlens_reuse.analyzer import Reuse
+from tests.reuse.pictures import page, photo, printed, receipt, scanned
+from training.reuse.disguises import DISGUISES, disguised
+
+
+@cache
+def first_scan():
+    return page(scanned(receipt(), 1), "document")
+
+
+def compared(later, earlier, **facts):
+    return compare_pages(Reuse(), later, earlier, **facts)
+
+
+def relations(result):
+    return [finding.link.relation for finding in result.findings]
+
+
+def test_it_keeps_the_contract():
+    check_analyzer(Reuse())
+
+
+@pytest.mark.parametrize("disguise", DISGUISES)
+def test_a_disguised_photograph_is_linked_and_aligned(disguise):
+    copy, matrix = disguised(disguise, photo("astronaut"), np.random.default_rng(0))
+    [finding] = compared(page(copy), page(photo("astronaut"))).findings
+    assert finding.link.relation == "copy"
+    middle = np.array([[[256.0, 256.0]]])
+    assert np.abs(cv2.perspectiveTransform(middle, finding.link.transform @ matrix) - middle).max() < 3
+
+
+@pytest.mark.parametrize(
+    ("mirror", "same_case", "same_party", "verdict"),
+    [
+        (False, False, False, "suspicious"),
+        (False, False, True, "no_traces"),
+        (False, False, None, "no_traces"),
+        (False, True, True, "no_traces"),
+        (True, False, None, "suspicious"),
+        (True, True, True, "suspicious"),
+    ],
+)
+def test_a_copy_is_suspicious_only_under_another_party_or_mirrored(mirror, same_case, same_party, verdict):
+    reuse, earlier, later = Reuse().using(), page(photo()), page(photo()[:, ::-1] if mirror else photo()[20:])
+    candidate = Candidate(reuse.fingerprint(earlier), False, same_case, same_party, lambda: earlier)
+    result = reuse.compare(later.summary(), reuse.fingerprint(later), [candidate])
+    assert (result.verdict, relations(result)) == (verdict, ["copy"])
+    assert result.findings[0].note == (verdict == "no_traces")
+
+
+def test_a_changed_region_of_a_photograph_is_marked_on_both():
+    edited = photo("coffee")
+    edited[250:310, 400:480] = photo()[100:160, 130:210]
+    result = compared(page(edited[50:, 100:]), page(photo("coffee")))
+    [finding] = result.findings
+    assert (result.verdict, finding.link.relation) == ("suspicious", "altered")
+    assert boxes.overlap(finding.box, (300, 200, 80, 60)) > 0.8 < boxes.overlap(finding.other_box, (400, 250, 80, 60))
+
+
+def test_markup_on_a_photograph_is_no_change():
+    marked = cv2.circle(photo("coffee"), (300, 200), 90, (255, 0, 0), 5)
+    marked[300:340, 60:200] = 0
+    assert relations(compared(page(marked), page(photo("coffee")))) == ["copy"]
+
+
+def test_another_shot_of_the_scene_is_no_match():
+    left, right, _ = data.stereo_motorcycle()
+    assert relations(compared(page(left), page(right))) == []
+
+
+def test_two_screenshots_of_one_app_with_different_photographs_are_no_match():
+    one, other = (
+        disguised("screenshot", photo(name)[:300, :450], np.random.default_rng(1))[0] for name in ("coffee", "chelsea")
+    )
+    assert relations(compared(page(one), page(other))) == []
+
+
+def test_a_candidate_that_shares_nothing_is_not_decoded():
+    reuse, later = Reuse().using(), page(photo())
+    candidate = Candidate(reuse.fingerprint(page(photo("coffee"))), False, False, False, pytest.fail)
+    assert reuse.compare(later.summary(), reuse.fingerprint(later), [candidate]).findings == []
+
+
+@pytest.mark.parametrize("disguise", ["cropped", "mirrored", "screenshot", "photographed"])
+def test_a_disguised_receipt_is_linked(disguise):
+    copy, _ = disguised(disguise, first_scan().rgb, np.random.default_rng(0))
+    assert relations(compared(page(copy, "document"), first_scan())) == ["copy"]
+
+
+def test_a_tilted_crop_is_not_taken_for_an_erasure():
+    rng = np.random.default_rng(3)
+    crop = first_scan().rgb[60:380]
+    tilted = cv2.warpAffine(crop, cv2.getRotationMatrix2D((260, 160), 12, 1), (520, 320), borderValue=(232,) * 3)
+    assert relations(compared(page(disguised("resaved", tilted, rng)[0], "document"), first_scan())) == ["copy"]
+
+
+def test_the_same_sheet_scanned_again_is_linked():
+    assert relations(compared(page(scanned(receipt(), 2), "document"), first_scan())) == ["copy"]
+
+
+def test_the_same_purchase_on_another_day_is_no_match():
+    another = scanned(receipt(number=10487, date="15/03/2025"), 2)
+    assert relations(compared(page(another, "document"), first_scan())) == []
+
+
+def test_one_scan_with_two_totals_says_both():
+    result = compared(page(scanned(receipt(total="36.40"), 1), "document"), first_scan())
+    [finding] = result.findings
+    assert (result.verdict, finding.link.relation) == ("suspicious", "altered")
+    assert finding.values == {"here": "36.40", "there": "86.40"}
+    assert boxes.overlap(finding.box, (430, 345, 60, 25)) > 0.5 < boxes.overlap(finding.other_box, finding.box)
+
+
+def test_highlighter_pen_and_black_boxes_on_a_scan_are_no_change():
+    marked = first_scan().rgb.copy()
+    marked[135:165, 20:500, 2] //= 3
+    marked[98:130, 110:200] = 0
+    cv2.ellipse(marked, (460, 357), (55, 24), 0, 0, 360, (220, 30, 30), 3)
+    assert relations(compared(page(marked, "document"), first_scan())) == ["copy"]
+
+
+@pytest.mark.parametrize(("changes", "expected"), [({"date": "14/04/2025"}, []), ({"total": "96.40"}, ["altered"])])
+def test_a_born_digital_page_is_altered_only_if_nothing_but_an_amount_differs(changes, expected):
+    assert relations(compared(page(receipt(**changes), "document"), page(receipt(), "document"))) == expected
+
+
+def small_print():
+    clause = "The insurer shall not be liable for any loss under these terms"
+    lines = [(f"{number}. {clause}", "") for number in range(1, 9)]
+    return printed([("Terms and conditions", "01/01/2025"), *lines], 620, 18)
+
+
+def blank_form():
+    return printed(
+        [("CLAIM FORM", "Tel 5550 1839"), *((f"{label}:", "_" * 20) for label in ("Name", "Date", "Amount"))]
+    )
+
+
+def logo():
+    badge = cv2.circle(np.full((300, 400, 3), 255, np.uint8), (200, 120), 90, (20, 90, 200), -1)
+    return cv2.putText(badge, "ACME", (110, 270), 0, 2, (200, 30, 30), 5)
+
+
+@pytest.mark.parametrize(("picture", "kind"), [(small_print, "document"), (blank_form, "document"), (logo, "photo")])
+def test_what_everyone_sends_is_no_match_even_as_the_same_file(picture, kind):
+    sent = page(picture(), kind)
+    assert relations(compared(sent, sent, same_party=False)) == []
+
+
+def test_the_banner_on_two_pdfs_is_no_match():
+    banner = page(photo(), part=1, placement=Placement((1200, 1700), (50, 50, 300, 200)))
+    assert relations(compared(banner, banner, same_party=False)) == []
