@@ -1,4 +1,4 @@
-"""Analyzers for scanned documents: `document`, which gives the verdict, and the advisory `colour-svm`."""
+"""Analyzers for pictures of documents: `document`, which gives the verdict, and the advisory `colour-svm`."""
 
 from tamperlens import Analyzer, hookimpl
 from tamperlens_document.analyzer import Document

@@ -1,4 +1,4 @@
-"""What both analyzers ask of their input."""
+"""The smallest page and the fewest enrolled pages that both analyzers accept."""
 
 from __future__ import annotations
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Document(Analyzer):
-    """Compares each word, stamp, signature and portrait with its own page and with known-good pages of its family."""
+    """Finds edits on scans, photographs of paper and screenshots, by comparing each part with its page and family."""
 
     name, version, kinds = "document", "2.0", frozenset({"document"})
     shipped_model = "e4e8d0ee61d3d52ea0c4c392fb07365fb7a703e8c4e6f5fe530832d363b3e85f"
@@ -41,7 +41,7 @@ class Document(Analyzer):
         if too_small(page):
             return Result(findings=[Finding("The page is too small or too narrow to compare its parts.", note=True)])
         if page.rendered and not page.family_claimed:
-            return Result()
+            return Result()  # the `pdf` analyzer judges such a page by its objects
         from tamperlens_document.examination import examine
 
         return examine(page, self._family)

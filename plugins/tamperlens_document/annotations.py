@@ -1,4 +1,4 @@
-"""Tells a clerk's additions from changes to the document. They are made on a screen too, but alter no writing."""
+"""Tells annotations from edits: a drawn line or ring, a filing note and an app's badge alter no writing."""
 
 from __future__ import annotations
 
@@ -120,7 +120,7 @@ def _is_a_line(regions: Regions, on_page: Box) -> bool:
 
 
 def _is_in_a_line_of_writing(regions: Regions, box: Box) -> bool:
-    """A stroke there stands where a word stood."""
+    """Whether a box lies on a line of writing, where a stroke may stand in place of a word."""
     levels = regions.levels_of(np.vstack([box, *(word for word in regions.words if not overlap(word, box))]))
     return bool((np.abs(levels[1:] - levels[0]) < 0.25).any())
 
@@ -140,7 +140,7 @@ def _lone_first_line(regions: Regions) -> Box | None:
 
 
 def _is_typed(line: Box, evidence: Evidence) -> bool:
-    """The whole line is doubted, or it repeats a letter of its own exactly. One doubted word of it is an edit."""
+    """Whether the whole line is doubted, or repeats a letter of its own exactly. One doubted word is an edit."""
     return _lies_in(evidence, line) and (evidence.other_box is not None or box_of(evidence)[2] > 0.7 * line[2])
 
 

@@ -17,6 +17,7 @@ from tamperlens_document.cues.duplicates import copied_on_the_page, repeats_itse
 from tamperlens_document.cues.identical_digits import identical_digits
 from tamperlens_document.cues.network import learned_edits
 from tamperlens_document.cues.odd_numbers import odd_numbers
+from tamperlens_document.cues.paper_tints import other_paper
 from tamperlens_document.cues.portraits import pasted_portraits
 from tamperlens_document.cues.strength import box_of, unsure
 from tamperlens_document.cues.wrong_shades import wrong_shades
@@ -46,7 +47,9 @@ def against_itself(page: Page) -> list[Evidence]:
 
 
 def _on_a_screen(page: Page) -> list[Evidence]:
-    return odd_numbers(page) + wrong_shades(page) + missing_jpeg_traces(page, ENOUGH_ON_A_SCREEN)
+    # A single row or column of blocks is a rule, whose clipped ringing hides the earlier save.
+    newer = [each for each in missing_jpeg_traces(page, ENOUGH_ON_A_SCREEN) if min(box_of(each)[2:]) > _BLOCK]
+    return odd_numbers(page) + wrong_shades(page) + newer
 
 
 def _on_paper(page: Page) -> list[Evidence]:
@@ -56,11 +59,11 @@ def _on_paper(page: Page) -> list[Evidence]:
     if page.cached(is_black_and_white):
         return found if unique else found + odd_numbers(page)
     found += missing_jpeg_traces(page, ignored=page.cached(regions_of).cells_on_rings(_BLOCK))
-    return found + too_clean(page) + cut_out(page) + pasted_portraits(page)
+    return found + too_clean(page) + other_paper(page) + cut_out(page) + pasted_portraits(page)
 
 
 def _on_layers(page: Page) -> list[Evidence]:
-    """Layering smooths the paper and fills it in under the text, so the composite would look edited all over."""
+    """Judges the text masks and each stored picture apart. The composite's smoothed paper would look edited."""
     text, found = np.full((page.height, page.width), _WHITE, np.uint8), []
     for layer in page.layers:
         x, y, width, height = layer.placement.box if layer.placement else (0, 0, page.width, page.height)
@@ -83,7 +86,7 @@ def _on_layers(page: Page) -> list[Evidence]:
 
 
 def _may_show_through(page: Page, box: Box) -> bool:
-    """The white shown through transparent parts is itself clean, sharp-edged and of no JPEG."""
+    """Whether a box may hold the white behind a transparent picture, which is clean, sharp and of no JPEG."""
     if not page.transparent or page.cached(is_screen):
         return False
     return bool(page.gray[slices(grown(box, _BLOCK, page.gray.shape))].max() == _WHITE)

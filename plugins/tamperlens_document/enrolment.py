@@ -21,6 +21,8 @@ from tamperlens_document.template import CHANCE, Fit, learn_template
 
 MOST_ORIGINALS = 50  # pages whose pixels are kept, the last given; screening time grows with them
 BELONGS_FROM = 0.15  # of the landmarks that a typical page shares; badly faded receipts have 0.25
+ONE_SIZE, TRIMMED_FROM, _NEVER = 0.03, 0.18, 2.0  # shares of the sheet
+LOST_MARGIN = 0.06  # share of the landmarks that any honest scan may lose
 HEADROOM = 1.1  # of the threshold over the strongest ordinary page
 UNUSUAL = 1.5  # times the strength that four pages in five stay under, or the threshold without a family
 
@@ -83,16 +85,16 @@ def _held_out_strength(page: _Enrolled, originals: Originals | None) -> float:
 
 
 def _belongs_from(shared: np.ndarray) -> float:
-    """The more print a template has, the more a stranger shares by chance; but a loose family must admit its own."""
+    """The shared landmarks from which a page belongs: more for a rich template, but few enough for every page."""
     typical = float(np.median(shared))
     usual = max(min(2 * CHANCE, typical / 3), BELONGS_FROM * typical)
     return max(CHANCE, min(usual, 0.6 * float(np.sort(shared)[1])))
 
 
 def _cropped_from(fits: Sequence[Fit]) -> tuple[float, float]:
-    """Receipts differ in length, so what an honest page lacks is learned; scans lose a margin now and then."""
-    one_size = max(fit.trimmed for fit in fits) < 0.03
-    return 0.06 + 2 * max(fit.cut_off for fit in fits), 0.18 if one_size else 2.0
+    """The shares of landmarks and of the sheet that a cropped page lacks. Receipts have no one size to lose."""
+    one_size = max(fit.trimmed for fit in fits) < ONE_SIZE
+    return LOST_MARGIN + 2 * max(fit.cut_off for fit in fits), TRIMMED_FROM if one_size else _NEVER
 
 
 def _card(family: Family, count: int, unusual: list[int]) -> dict[str, object]:

@@ -61,7 +61,7 @@ class Family:
     originals: Originals | None
 
     def fit(self, page: Page) -> Fit:
-        """Call it through `page.cached`."""
+        """How the page fits the template. Call it through `page.cached`."""
         return fit_of(self.references, page.cached(landmarks_of))
 
     def to_model(self, card: Mapping[str, object]) -> Model:

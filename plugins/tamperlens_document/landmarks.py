@@ -1,4 +1,4 @@
-"""Knows a family by the print that its pages share, at any size and turn."""
+"""Finds SIFT landmarks in a page's print, and aligns those of two pages at any size and turn."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ _LETTER_HEIGHT = 11  # at this size a descriptor spans a few letters, and the gr
 _FEWEST_PIXELS = 250_000  # a card has so little print that its finer detail is needed
 _MOST_PIXELS = 900_000
 _MOST_POINTS = 1500
+_FEWEST_PAIRS, _FEWEST_AGREEING, _MOST_PAIRS = 6, 8, 400
+SCALES = 0.3, 3  # between two pages of one family
 _TOLERANCE = 4.0  # pixels at that size; paper curls and stretches
 
 
@@ -48,7 +50,7 @@ def find_landmarks(picture: np.ndarray, most: int) -> Landmarks:
 
 
 def landmarks_of(page: Page) -> Landmarks:
-    """Call it through `page.cached`."""
+    """The landmarks of the page's ink, portraits left out. Call it through `page.cached`."""
     regions = page.cached(regions_of)
     ink, printed = regions.ink, regions.ink.mask * 255
     for portrait in regions.marks["portrait"]:
@@ -64,19 +66,19 @@ def align(known: Landmarks, page: Landmarks, parts: int = 1) -> tuple[np.ndarray
     """
     found = np.zeros(len(known.points), bool)
     placings: list[np.ndarray] = []
-    if min(len(known.points), len(page.points)) < 6:
+    if min(len(known.points), len(page.points)) < _FEWEST_PAIRS:
         return found, placings
     likeness = known.directions @ page.directions.T
     nearest = likeness.argmax(1)
     order = np.argsort(-likeness[np.arange(len(nearest)), nearest])
-    left = order[np.sort(np.unique(nearest[order], return_index=True)[1])][:400]
+    left = order[np.sort(np.unique(nearest[order], return_index=True)[1])][:_MOST_PAIRS]
     for _ in range(parts):
-        if len(left) < 6:
+        if len(left) < _FEWEST_PAIRS:
             break
         fit, agrees = cv2.estimateAffinePartial2D(
             known.points[left], page.points[nearest[left]], ransacReprojThreshold=_TOLERANCE, maxIters=1000
         )
-        if fit is None or agrees.sum() < 8 or not 0.3 < np.hypot(*fit[0, :2]) < 3:
+        if fit is None or agrees.sum() < _FEWEST_AGREEING or not SCALES[0] < np.hypot(*fit[0, :2]) < SCALES[1]:
             break
         found[left[agrees[:, 0] > 0]] = True
         placings.append(fit)

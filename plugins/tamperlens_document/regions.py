@@ -67,7 +67,7 @@ class Regions:
 
 
 def regions_of(page: Page) -> Regions:
-    """Call it through `page.cached`."""
+    """Finds what is on the page. Call it through `page.cached`."""
     scale = int(np.ceil(np.sqrt(page.width * page.height / MAX_WORKING_PIXELS)))
     rgb, gray = (page.rgb, page.gray) if scale == 1 else (shrunk(page.rgb, scale), shrunk(page.gray, scale))
     ink = find_ink(gray)
@@ -95,7 +95,7 @@ def regions_of(page: Page) -> Regions:
 
 
 def _is_inside(box: Box, gray: np.ndarray) -> bool:
-    """What touches the picture's edge is the paper's own edge, or its shadow."""
+    """Whether a box is clear of the picture's edge, where the paper's own edge and shadow look like marks."""
     return min(*box[:2], gray.shape[1] - box[0] - box[2], len(gray) - box[1] - box[3]) > 8
 
 
@@ -165,7 +165,7 @@ def _large_strokes(pieces: np.ndarray, stats: np.ndarray, ink: Ink) -> list[Box]
 
 
 def _is_handwritten(mark: np.ndarray, ink: Ink) -> bool:
-    """A signature runs along the line, mostly in one stroke; a stamp is made of many pieces."""
+    """Whether a mark runs along the line mostly in one stroke, as a signature does and a stamp does not."""
     tall, long = mark.T.shape if ink.sideways else mark.shape
     areas = cv2.connectedComponentsWithStats(np.ascontiguousarray(mark))[2][1:, 4]
     return bool(long > 1.6 * tall and areas.size and areas.max() > 0.6 * areas.sum())

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tamperlens_document.landmarks import Landmarks, align
+from tamperlens_document.landmarks import SCALES, Landmarks, align
 from tamperlens_document.template import CHANCE
 
 POINTS = 40  # of each layout
@@ -21,7 +21,6 @@ _LOOK = 128  # bytes of a descriptor; a point's x and y follow as two `float16`
 _DIMENSIONS = 32
 _SURE_PAIRS = 10  # the likest pairs of a layout, of which every two propose a placing
 _TOLERANCE = 8.0  # pixels
-_SCALES = 0.3, 3
 _LAYOUTS_AT_ONCE = 16
 
 
@@ -83,4 +82,4 @@ def _agreeing(points: np.ndarray, places: np.ndarray, likeness: np.ndarray) -> n
     factor = (end - start) / (from_end - from_start + np.float32(1e-3))
     laid = start[..., None] + factor[..., None] * (points[:, None] - from_start[..., None])
     agrees = (np.abs(laid - places[:, None]) < _TOLERANCE) & (likeness[:, None] > 0)
-    return (agrees.sum(2) * (np.abs(factor) > _SCALES[0]) * (np.abs(factor) < _SCALES[1])).max(1)
+    return (agrees.sum(2) * (np.abs(factor) > SCALES[0]) * (np.abs(factor) < SCALES[1])).max(1)

@@ -13,6 +13,8 @@ CHANCE = 12  # landmarks; pages of unrelated issuers seldom share any, and then 
 MOST_REFERENCES = 10  # with 6, invoices set in many fonts were strangers to their own family
 _MOST_COMPARED = 24
 _PARTS = 2
+_CLOSE = 0.6  # of the best reference's shared landmarks, from which another may be the page's layout
+_OVERHANG = 4  # pixels by which a point may lie beyond the edge
 _SHEET = (np.array(list(np.ndindex(40, 40))) + 0.5) / 40
 
 
@@ -26,7 +28,10 @@ class Fit:
 
 
 def fit_of(references: Sequence[Landmarks], page: Landmarks) -> Fit:
-    """By the reference that fits best. A family may have several layouts, such as a first and a second page."""
+    """The page's fit to the reference that fits it best.
+
+    A family may have several layouts, such as a first and a second page.
+    """
     fits = []
     for reference in references:
         found, placings = align(reference, page, _PARTS)
@@ -35,13 +40,14 @@ def fit_of(references: Sequence[Landmarks], page: Landmarks) -> Fit:
             trimmed = _beyond(_SHEET * reference.size, placings[:1], page)
             fits.append(Fit(int(found.sum()), _beyond(reference.points, placings, page), trimmed))
     most = max((fit.shared for fit in fits), default=0)
-    close = [fit for fit in fits if fit.shared > 0.6 * most] or [Fit(0, 0, 0)]
+    close = [fit for fit in fits if fit.shared > _CLOSE * most] or [Fit(0, 0, 0)]
     return Fit(most, min(fit.cut_off for fit in close), min(fit.trimmed for fit in close))
 
 
 def _beyond(points: np.ndarray, placings: Sequence[np.ndarray], page: Landmarks) -> float:
+    """The share of the points that every placing lays outside the page."""
     placed = np.array([points @ placing[:, :2].T + placing[:, 2] for placing in placings])
-    return float(((placed < -4) | (placed > page.size + 4)).any(2).all(0).mean())
+    return float(((placed < -_OVERHANG) | (placed > page.size + _OVERHANG)).any(2).all(0).mean())
 
 
 def learn_template(pages: Sequence[Landmarks]) -> tuple[list[Landmarks], list[Fit]]:

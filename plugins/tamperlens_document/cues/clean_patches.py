@@ -17,6 +17,7 @@ CLEAN = 0.3  # of the grain of the paper around
 FAINTEST_GRAIN = 0.2  # grey levels; under this, honest paper is flat in places too
 DARKEST_FILL = 0.8  # of the paper's level; what is flat and darker is a logo or a bar, and passes for no paper
 ENOUGH = 36  # cells: the inside of a short word at 200 dpi, once a JPEG save has ruffled its rim
+_BLACK, _NEAR_WHITE, _WHITE = 30, 246, 253  # grey levels
 
 
 def too_clean(page: Page) -> list[Evidence]:
@@ -30,7 +31,7 @@ def too_clean(page: Page) -> list[Evidence]:
     level = shrunk(gray, CELL)
     # Clipping flattens paper too: where it is black, and where it is white and the paper around nearly is.
     paper = cv2.medianBlur(level, 41)
-    clipped = (level < 30) | ((level > 253) & (paper > 246))
+    clipped = (level < _BLACK) | ((level > _WHITE) & (paper > _NEAR_WHITE))
     flat = (cv2.blur(grain, (2, 2)) < CLEAN * around) & (around > 32 * FAINTEST_GRAIN) & ~clipped
     flat &= level > DARKEST_FILL * paper
     clean = cv2.morphologyEx(flat.view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 3), np.uint8))

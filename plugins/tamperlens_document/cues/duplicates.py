@@ -31,7 +31,9 @@ ENOUGH = 3.0  # summed log-ratios of distance: two or three patches, as one copi
 REPEATING_SHARE = 0.12  # of patches with an exact twin, from which a page was never paper or is stored as symbols
 NEARLY_EQUAL = 1.5  # real scans have twins this close for up to 2% of their patches, and most resized screens over 6%
 SPOTLESS = 0.995  # share of the paper at one level; scans that are clipped to white keep specks and ringing
-_BAND = 1024
+SPARSE_PAGE = 400  # patches
+_BLACK = 30  # grey level
+_BAND = 1024  # rows examined at once, which bounds memory
 _COSINES = dct.cosines(SIDE)
 _COARSE = np.stack([np.outer(_COSINES[u], _COSINES[v]).ravel() for u in range(4) for v in range(4 - u) if u + v], 1)
 
@@ -73,7 +75,7 @@ class _Pairs:
 
 
 def patches_of(page: Page) -> PagePatches:
-    """Call it through `page.cached`."""
+    """Cuts the page's patches. Call it through `page.cached`."""
     regions = page.cached(regions_of)
     stride = regions.scale * 2
     reach, margin = stride * (SIDE // 2), stride * SIDE
@@ -144,7 +146,7 @@ def repeats_itself(page: Page) -> bool:
     if (exact > REPEATING_SHARE and len(exact_shifts) > 8) or (near > REPEATING_SHARE / 2 and len(near_shifts) > 20):
         return True
     # A page with little on it has few repeats to show, so there spotless paper is enough.
-    few = len(patches.places) < 400 or (len(exact_shifts) > 2 and exact > REPEATING_SHARE / 2)
+    few = len(patches.places) < SPARSE_PAGE or (len(exact_shifts) > 2 and exact > REPEATING_SHARE / 2)
     return bool(few and len(exact_shifts) and _flatness(page, (0, 0, page.width, page.height), 16) > 0.97)
 
 
@@ -156,13 +158,14 @@ def _is_typeset(page: Page) -> bool:
 
 
 def _is_beside_black(page: Page, box: Box) -> bool:
-    """The slanting edge of a black ground or bar is a stair of equal steps."""
+    """Whether solid black lies beside a box. Its slanting edge is a stair of equal steps, which look like copies."""
     regions = page.cached(regions_of)
     near = regions.gray[slices(grown(regions.off_page(box), round(regions.ink.height), regions.gray.shape))]
-    return bool(cv2.dilate(near, square(0.7 * regions.ink.height)).min() < 30)
+    return bool(cv2.dilate(near, square(0.7 * regions.ink.height)).min() < _BLACK)
 
 
 def copied_on_the_page(page: Page) -> list[Evidence]:
+    """Pairs of equal pieces within the page. Which of the two is the copy is left to other cues."""
     twins, typeset, evidence = page.cached(_twins), _is_typeset(page), []
     summary = "This {} is a copy of another place on the page: two printings are never so exactly alike."
     for strength, box, (_, dx, dy) in _copies(page.cached(patches_of), twins, twins.forward):

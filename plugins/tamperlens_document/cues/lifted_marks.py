@@ -20,6 +20,7 @@ from tamperlens_document.landmarks import Landmarks, align, find_landmarks
 from tamperlens_document.regions import regions_of
 
 SAME_IMPRESSION = 0.96  # correlation of fine detail; separate impressions of StaVer's stamps reach 0.93
+ALIKE = 0.8
 MOST_MARKS = 8  # on one page, largest first
 _MOST_COMPARED = 4  # closely: those that share the most landmarks, as the same impression does
 _LARGEST_SIDE = 400
@@ -47,7 +48,7 @@ class Mark:
 
 
 def marks_of(page: Page) -> list[Mark]:
-    """Call it through `page.cached`."""
+    """The page's largest stamps and signatures. Call it through `page.cached`."""
     regions, marks = page.cached(regions_of), []
     boxes = sorted(regions.marks["stamp"] + regions.marks["signature"], key=lambda box: -box[2] * box[3])
     for box in boxes[:MOST_MARKS]:
@@ -83,14 +84,17 @@ def _likeness(known: Mark, mark: Mark, rough: np.ndarray) -> tuple[float, bool]:
 
 
 def lifted_marks(marks: Sequence[Mark], enrolled: Sequence[Mark]) -> list[Evidence]:
-    """A printed logo is no forgery, for it stays in place or is on several pages. Nor is a page sent again."""
+    """The marks that are the same impression as an enrolled one, in another place.
+
+    A printed logo stays in place or is on several pages, and so does every mark of a page that is sent again.
+    """
     evidence = []
     for mark in marks:
         aligned = [(known, *align(known.landmarks, mark.landmarks)) for known in enrolled]
         closest = sorted(aligned, key=lambda each: -each[1].sum())[:_MOST_COMPARED]
         alike = sorted((_likeness(known, mark, maps[0]) for known, _, maps in closest if maps), reverse=True)
         (best, in_place), (second, _) = [*alike, (0.0, False), (0.0, False)][:2]
-        if best > 0.8 and not in_place and second < SAME_IMPRESSION:
+        if best > ALIKE and not in_place and second < SAME_IMPRESSION:
             strength = min(3.0, (1 - SAME_IMPRESSION) / max(1 - best, 1e-3))
             summary = "This {} is the same impression as one on an enrolled page, down to the grain of its ink."
             x, y, width, height = mark.frame[:4].tolist()

@@ -60,7 +60,7 @@ def _weight(log_odds: np.ndarray) -> float:
 
 
 def _is_on_the_sheet(regions: Regions, box: Box) -> bool:
-    """Scanners' software paints at the picture's edge, though not on words; solid black has no texture to judge."""
+    """Whether a box is clear of the edge, where scanners' software paints, and of solid black, which is flat."""
     (x, y, width, height), gray = box, regions.gray
     written = np.mean(regions.word_labels[slices(box)] > 0) > 0.05
     inside = min(x, y, gray.shape[1] - x - width, len(gray) - y - height) >= (1 if written else 3) * STRIDE

@@ -52,7 +52,7 @@ def odd_numbers(page: Page) -> list[Evidence]:
 
 
 def strengths_of(log_odds: np.ndarray, coding: float) -> np.ndarray:
-    """A page with many odd numbers, such as a form that was filled in, needs an odder one for an alarm."""
+    """The numbers' strengths. A page with many odd ones, such as a filled form, needs an odder one for an alarm."""
     usual = np.sort(log_odds)[-1 - USUAL_RANK] if len(log_odds) > USUAL_RANK else 0
     enough = ENOUGH + IN_BLACK_AND_WHITE * (coding == BLACK_AND_WHITE)
     return np.exp2((log_odds - enough - max(0, usual)) / DOUBLING)

@@ -17,7 +17,7 @@ from tamperlens_document.screens.glyphs import glyphs_of
 from tamperlens_document.screens.numbers import numbers_of
 
 INK = 14  # grey levels from the ground, beyond which a pixel is meant to be seen
-UNSEEN = 4.5  # grey levels; a designer's chip or highlight differs by more, or no one would see it
+UNSEEN = 3.5  # grey levels; a designer's chip or highlight differs by more, or no one would see it
 ENOUGH = 0.3  # the area of the patch, in squares of a digit's height
 GROUND_AREA = 60  # in those squares, from which a level is one of the page's own
 TALLEST = 3.5  # digits' heights
@@ -44,9 +44,13 @@ def wrong_shades(page: Page) -> list[Evidence]:
     ]
     evidence = []
     for strength, box in standing_out(patches, ENOUGH, 2, 3):
-        if _is_beside_a_number(box, boxes) and _has_an_exact_rim(box, offsets, blank):
+        if (
+            _is_beside_a_number(box, boxes)
+            and _has_an_exact_rim(box, offsets, blank)
+            and not _is_near_colour(page, box)
+        ):
             levels = offsets[slices(box)][off[slices(box)] > 0]
-            designed = np.abs(levels).mean() > UNSEEN or _is_a_chip(box, boxes)
+            designed = np.abs(levels).mean() > UNSEEN or _is_a_chip(box, glyphs.boxes * glyphs.scale)
             strength = min(np.sqrt(strength), UNSURE if designed else _MOST_STRENGTH)
             shade = "lighter" if levels.mean() > 0 else "darker"
             summary = f"Something seems to have been painted over here: the background is slightly {shade}."
@@ -73,13 +77,21 @@ def _is_beside_a_number(patch: Box, numbers: np.ndarray) -> bool:
     return any(overlap(patch, (x - 2 * tall, y, wide + 4 * tall, tall)) > 0.1 for x, y, wide, tall in numbers.tolist())
 
 
-def _is_a_chip(patch: Box, numbers: np.ndarray) -> bool:
-    """A designer's chip or field leaves room above and below its number."""
+def _is_a_chip(patch: Box, glyphs: np.ndarray) -> bool:
+    """A designer's chip or field leaves room on all sides of its text."""
     x, y, width, height = patch
-    lefts, tops, widths, heights = numbers.T
-    above, below = tops - y, y + height - tops - heights
-    padded = (np.minimum(above, below) > 0.35 * heights) & (np.abs(above - below) < 0.5 * heights)
-    return bool((padded & (lefts > x + 0.3 * heights) & (lefts + widths < x + width - 0.3 * heights)).any())
+    middles = glyphs[:, :2] + glyphs[:, 2:] / 2
+    held = glyphs[((middles > (x, y)) & (middles < (x + width, y + height))).all(1)]
+    if not len(held):
+        return False
+    left, top, wide, tall = around(held)
+    return min(left - x, x + width - left - wide) > 0.5 * tall and height > 1.3 * tall and top > y
+
+
+def _is_near_colour(page: Page, patch: Box) -> bool:
+    """JPEG smears colour over twice the distance, and where that clips, the brightness shifts too."""
+    colour = cv2.cvtColor(page.rgb[slices(grown(patch, _BLOCK, page.rgb.shape))], cv2.COLOR_RGB2YCrCb)
+    return page.jpeg is not None and bool(np.ptp(colour[..., 1:], axis=(0, 1)).max() > INK)
 
 
 def _has_an_exact_rim(patch: Box, offsets: np.ndarray, blank: np.ndarray) -> bool:

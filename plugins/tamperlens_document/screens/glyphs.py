@@ -50,7 +50,7 @@ class Glyphs:
 
 
 def glyphs_of(page: Page) -> Glyphs:
-    """Call it through `page.cached`."""
+    """Finds and measures the glyphs. Call it through `page.cached`."""
     scale = int(np.ceil(np.sqrt(page.width * page.height / LARGEST_PICTURE)))
     rgb, gray = (page.rgb, page.gray) if scale == 1 else (shrunk(page.rgb, scale), shrunk(page.gray, scale))
     reach = max(15, np.sqrt(gray.size) / 70)

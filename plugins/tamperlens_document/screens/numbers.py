@@ -37,7 +37,7 @@ class Numbers:
 
 
 def numbers_of(page: Page) -> Numbers:
-    """Call it through `page.cached`."""
+    """The page's numbers, by the shipped digit classifier. Call it through `page.cached`."""
     glyphs = page.cached(glyphs_of)
     return find_numbers(glyphs, digit_probabilities(digit_inputs(glyphs), shipped_weights()))
 
@@ -76,7 +76,7 @@ def is_amount(glyphs: Glyphs, digits: np.ndarray) -> bool:
 
 
 def _is_thin(glyphs: Glyphs, rows: np.ndarray) -> np.ndarray:
-    """Like the slash in a date."""
+    """Whether each glyph is as narrow as the slash in a date."""
     return glyphs.boxes[rows, 2] < 0.5 * glyphs.boxes[rows, 3]
 
 
