@@ -30,7 +30,7 @@ class Sign(Enum):
     OUT_OF_ORDER = 1.5, "it was not written together with its line"
     LAST = 1.5, "it was written after everything else"
     UNLIKE_COLUMN_ORDER = 0.5, "the rest of its column was written line by line"
-    APPENDED = 1.0, "it is stored as an addition to the page"
+    APPENDED = 1.5, "it is stored as an addition to the page"
     PATCH = 1.5, "it stands on a patch of its own"
     SIZE = 1.5, "its size is slightly off"
     COLOUR = 1.5, "its colour is slightly off"

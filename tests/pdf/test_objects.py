@@ -73,6 +73,12 @@ def test_a_box_lies_on_its_word_however_the_page_is_turned(tmp_path, rotate):
     assert (page.gray[boxes.slices(boxes.grown(word.box, 2, page.gray.shape))] < 128).sum() == (page.gray < 128).sum()
 
 
+def test_a_negative_font_size_under_a_turned_matrix_is_upright(tmp_path):
+    [page] = pages_of(tmp_path, pdf_of("BT /F -10 Tf -1 0 0 -1 100 700 Tm (1,250.00) Tj ET"))
+    objects = page.extract(PDF_OBJECTS)
+    assert (objects.sheet.turns, [(word.text, word.size) for word in objects.words]) == (0, [("1,250.00", 10)])
+
+
 def test_a_scan_and_a_picture_have_no_objects(tmp_path):
     assert pages_of(tmp_path, scanned())[0].extract(PDF_OBJECTS) is None
     assert Page(photo()).extract(PDF_OBJECTS) is None

@@ -114,7 +114,7 @@ def _read(exhibit: Exhibit, metadata: Metadata) -> None:
         _read_blocks(pillow_heif.open_heif(exhibit.path).info, metadata)
         return
     with Image.open(exhibit.path) as image:
-        blocks = dict(image.info)
+        blocks: dict[Any, Any] = dict(image.info)
         if image.format == "PNG":
             blocks |= _png_blocks(exhibit.path, metadata)
         elif isinstance(comment := blocks.get("comment"), bytes):

@@ -16,7 +16,8 @@ CUE = "hidden-text"
 # Distances are shares of the font's size.
 PHRASE_GAP = 0.8
 TOUCHING = 0.2
-PATCH_HEIGHT = 3.2  # a cover this low was fitted to one line of text
+PATCH_HEIGHT = 2.5  # a cover this low was fitted to one line of text
+PATCH_SLACK = 3.2  # by which it may be wider than the old text and the new
 SIMILAR_SIZE = 1.5  # the ratio of sizes up to which one text can pass for another
 
 MIN_COVERED = 0.5  # of a text's area
@@ -161,7 +162,7 @@ def _is_open_redaction(cover: Shape, change: _Change, layout: Layout) -> bool:
 
 def _is_fitted(cover: Shape, change: _Change) -> bool:
     texts = Area.around([change.area, *(run.area for run in change.new)])
-    return cover.area.width < texts.width + PATCH_HEIGHT * change.size
+    return cover.area.width < texts.width + PATCH_SLACK * change.size
 
 
 def _read(runs: list[Run]) -> str:

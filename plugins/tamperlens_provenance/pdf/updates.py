@@ -92,8 +92,8 @@ class _State:
         self.revision = revision
         with ExitStack() as stack:
             source = stack.enter_context(Prefix(path, revision.length)) if revision else path
-            options = {"attempt_recovery": revision is None, "inherit_page_attributes": False}
-            self.pdf = stack.enter_context(pikepdf.open(source, **options))
+            opened = pikepdf.open(source, attempt_recovery=revision is None, inherit_page_attributes=False)
+            self.pdf = stack.enter_context(opened)
             self.pages = [page.obj.objgen for page in self.pdf.pages]
             table = self.pdf.get_xref_table()
             offsets = {key[0]: entry.offset for key, entry in table.items() if entry.type == 1}
@@ -101,7 +101,7 @@ class _State:
             self.places = {
                 key: (entry.offset, None)
                 if entry.type == 1
-                else (offsets.get(entry.obj_stream_number), entry.obj_stream_index)
+                else (offsets.get(entry.obj_stream_number or 0), entry.obj_stream_index)
                 for key, entry in table.items()
                 if entry.type
             }

@@ -29,7 +29,7 @@ class Drawing:
         handles: The objects' addresses, valid while the page is open.
         kinds: PDFium's object types.
         bounds: N×4, as left, bottom, right and top.
-        axes: N×2×2. For text, the directions and scales of its x and y axes.
+        axes: N×2×2. For text, its x and y axes, each as long as the font's size.
         layers: Indices into `LAYERS`.
     """
 
@@ -101,7 +101,10 @@ def _layers(
 def _opened(handles: np.ndarray, matrix: np.ndarray) -> Iterator[list[np.ndarray]]:
     """Handles, kinds, bounds and axes of each stretch of objects between forms, and of those inside the forms."""
     kinds = returned("FPDFPageObj_GetType", handles.tolist())
-    columns = handles, kinds, transformed(_bounds(handles), matrix), _matrices(handles.tolist())[:, :2] @ matrix[:2, :2]
+    axes = _matrices(handles.tolist())[:, :2] @ matrix[:2, :2]
+    # The font's size may be negative, which turns the text over.
+    sizes = written("FPDFTextObj_GetFontSize", handles.tolist(), dtype=np.float32, values=1)
+    columns = handles, kinds, transformed(_bounds(handles), matrix), axes * sizes[:, :, None]
     start = 0
     for at in np.flatnonzero(kinds == raw.FPDF_PAGEOBJ_FORM).tolist():
         yield [column[start:at] for column in columns]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from tamperlens.toolkit.pdf_objects.bulk import function, returned, written
+from tamperlens.toolkit.pdf_objects.bulk import function, returned
 from tamperlens.toolkit.pdf_objects.drawing import LAYERS, Drawing, colours_of, transformed
 from tamperlens.toolkit.pdf_objects.model import Area, Font, Run, Sheet, Word
 
@@ -42,9 +42,8 @@ def styles_of(drawing: Drawing, glyphs: np.ndarray, to_upright: np.ndarray) -> S
     font_handles = returned("FPDFTextObj_GetFont", handles).tolist()
     numbering = {handle: number for number, handle in enumerate(dict.fromkeys(font_handles))}
     numbers[orders], colours[orders] = [numbering[handle] for handle in font_handles], colours_of(handles)
-    stated = written("FPDFTextObj_GetFontSize", handles, dtype=np.float32, values=1)[:, 0]
     axes = drawing.axes[orders]
-    sizes[orders] = np.abs(stated * np.linalg.det(axes) / np.hypot(*axes[:, 0].T).clip(1e-9)).clip(1e-3)
+    sizes[orders] = np.abs(np.linalg.det(axes) / np.hypot(*axes[:, 0].T).clip(1e-9)).clip(1e-3)
 
     ink = transformed(glyphs["ink"], to_upright)
     heights, font_of_glyph = (ink[:, 3] - ink[:, 1]) / sizes[glyphs["order"]], numbers[glyphs["order"]]

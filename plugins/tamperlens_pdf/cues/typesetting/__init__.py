@@ -55,6 +55,8 @@ def _signs(suspect: Suspect) -> Iterator[Sign]:
     with_words = any(map(is_wording, suspect.written_with))
     if with_words and not purpose.fits_in(suspect):
         return
+    if not (is_amount or purpose.shares_baseline(suspect)):  # an office stamps dates and reference numbers anywhere
+        return
     yield from added + unlike
     applies = {
         Sign.IMITATES: not _FROM_ELSEWHERE.isdisjoint(added) and purpose.imitates(suspect),

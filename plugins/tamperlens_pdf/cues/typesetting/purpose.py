@@ -15,7 +15,7 @@ MIN_ON_PATCH = 0.5  # of the number's area
 def imitates(suspect: Suspect) -> bool:
     run = suspect.run
     if run.layer == "comment":  # a remark in the margin is near a line too, but not on its very baseline
-        return _shares_baseline(suspect, ALIGNED) or any(similar_size(peer.latest, run) for peer in suspect.column)
+        return shares_baseline(suspect) or any(similar_size(peer.latest, run) for peer in suspect.column)
     return any(similar_size(other, run) for other in suspect.around)
 
 
@@ -26,7 +26,12 @@ def fits_in(suspect: Suspect) -> bool:
         return False
     ends_alike = any(abs(peer.area.right - suspect.figure.area.right) < ALIGNED for peer in suspect.column)
     starts = (run.area.left for run in layout.runs if run.font != suspect.run.font and is_wording(run))
-    return _shares_baseline(suspect, EXACT) or (ends_alike and any(abs(left - whole.left) < EXACT for left in starts))
+    return shares_baseline(suspect, EXACT) or (ends_alike and any(abs(left - whole.left) < EXACT for left in starts))
+
+
+def shares_baseline(suspect: Suspect, tolerance: float = ALIGNED) -> bool:
+    run = suspect.run
+    return any(abs(other.baseline - run.baseline) < tolerance and similar_size(other, run) for other in suspect.line)
 
 
 def has_own_patch(suspect: Suspect) -> bool:
@@ -60,11 +65,6 @@ def fills_blank(suspect: Suspect) -> bool:
         for shape in suspect.layout.objects.shapes
         if shape.order < suspect.run.order and (shape.kind == "line" or shape.area.height < reach)
     )
-
-
-def _shares_baseline(suspect: Suspect, tolerance: float) -> bool:
-    run = suspect.run
-    return any(abs(other.baseline - run.baseline) < tolerance and similar_size(other, run) for other in suspect.line)
 
 
 def _is_patched(figure: Figure, layout: Layout) -> bool:
