@@ -16,11 +16,13 @@ from pathlib import Path
 
 import numpy as np
 import pypdfium2 as pdfium
+import tifffile
 from PIL import Image
 
 from tamperlens import Unreadable, read
 
 CAPPED_BYTES, CAPPED_SECONDS = 1 << 30, 5  # address space, and processor time
+SMALL_PAGE = (160, 200)
 
 
 def picture(width: int, height: int, seed: int = 0) -> Image.Image:
@@ -33,9 +35,9 @@ def saved(image: Image.Image, format: str, **options: object) -> bytes:
     return packed.getvalue()
 
 
-def scanned_pdf(pages: int) -> bytes:
-    """Each page holds its own copy of a 1.4 MP JPEG."""
-    document, jpeg = pdfium.PdfDocument.new(), saved(picture(1000, 1400), "jpeg")
+def scanned_pdf(pages: int, size: tuple[int, int] = (1000, 1400)) -> bytes:
+    """Each page holds its own copy of a JPEG."""
+    document, jpeg = pdfium.PdfDocument.new(), saved(picture(*size), "jpeg")
     for _ in range(pages):
         page, image = document.new_page(500, 700), pdfium.PdfImage.new(document)
         image.load_jpeg(io.BytesIO(jpeg), inline=True)
@@ -46,9 +48,36 @@ def scanned_pdf(pages: int) -> bytes:
     return packed.getvalue()
 
 
+def long_tiff(pages: int) -> bytes:
+    with tifffile.TiffWriter(packed := io.BytesIO()) as tiff:
+        page = np.asarray(picture(*SMALL_PAGE))
+        for _ in range(pages):
+            tiff.write(page, compression="zlib", compressionargs={"level": 1}, metadata=None)
+    return packed.getvalue()
+
+
+def typeset_pdf(pages: int) -> bytes:
+    """Born-digital A4 pages of 50 lines."""
+    from tests.formats.pdfs import Pdf, text  # here, or its imports would count in every file's memory
+
+    pdf = Pdf()
+    for _ in range(pages):
+        lines = (text(f"Card payment number {row}, 1,250.00 " * 2, 40, 40 + 15 * row) for row in range(50))
+        pdf.page("".join(lines))
+    return pdf.save().replace(b"[0 0 300 400]", b"[0 0 595 842]")
+
+
+def long_files() -> Iterator[tuple[str, bytes]]:
+    """Their pages are small, so that any cost which grows faster than their number shows."""
+    for pages in (200, 2000):
+        yield f"TIFF, {pages:,} small pages", long_tiff(pages)
+        yield f"PDF, {pages:,} small scans", scanned_pdf(pages, SMALL_PAGE)
+
+
 def admitted() -> Iterator[tuple[str, bytes]]:
     yield "PDF, 5 pages", scanned_pdf(5)
     yield "PDF, 500 pages", scanned_pdf(500)
+    yield "PDF, 100 typeset pages", typeset_pdf(100)
     yield "JPEG, 20 MP", saved(picture(5160, 3872), "jpeg")
     yield "JPEG, 200 MP", saved(picture(16320, 12240), "jpeg")
     yield "TIFF, A3 at 600 dpi", saved(picture(7016, 9921), "tiff")
@@ -94,10 +123,10 @@ def report(path: str, capped: bool) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "exhibit")
-        for capped, files in ((False, admitted()), (True, refused())):
+        for capped, files in ((False, long_files()), (False, admitted()), (True, refused())):
             for name, content in files:
                 path.write_bytes(content)
-                print(f"{name:22}", end="", flush=True)
+                print(f"{name:26}", end="", flush=True)
                 code = f"from benchmarks.formats import report; report({str(path)!r}, {capped})"
                 subprocess.run([sys.executable, "-c", code], check=True)
 

@@ -12,6 +12,7 @@ from PIL import Image
 from tamperlens import Limits, Unreadable
 from tamperlens.api.jpeg import Jpeg
 from tamperlens.formats import sheet
+from tamperlens.toolkit.metadata import metadata_of
 from tests.formats.pdfs import FULL_PAGE, Pdf, scan
 from tests.formats.pictures import decoded, distance, encoded, oriented, pages_of, photo, quadrants
 
@@ -118,3 +119,4 @@ def test_a_jpeg_packed_as_jpeg_xl_keeps_its_blocks(tmp_path):
     content = oriented(photo(), 6)
     [packed] = pages_of(tmp_path, imagecodecs.jpegxl_encode_jpeg(content))
     assert (packed.exhibit.format, packed.jpeg.data, packed.rgb.shape) == ("jpegxl", content, photo().shape)
+    assert metadata_of(packed.exhibit).exif[0x0112] == 6

@@ -3,7 +3,7 @@
 from tamperlens.routing.kinds import HEAD
 from training.router import examples, head
 
-EXAMPLES = 6000  # of each kind
+EXAMPLES, STEPS = 6000, 1500  # the examples are of each kind
 
 if __name__ == "__main__":
-    head.main(__doc__, examples.photo, examples.document, EXAMPLES, HEAD)
+    head.main(__doc__, examples.photo, examples.document, EXAMPLES, STEPS, HEAD)

@@ -18,11 +18,11 @@ from training.router.examples import Sources
 Example = Callable[[Generator, Sources], np.ndarray]
 
 DRAWN = 700  # cards, and as many app screens
-HIDDEN, DROPOUT, BATCH, STEPS = 64, 0.4, 256, 1500
+HIDDEN, DROPOUT, BATCH = 64, 0.4, 256
 LABEL_SMOOTHING = 0.02  # some of the photographs show a menu or a screen, and so are labelled wrongly
 
 
-def main(description: str | None, negative: Example, positive: Example, count: int, output: Path) -> None:
+def main(description: str | None, negative: Example, positive: Example, count: int, steps: int, output: Path) -> None:
     """The command that makes `count` examples of each class, and fits and saves a head."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("photos", type=Path, help="a folder of openly licensed photographs")
@@ -30,7 +30,7 @@ def main(description: str | None, negative: Example, positive: Example, count: i
     parser.add_argument("fonts", type=Path, help="a folder of fonts")
     folders = parser.parse_args()
     sources = Sources.gather(folders.photos, folders.scans, folders.fonts, DRAWN)
-    np.savez(output, **fit(features(sources, negative, positive, count)))
+    np.savez(output, **fit(features(sources, negative, positive, count), steps))
 
 
 def features(sources: Sources, negative: Example, positive: Example, count: int) -> np.ndarray:
@@ -39,7 +39,7 @@ def features(sources: Sources, negative: Example, positive: Example, count: int)
     return np.stack([subject.features(make(rng, sources)) for _ in range(count) for make in (negative, positive)])
 
 
-def fit(rows: np.ndarray, steps: int = STEPS) -> dict[str, np.ndarray]:
+def fit(rows: np.ndarray, steps: int) -> dict[str, np.ndarray]:
     """Two linear layers, with a ReLU between them, that give the log odds that a row of `features` is positive."""
     torch.manual_seed(0)
     mean, deviation = rows.mean(axis=0), rows.std(axis=0) + 0.01

@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING
 from tamperlens.api.errors import Unreadable
 from tamperlens.api.hooks import Attachment, Format
 from tamperlens.api.limits import Limits
-from tamperlens.formats import iso_boxes, signatures
+from tamperlens.formats import signatures
+from tamperlens.toolkit import iso_boxes
 
 if TYPE_CHECKING:
     import numpy as np

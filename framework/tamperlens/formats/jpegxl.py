@@ -7,9 +7,10 @@ from PIL import Image
 
 from tamperlens.api.limits import Limits
 from tamperlens.api.page import Exhibit, Page
-from tamperlens.formats import iso_boxes, jpeg
+from tamperlens.formats import jpeg
 from tamperlens.formats.bounds import check_pixels
 from tamperlens.formats.pixels import eight_bits, is_transparent, rgb_of
+from tamperlens.toolkit import iso_boxes
 
 _BARE_SIGNATURE = b"\xff\x0a"
 _HEADER_BYTES = 16

@@ -19,6 +19,8 @@ from xml.etree import ElementTree
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
 
+from tamperlens.toolkit import iso_boxes
+
 if TYPE_CHECKING:
     from tamperlens.api.page import Exhibit
 
@@ -113,6 +115,9 @@ def _read(exhibit: Exhibit, metadata: Metadata) -> None:
 
         _read_blocks(pillow_heif.open_heif(exhibit.path).info, metadata)
         return
+    if exhibit.format == "jpegxl":
+        _read_blocks(_jpegxl_blocks(exhibit.path), metadata)
+        return
     with Image.open(exhibit.path) as image:
         blocks: dict[Any, Any] = dict(image.info)
         if image.format == "PNG":
@@ -124,6 +129,23 @@ def _read(exhibit: Exhibit, metadata: Metadata) -> None:
             _read_tags(image.getexif(), metadata)
         elif image.format != "MPO":
             metadata.animated = getattr(image, "is_animated", False)
+
+
+def _jpegxl_blocks(path: Path) -> dict[str, bytes]:
+    from imagecodecs import brotli_decode
+
+    blocks = {}
+    with path.open("rb") as file:
+        for name, start, end in iso_boxes.boxes(path):
+            file.seek(start)
+            is_packed = name == b"brob"
+            name = file.read(4) if is_packed else name
+            if name in (b"Exif", b"xml "):
+                data = file.read(min(end - file.tell(), MAX_TEXT_BYTES))
+                data = bytes(brotli_decode(data, out=MAX_TEXT_BYTES)) if is_packed else data
+                # EXIF begins with the distance to its first tag directory's header.
+                blocks |= {"exif": data[4 + int.from_bytes(data[:4]) :]} if name == b"Exif" else {"xmp": data}
+    return blocks
 
 
 def _png_blocks(path: Path, metadata: Metadata) -> dict[str, bytes]:

@@ -36,7 +36,9 @@ class Masks:
         # PDFium reads some damaged files that pikepdf does not. Their masks still show when the page is drawn.
         with suppress(pikepdf.PdfError), pikepdf.open(self._path, inherit_page_attributes=False) as pdf:
             for image in pdf.objects:
-                mask = isinstance(image, pikepdf.Stream) and image.get("/SMask", image.get("/Mask"))
+                if not isinstance(image, pikepdf.Stream):
+                    continue
+                mask = image.get("/SMask" if "/SMask" in image else "/Mask")
                 if isinstance(mask, pikepdf.Stream):
                     with suppress(AttributeError, TypeError):
                         found[int(image.Width), int(image.Height), len(image.read_raw_bytes())] = _described(mask)
