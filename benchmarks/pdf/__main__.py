@@ -31,7 +31,7 @@ from tamperlens import Exhibit, Page, Result, read
 from tamperlens_pdf import Pdf
 from tamperlens_provenance import Provenance
 
-PAGES = 3
+PAGES = 2
 A4 = (2339, 1654, 3)  # at 200 dpi
 INVOICES_PER_PRODUCER = 16
 MAX_EDITED_BYTES = 600_000  # larger files only make the libraries slow

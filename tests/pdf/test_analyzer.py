@@ -100,6 +100,7 @@ def test_a_word_retyped_inside_a_line_is_found(screen):
         drawing(amount("1,250.00", colour="0.8 0 0 rg")),
         drawing() + text("Due", 40, 500) + amount("849.45", 500, "Other", 18),
         drawing() + text("RECEIVED 02.01.2027", 300, 450, "Other"),
+        drawing() + PATCH + text("SEEN", RIGHT - 38, SALARY_Y, "Bold", colour="0.8 0 0 rg"),
         drawing() + text("CLM-1001", 300, SALARY_Y + 2, "Other"),
         text("Claimed", 40, 500)
         + "100 498 m 200 498 l S "
@@ -108,7 +109,7 @@ def test_a_word_retyped_inside_a_line_is_found(screen):
         "".join(text(name, 40, 700 - 20 * at) for at, (name, _) in enumerate(ROWS))
         + "".join(amount(value, 700 - 20 * at) for at, (_, value) in enumerate(ROWS)),
     ],
-    ids=["bold", "red", "large total", "stamp", "claim number", "blank filled", "drawn by columns"],
+    ids=["bold", "red", "large total", "stamp", "opaque stamp", "claim number", "blank filled", "drawn by columns"],
 )
 def test_design_stamps_and_filled_blanks_raise_no_alarm(screen, content):
     assert screen(pdf_of(content)).verdict == "no_traces"

@@ -25,6 +25,7 @@ OTHER_COLOUR = 96  # levels
 MAX_UNCOVERED = 6  # phrases hidden with no patch; more are a layout's leftovers or an OCR layer
 MIN_DIGITS = 4  # of a number that is no amount; shorter ones are page numbers, which merging tools replace
 MIN_LETTERS = 3
+STAMP_RUNS = 4
 SAME_WORDS = 0.85  # the likeness of two texts
 
 
@@ -122,7 +123,7 @@ def _of_hidden(phrase: list[Word], layout: Layout, *, alone: bool) -> Iterator[E
     covers = [shape for shape in layout.shapes_at(area, MIN_COVERED) if shape.order > order]
     cover = min(covers, key=lambda shape: shape.area.extent, default=None)
     change = _Change(phrase, layout, in_any_order=cover is None)
-    patched = cover is not None and cover.area.height < PATCH_HEIGHT * change.size
+    patched = cover is not None and cover.area.height < PATCH_HEIGHT * change.size and not _is_stamp(cover, layout)
     if cover and cover.layer == "field" and not (change.changes_amount and digits(change.was).strip("0")):
         return  # A form's field lies over its printed hint.
     if cover and not change.new and _is_open_redaction(cover, change, layout):
@@ -157,6 +158,14 @@ def _is_open_redaction(cover: Shape, change: _Change, layout: Layout) -> bool:
     black_on_dark_text = max(*cover.colour, *change.first.colour) < OTHER_COLOUR
     return black_on_dark_text or bool(
         paper and colour_distance(cover.colour, paper) > OTHER_COLOUR and cover.colour != WHITE
+    )
+
+
+def _is_stamp(cover: Shape, layout: Layout) -> bool:
+    """Whether the cover is the label of a stamp, with coloured words on it."""
+    return any(
+        run.is_vivid and run.text.isalpha() and run.area.share_in(cover.area) > MIN_COVERED
+        for run in layout.drawn_after(cover.order, STAMP_RUNS)
     )
 
 
