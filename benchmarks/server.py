@@ -101,12 +101,15 @@ def time_reads(reviewer: httpx.Client, submitter: httpx.Client, count: int, samp
         "worklist, a filter that nothing fits": (reviewer, lambda: "/?verdict=inconclusive"),
         "worklist, a decision that nothing has": (reviewer, lambda: "/?review=referred"),
         "worklist, search for one file": (reviewer, lambda: f"/?q=img_{chance.randint(1, count):06}"),
+        "worklist, search by case and file": (reviewer, lambda: f"/?q=clm-{chance.randint(1, 999):06}+jpg"),
+        "worklist, seen before": (reviewer, lambda: "/?related=true"),
         "worklist, search that all fit": (reviewer, lambda: "/?q=clm"),
         "worklist of one submitter": (submitter, lambda: "/"),
         "worklist as JSON": (reviewer, lambda: "/api/v1/exhibits"),
         "case": (reviewer, lambda: f"/cases/{case()}"),
         "case as JSON": (reviewer, lambda: f"/api/v1/cases/{case()}"),
         "exhibit": (reviewer, lambda: f"/exhibits/{exhibit()}"),
+        "the next exhibit": (reviewer, lambda: f"/exhibits/{exhibit()}/next?undecided=true"),
     }
     print(f"{'Request':40} median ms   95% ms   server CPU ms")
     for name, (client, path) in requests.items():
@@ -145,7 +148,11 @@ def measure(store: Store, folder: Path, count: int, samples: int) -> None:
         url, server = stack.enter_context(serving("--jobs", 1))
         tokens = [accounts.create_token(store, "office1", role, "benchmark")[1] for role in ("reviewer", "submitter")]
         reviewer, submitter = (
-            stack.enter_context(httpx.Client(base_url=url, headers={"Authorization": f"Bearer {token}"}, timeout=120))
+            stack.enter_context(
+                httpx.Client(
+                    base_url=url, headers={"Authorization": f"Bearer {token}"}, timeout=120, follow_redirects=True
+                )
+            )
             for token in tokens
         )
         time_reads(reviewer, submitter, count, samples, server.pid)

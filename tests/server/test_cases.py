@@ -139,6 +139,17 @@ def test_a_mistaken_request_names_its_cause_and_leaves_nothing(sqlite_site, fiel
     assert (sqlite_site.rows(schema.cases), sqlite_site.stored_files()) == (0, set())
 
 
+def test_a_case_keeps_the_first_party_that_is_named(sqlite_site):
+    id = sqlite_site.opened({"a": b"a"})
+    path = f"/api/v1/cases/{id}/files"
+    assert [sqlite_site.post({party or "b": b"b"}, path=path, party=party).status_code for party in ("P", "", "Q")] == [
+        202,
+        202,
+        422,
+    ]
+    assert (sqlite_site.case(id)["party"], len(sqlite_site.case(id)["exhibits"])) == ("P", 3)
+
+
 def test_a_case_needs_a_file(sqlite_site):
     assert sqlite_site.post({}).json()["detail"] == "files: Field required"
 

@@ -45,10 +45,23 @@ def test_webhooks_are_added_listed_and_removed(sqlite_site):
     assert id not in call("webhook", "list")
 
 
+def test_a_familys_files_are_listed_and_removed_and_the_family_deleted(sqlite_site):
+    files = {"good.png": sqlite_site.png(), "bad.png": sqlite_site.png(level=200)}
+    sqlite_site.post(files, sqlite_site.admin, "/api/v1/families", family="shop")
+    assert call("families").split()[-3:] == ["shop", "2", "active"]
+    call("families", "remove-file", "shop", "bad.png")
+    assert call("families", "files", "shop").split()[3:] == ["good.png"]
+    for arguments, cause in ((["remove-file", "shop", "good.png"], "only file"), (["delete", "shop"], "--yes")):
+        with pytest.raises(WrongCall, match=cause):
+            call("families", *arguments)
+    call("families", "delete", "shop", "--yes")
+    assert (sqlite_site.stored_files(), call("verify")[:7]) == (set(), "Intact.")
+
+
 def test_a_report_is_written_for_one_case_only(sqlite_site, tmp_path):
     id = sqlite_site.screened({"a.png": sqlite_site.png()})["id"]
-    call("report", "claim", "--output", tmp_path / "a.pdf")
-    assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
+    call("report", "claim", "--output", tmp_path)
+    assert (tmp_path / "claim screening report.pdf").read_bytes().startswith(b"%PDF")
     sqlite_site.opened({"a": b"a"}, sqlite_site.rival)
     for reference, output, cause in (("claim", "b.pdf", id), ("other", "b.pdf", "No case"), (id, "b.txt", ".pdf")):
         with pytest.raises(WrongCall, match=cause):

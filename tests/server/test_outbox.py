@@ -1,3 +1,4 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -7,6 +8,7 @@ from tamperlens import hookimpl
 from tamperlens.config.registry import installed
 from tamperlens.queue import outbox
 from tamperlens.store import review_schema, webhooks
+from tests.pictures import drain
 from tests.server.receiver import webhook_receiver
 
 
@@ -50,6 +52,18 @@ def test_a_finished_case_is_announced_once_and_signed(site, receiver):
     with pytest.raises(WebhookVerificationError):
         Webhook(secret).verify(body.replace(b"suspicious", b"no_traces"), headers)
     assert secret not in site.admin.get("/api/v1/webhooks").text + site.admin.get("/api/v1/audit").text
+
+
+def test_a_cancelled_case_is_announced_as_cancelled_and_once_resumed_as_done(site, receiver):
+    hook(site, receiver)
+    id = finish(site)
+    outbox.deliver_due(site.store)
+    assert site.reviewer.get("/api/v1/cases?state=cancelled").json()["cases"][0]["id"] == id
+    assert site.clerk.post(f"/api/v1/cases/{id}/resume").json() == {"count": 1}
+    drain(site.store)
+    outbox.deliver_due(site.store)
+    assert [json.loads(body)["data"]["state"] for body, _ in receiver.messages] == ["cancelled", "done"]
+    assert site.clerk.post(f"/api/v1/cases/{id}/resume").json() == {"count": 0}  # The file is unreadable.
 
 
 def test_nothing_is_written_with_nobody_to_tell(site, receiver):

@@ -38,7 +38,9 @@ def test_the_worklist_is_searched_and_filtered(filled, monkeypatch, few):
     top = listed(filled)["exhibits"][0]
     assert names(filled, q="%") == names(filled, q=top["sha256"]) == names(filled, q=top["id"]) == ["100%.png"]
     assert names(filled, q="квитанция") == ["Квитанция.png"]
-    assert names(filled, q="harbour") == RANKED
+    assert names(filled, q="harbour") == names(filled, since="2020-01-01T00:00Z", related=False) == RANKED
+    assert names(filled, q="street 2.png harbour") == ["2.png"]
+    assert names(filled, q="harbour nothing") == names(filled, since="2999-01-01T00:00Z") == []
     assert names(filled, q="nothing") == names(filled, family="none") == []
     assert (names(filled, verdict="suspicious"), names(filled, state="failed")) == (RANKED[:2], RANKED[-1:])
 
@@ -110,7 +112,7 @@ def test_next_and_previous_keep_to_the_chosen_list(filled):
 
 def test_every_page_renders_whatever_a_files_state(filled):
     filled.opened({"waiting.png": b"x"})
-    paths = ["/", "/?verdict=&q=", "/families", "/queue", "/admin", "/account", "/docs"]
+    paths = ["/", "/?verdict=&q=", "/families", "/queue", "/admin", "/audit?q=harbour%20%25", "/account", "/docs"]
     for exhibit in listed(filled)["exhibits"]:
         paths += [f"/exhibits/{exhibit['id']}", f"/cases/{exhibit['case_id']}"]
     assert {filled.admin.get(path).status_code for path in paths} == {200}

@@ -14,7 +14,7 @@ from sqlalchemy import ColumnElement, Connection, Select, func, select, text
 from tamperlens.api.records import State
 from tamperlens.api.result import Verdict
 from tamperlens.store.job_control import UNFINISHED
-from tamperlens.store.reading import CASE_STATE, CURRENT
+from tamperlens.store.reading import CASE_STATE, CURRENT, NEWEST
 from tamperlens.store.review_schema import Conflict, Missing
 from tamperlens.store.schema import cases, jobs
 
@@ -134,6 +134,14 @@ def tallies(connection: Connection, case_ids: Collection[int]) -> dict[int, dict
     for case_id, name, count in connection.execute(query.group_by(jobs.c.case_id, outcome)):
         found[case_id][name] = count
     return found
+
+
+def cancelled_files(connection: Connection, case_ids: Collection[int]) -> dict[int, int]:
+    """How many of each case's files had their newest screening cancelled."""
+    query = select(jobs.c.case_id, func.count()).where(
+        jobs.c.case_id.in_(case_ids), jobs.c.state == "cancelled", NEWEST
+    )
+    return dict(connection.execute(query.group_by(jobs.c.case_id)).all())
 
 
 def _read(connection: Connection, query: Select[Any]) -> list[Case]:

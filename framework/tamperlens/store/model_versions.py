@@ -134,7 +134,7 @@ def switch(store: Store, prefix: str, actor: str, *, on: bool) -> list[Version]:
 def delete_family(store: Store, family: str, actor: str) -> int:
     """Erases a family's enrolled pages and deletes all its models, and says how many models there were."""
     erasure.erase_enrolled_pages(store, actor, family)
-    with store.write() as connection:
+    with erasure.erasing(store), store.write() as connection:
         serialise(connection)
         hashes = connection.scalars(models.delete().where(models.c.family == family).returning(models.c.hash)).all()
         if not hashes:

@@ -94,6 +94,12 @@ def find_exhibit(connection: Connection, id: str, owner: str | None) -> Listed:
     return found[0]
 
 
+def find_exhibits(connection: Connection, ids: Sequence[str], owner: str | None) -> dict[str, Listed]:
+    """Those of these exhibits that exist, by their public ids."""
+    query = JOBS.where(exhibits.c.public_id.in_(ids), CURRENT, *owned_by(owner))
+    return {found.record.id: found for found in listed(connection, query)}
+
+
 def of_case(connection: Connection, case_id: int) -> list[Listed]:
     """All of a case's exhibits, in the order in which they came."""
     return listed(connection, JOBS.where(jobs.c.case_id == case_id, CURRENT).order_by(jobs.c.exhibit_id))

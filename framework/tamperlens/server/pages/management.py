@@ -41,8 +41,9 @@ def queue_page(context: Context, account: Reviewer, request: Request) -> Respons
     with context.store.read() as connection:
         backlogs, batches = webhooks.backlogs(connection), case_list.unfinished(connection, BATCHES_SHOWN)
         tallies = case_list.tallies(connection, [case.id for case in batches])
-    queue = queue_status.status(context.store)
-    return page(request, "queue.html", queue=queue, backlogs=backlogs, batches=batches, tallies=tallies)
+        cancelled = case_list.cancelled_files(connection, [case.id for case in batches if not case.open_jobs])
+    rows = [(case, sum(tallies[case.id].values()), case.open_jobs or cancelled.get(case.id, 0)) for case in batches]
+    return page(request, "queue.html", queue=queue_status.status(context.store), backlogs=backlogs, batches=rows)
 
 
 @router.get("/admin")

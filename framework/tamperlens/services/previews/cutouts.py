@@ -14,8 +14,8 @@ from tamperlens.services.previews.places import Place
 # A crop is drawn to fit these pixels, but is never enlarged past the point where it shows only blur.
 CROP_SIZE, MOST_ENLARGEMENT = (720, 480), 8
 # The surroundings shown with a box, in pixels and as shares of its shorter and longer side. The largest counts.
-_MARGIN_PIXELS, _MARGIN_OF_SHORTER, _MARGIN_OF_LONGER = 24, 0.4, 0.15
-_WIDEST_CROP = 4  # width over height
+_MARGIN_PIXELS, _MARGIN_OF_SHORTER, _MARGIN_OF_LONGER = 24, 0.4, 0.12
+_NARROWEST_CROP, _WIDEST_CROP = 0.6, 4  # width over height
 # A crop of a box that covers more of its page than this would only repeat the page.
 _LARGEST_SHARE = 0.6
 
@@ -26,6 +26,7 @@ class Cutout:
 
     Attributes:
         outline: A box to frame.
+        other_place: The box is a finding's second place, and is framed in another colour.
         transform: If set, `window` and `outline` lie on another exhibit's page, and this 3×3 matrix, in rows,
             carries that page onto this one. The picture is then aligned with the other page.
     """
@@ -35,6 +36,7 @@ class Cutout:
     window: Box
     size: tuple[int, int]
     outline: Box | None = None
+    other_place: bool = False
     transform: tuple[float, ...] | None = None
 
     @property
@@ -56,7 +58,8 @@ def of_place(place: Place, record: ExhibitRecord, related: Mapping[str, ExhibitR
     if place.link is None:
         if place.other_box is None:
             return [Captioned("", here)]
-        return [Captioned("This place", here), Captioned("The other place", crop(record, page, place.other_box))]
+        there = replace(crop(record, page, place.other_box), other_place=True)
+        return [Captioned("This place", here), Captioned("The other place", there)]
     other = related.get(place.link.id)
     other_page = other and page_numbered(other, place.link.page)
     if other and other_page and place.link.transform:
@@ -86,7 +89,7 @@ def crop(record: ExhibitRecord, page: PageRecord, box: Box) -> Cutout:
     """A box with some of its surroundings, enlarged."""
     x, y, width, height = box
     margin = max(_MARGIN_PIXELS, _MARGIN_OF_SHORTER * min(width, height), _MARGIN_OF_LONGER * max(width, height))
-    across = max(width, height) + 2 * margin
+    across = max(width + 2 * margin, (height + 2 * margin) * _NARROWEST_CROP)
     down = max(height + 2 * margin, across / _WIDEST_CROP)
     (left, across), (top, down) = _span(x + width / 2, across, page.width), _span(y + height / 2, down, page.height)
     window = (left, top, across, down)

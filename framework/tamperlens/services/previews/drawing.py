@@ -17,7 +17,7 @@ from tamperlens.services.previews.places import Mark
 from tamperlens.store.files import Files
 from tamperlens.store.heatmaps import MARKED
 
-RED, AMBER, BLUE = (225, 29, 72), (251, 191, 36), (29, 78, 216)
+RED, AMBER, BLUE, WHITE = (225, 29, 72), (251, 191, 36), (29, 78, 216), (255, 255, 255)
 # Fills the part of an aligned picture that the other file does not show.
 _ABSENT = (128, 134, 146)
 # Levels and their colours with opacity. A map is clear where it is calm, and turns from amber to red at the mark.
@@ -34,6 +34,7 @@ _VIEW_RAMP = {
 _PRINTED_OPACITY = 0.25
 # Lines are one pixel thick for each so many pixels of the picture's longest side.
 _PIXELS_PER_LINE_WIDTH = 400
+_CROP_LINE_PIXELS = 4
 
 
 class Original(NamedTuple):
@@ -96,7 +97,10 @@ def _cut_out(sheet: Image.Image, cutout: Cutout) -> Image.Image:
     if cutout.outline:
         x, y, across, down = cutout.outline
         # The frame keeps clear of the box, and nothing is tinted, so that what lies in it stays readable.
-        _frame(ImageDraw.Draw(image), [v * scale for v in (x - left, y - top, across, down)], RED, line=2, gap=3)
+        box = [value * scale for value in (x - left, y - top, across, down)]
+        _frame(
+            ImageDraw.Draw(image), box, BLUE if cutout.other_place else RED, _CROP_LINE_PIXELS, gap=_CROP_LINE_PIXELS
+        )
     return image
 
 
@@ -131,15 +135,16 @@ def _marked(plain: Image.Image, marking: Marking) -> Image.Image:
         # The other place's tag goes below, because a copy often lies right beside its source.
         top = box[1] + box[3] + 2 * line if mark.other else box[1] - 2 * line - tag_height
         top = max(0, min(top, plain.height - tag_height))
-        pen.rectangle((left, top, left + tag_width, top + tag_height), colour, "white")
-        pen.text((left + tag_width / 2, top + tag_height / 2), mark.label, "white", font, "mm")
+        pen.rectangle((left, top, left + tag_width, top + tag_height), colour, WHITE)
+        pen.text((left + tag_width / 2, top + tag_height / 2), mark.label, WHITE, font, "mm")
     return marked
 
 
 def _frame(pen: ImageDraw.ImageDraw, box: Sequence[float], colour: tuple[int, ...], line: int, gap: int = 0) -> None:
     """Frames a box from outside, between two white lines, so that it also shows on an object of the same colour."""
     x, y, width, height = box
-    for reach, ink, thickness in ((gap + 3 * line, (255, 255, 255), 3 * line), (gap + 2 * line, colour, line)):
+    edge = max(1, line // 2)
+    for ink, reach, thickness in ((WHITE, gap + line + 2 * edge, line + 2 * edge), (colour, gap + line + edge, line)):
         pen.rectangle((x - reach, y - reach, x + width + reach - 1, y + height + reach - 1), None, ink, thickness)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,8 +12,10 @@ from tamperlens.services.previews.places import Place
 from tamperlens.services.previews.renderer import SIDES, PreviewRenderer
 from tamperlens.store import arrays, worklist
 from tamperlens.store.database import Store
-from tamperlens.store.review_schema import Missing
 from tamperlens.store.worklist import Listed
+
+# Further related exhibits are named, but not drawn.
+MOST_RELATED = 25
 
 
 class Counterpart(NamedTuple):
@@ -37,12 +38,13 @@ class Evidence:
     @classmethod
     def of(cls, store: Store, listed: Listed, longest: int = SIDES["screen"]) -> Evidence:
         """`longest` is the size of the counterparts, in pixels."""
-        record, found, related = listed.record, places.places(listed.record), {}
+        record, found = listed.record, places.places(listed.record)
         linked = {(place.page, place.link.id): place.link for place in found if place.link}
-        with store.read() as connection:
-            for id in {id for _, id in linked} | {other.id for other in record.related}:
-                with suppress(Missing):  # It was erased a moment ago.
-                    related[id] = worklist.find_exhibit(connection, id, listed.owner)
+        ids = dict.fromkeys([*(id for _, id in linked), *(other.id for other in record.related)])
+        related = {}
+        if ids:
+            with store.read() as connection:
+                related = worklist.find_exhibits(connection, list(ids)[:MOST_RELATED], listed.owner)
         others = {id: other.record for id, other in related.items()}
         counterparts = [
             Counterpart(page, link, cutout)

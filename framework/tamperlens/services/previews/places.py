@@ -55,9 +55,12 @@ class Place:
 
     @property
     def values(self) -> list[dict[str, str]]:
-        """Each different set of named values, such as `was` and `now`."""
-        unique = dict.fromkeys(tuple(item.finding.values.items()) for item in self.items if item.finding.values)
-        return [dict(pairs) for pairs in unique]
+        """The findings' sets of named values, such as `was` and `now`, without those that show nothing new."""
+        shown: list[dict[str, str]] = []
+        for values in sorted((item.finding.values for item in self.items), key=len, reverse=True):
+            if values and not any(set(values.values()) <= set(fuller.values()) for fuller in shown):
+                shown.append(values)
+        return shown
 
     @property
     def methods(self) -> list[str]:

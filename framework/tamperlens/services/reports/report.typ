@@ -78,17 +78,17 @@
     let item(node) = block(breakable: node.children.len() > 30, { set par(spacing: 0.75em); inner(node) })
     enum(spacing: 13pt, ..elements(node).map(node => enum.item(int(node.attrs.value), item(node))))
   } else if tag == "div" {
-    let cell(child) = if node.attrs.class == "crops" {
+    let cell(child) = {
       let (picture, caption) = elements(child)
-      stack(spacing: 4pt, fitted(picture, 78mm, 48mm), typeset(caption))
-    } else {
-      block(width: 100%, inset: 6pt, radius: 2pt, stroke: rule, { set text(11pt); inner(child) })
+      stack(spacing: 4pt, fitted(picture, 70mm, 45mm), typeset(caption))
     }
-    block(spacing: 8pt, grid(columns: (1fr, 1fr), gutter: 3mm, ..elements(node).map(cell)))
+    block(spacing: 8pt, grid(columns: 2, gutter: 4mm, ..elements(node).map(cell)))
+  } else if tag == "data" {
+    box(inset: 5pt, radius: 2pt, stroke: rule, inner(node))
   } else if tag == "figure" {
     let (..pictures, caption) = elements(node)
     block(width: 100%, above: 14pt, breakable: false, align(center, {
-      stack(dir: ltr, spacing: 4mm, ..pictures.map(picture => fitted(picture, 83mm, 100mm)))
+      stack(dir: ltr, spacing: 4mm, ..pictures.map(picture => fitted(picture, 83mm, 92mm)))
       text(8pt, muted, inner(caption))
     }))
   } else if tag == "blockquote" {

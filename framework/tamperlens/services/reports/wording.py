@@ -9,7 +9,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from tamperlens.api.records import ExhibitRecord
+from tamperlens.api.records import ExhibitRecord, ResultRecord
 from tamperlens.services.previews.places import shown_results
 
 OUTCOMES = {
@@ -20,6 +20,7 @@ OUTCOMES = {
     "running": "Screening",
     "failed": "Not screened",
     "cancelled": "Cancelled",
+    "abstained": "Did not judge",
 }
 MEANINGS = {
     "suspicious": "There are traces of the kind that editing leaves. Honest handling can leave some too.",
@@ -40,6 +41,13 @@ def legible(value: Any) -> Any:
 
 def outcome(record: ExhibitRecord) -> str:
     return record.verdict or record.state
+
+
+def method_outcome(result: ResultRecord) -> str:
+    """An analyzer that gave no score is not called inconclusive, which would seem to dispute the file's verdict."""
+    if result.verdict is None:
+        return "failed"
+    return "abstained" if result.score is None else result.verdict
 
 
 def score(value: float | None) -> str:
@@ -84,4 +92,5 @@ def environment(package: str, folder: str) -> Environment:
     made.globals |= {"OUTCOMES": OUTCOMES, "MEANINGS": MEANINGS, "DECISIONS": DECISIONS, "RELATIONS": RELATIONS}
     made.filters |= {"outcome": outcome, "score": score, "moment": moment, "counted": count}
     made.filters |= {"position": position, "clock": clock, "label": label, "shown_results": shown_results}
+    made.filters |= {"method_outcome": method_outcome}
     return made
