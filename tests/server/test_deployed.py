@@ -51,7 +51,9 @@ def bucket(monkeypatch):
     monkeypatch.setenv("TAMPERLENS_FILES_URL", "s3://served/office")
     s3 = botocore.session.Session().create_client("s3", "us-east-1", endpoint_url=endpoint)
     s3.create_bucket(Bucket="served")
-    yield lambda: {item["Key"][-64:] for item in s3.list_objects_v2(Bucket="served").get("Contents", [])}
+    yield lambda: {
+        item["Key"][-64:] for item in s3.list_objects_v2(Bucket="served", Prefix="office/exhibits").get("Contents", [])
+    }
     server.stop()
 
 

@@ -144,5 +144,5 @@ def cancelled_files(connection: Connection, case_ids: Collection[int]) -> dict[i
     return dict(connection.execute(query.group_by(jobs.c.case_id)).all())
 
 
-def _read(connection: Connection, query: Select[Any]) -> list[Case]:
+def _read(connection: Connection, query: Select[*tuple[Any, ...]]) -> list[Case]:
     return [Case(*row) for row in connection.execute(query)]

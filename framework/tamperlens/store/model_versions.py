@@ -88,7 +88,7 @@ def add(
     with Deposit(store, store.models) as deposit:
         rows = [_deposited(deposit, model) | {"enrolment": enrolment} for model in new]
         with deposit.transaction() as connection:
-            for row in rows:
+            for model, row in zip(new, rows, strict=True):
                 statement = insert(connection, models).values(row)
                 again = {name: row[name] for name in ("personal", "enrolment")}
                 connection.execute(
@@ -96,7 +96,7 @@ def add(
                     if enrolment
                     else statement.on_conflict_do_nothing()
                 )
-                _switch(connection, find(connection, row["hash"]), True, actor)
+                _switch(connection, find(connection, model.hash), True, actor)
             if pages:
                 common = {"family": new[0].card["family"], "enrolment": enrolment}
                 files = [common | {"sha256": sha256, "name": name} for sha256, name in pages.items()]
