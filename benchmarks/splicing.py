@@ -1,8 +1,9 @@
-"""Error rates of `splicing`: `python -m benchmarks.splicing sets|handling FOLDER…`.
+"""Error rates of `splicing`: `python -m benchmarks.splicing sets|handling|generated FOLDER…`.
 
 `sets` takes labelled sets. It prints their figures, also after one more save, then each cue's worth, then what happens
 to each set under a threshold chosen on the others. `handling` takes folders of unedited photographs, and counts false
-alarms on them as they are and after honest handling.
+alarms on them as they are and after honest handling. `generated` takes a folder of unedited photographs and then
+folders of generated or inpainted ones, and ranks each against the first, also after all were shrunk and saved alike.
 """
 
 import argparse
@@ -13,14 +14,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.splicing_sets import HANDLING, pages
+from benchmarks.splicing_sets import HANDLING, pages, shrunk
 from tamperlens import Page
 from tamperlens.services import header_baseline
 from tamperlens.services.evaluation import figures
 from tamperlens_photo.splicing.analyzer import DEFAULT_THRESHOLD
 from tamperlens_photo.splicing.scoring import CUES, fuse, gather, odds_of
 
-RESAVE_QUALITY = 85
+RESAVE_QUALITY, ALIKE_SIDE = 85, 640
 LEFT_OUT_FALSE_ALARMS = 0.02
 
 
@@ -30,7 +31,6 @@ class Outcome:
 
     odds: dict[str | None, float]
     f1: dict[str | None, float]
-    marked: bool
     header: np.ndarray
 
 
@@ -41,11 +41,9 @@ def measure(page: Page, mask: np.ndarray | None) -> Outcome:
         kept = {name: evidence for name, evidence in cues.items() if name != without}
         odds[without] = sum(map(odds_of, kept.values()))
         if mask is not None:
-            marks = cv2.resize(fuse(page, kept, DEFAULT_THRESHOLD).map, mask.shape[::-1])
-            f1[without] = figures.pixel_f1(marks >= 0.5, mask)
-    return Outcome(
-        odds, f1, fuse(page, cues, DEFAULT_THRESHOLD).map.max() >= 0.5, header_baseline.header_features(page)
-    )
+            result = fuse(page, kept, DEFAULT_THRESHOLD)
+            f1[without] = figures.pixel_f1(cv2.resize(result.map, mask.shape[::-1]) >= 0.5, mask)
+    return Outcome(odds, f1, header_baseline.header_features(page))
 
 
 def odds(outcomes: list[Outcome], without: str | None = None) -> np.ndarray:
@@ -104,15 +102,25 @@ def handling(folders: list[Path], most: int) -> None:
             for name, handle in HANDLING.items():
                 results[name].append(measure(handle(page.rgb), None))
         for name, outcomes in results.items():
-            marked = sum(outcome.marked for outcome in outcomes)
-            print(f"{folder}, {name}: false alarms {flagged(outcomes)}, any mark on {marked}", flush=True)
+            print(f"{folder}, {name}: false alarms {flagged(outcomes)}", flush=True)
+
+
+def generated(folders: list[Path], most: int) -> None:
+    for name, handle in (("as they are", lambda page: page), ("saved alike", saved_alike)):
+        honest, *others = [[measure(handle(page), None) for page, _ in pages(folder, most)] for folder in folders]
+        for folder, forged in zip(folders[1:], others, strict=True):
+            print(f"{folder}, {name}: {summary(honest, forged)}", flush=True)
+
+
+def saved_alike(page: Page) -> Page:
+    return Page(shrunk(page.rgb, ALIKE_SIDE)).resaved(RESAVE_QUALITY)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("task", choices=["sets", "handling"])
+    parser.add_argument("task", choices=["sets", "handling", "generated"])
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--most", type=int, default=100, help="files per folder that are saved again or handled")
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
-    {"sets": sets, "handling": handling}[arguments.task](arguments.folders, arguments.most)
+    {"sets": sets, "handling": handling, "generated": generated}[arguments.task](arguments.folders, arguments.most)

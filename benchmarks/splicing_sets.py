@@ -30,6 +30,24 @@ def screenshot(rgb: np.ndarray) -> Page:
     return Page(screen)
 
 
+def portrait(rgb: np.ndarray) -> Page:
+    """Imitates a phone's portrait mode: a smoothed subject before a blurred background."""
+    height, width = rgb.shape[:2]
+    subject = cv2.ellipse(
+        np.zeros((height, width), np.float32), ((width / 2, height * 0.6), (width / 2, height), 0), 1, -1
+    )
+    subject = cv2.GaussianBlur(subject, (0, 0), 3)
+    smoothed, blurred = cv2.bilateralFilter(rgb, 7, 30, 3), cv2.stackBlur(rgb, (width // 60 | 1,) * 2)
+    return Page(cv2.blendLinear(smoothed, blurred, subject, 1 - subject)).resaved(95)
+
+
+def night(rgb: np.ndarray) -> Page:
+    """Imitates a phone's night mode: noise, then strong denoising and sharpening."""
+    noise = np.random.default_rng(0).standard_normal(rgb.shape, np.float32) * 6
+    calm = cv2.bilateralFilter(cv2.add(rgb, noise, dtype=cv2.CV_8U), 9, 45, 4)
+    return Page(cv2.addWeighted(calm, 1.7, cv2.GaussianBlur(calm, (0, 0), 1.2), -0.7, 0)).resaved(95)
+
+
 HANDLING: dict[str, Callable[[np.ndarray], Page]] = {
     "exported as PNG": Page,
     "saved at 75": lambda rgb: Page(rgb).resaved(75),
@@ -40,4 +58,6 @@ HANDLING: dict[str, Callable[[np.ndarray], Page]] = {
     ),
     "messenger (1280 pixels, 75)": lambda rgb: Page(shrunk(rgb, 1280)).resaved(75),
     "screenshot": screenshot,
+    "portrait blur and beauty filter": portrait,
+    "night mode": night,
 }

@@ -164,9 +164,17 @@ def test_calibration_refuses_too_few_pictures_and_says_how_many_it_needs(graded)
         Splicing().using().calibrate(graded[:50], 0.01)
 
 
-@pytest.mark.parametrize("network", [weights.LOCALISER])
+@pytest.mark.parametrize("network", [weights.LOCALISER, weights.GENERATIVE])
 def test_each_network_has_a_card_that_names_its_hash(network):
     assert hashlib.sha256(network.read_bytes()).hexdigest() in network.with_suffix(".md").read_text()
+
+
+def test_a_photographed_screen_is_noted_and_does_not_move_the_score(monkeypatch):
+    page = saved(photo(), 85)
+    plain = analyze(page)
+    monkeypatch.setattr("tamperlens.toolkit.recapture.recapture", lambda page: [Evidence("recapture", "A screen.")])
+    noted = analyze(page)
+    assert (noted.findings[-1].cue, noted.findings[-1].note, noted.score) == ("recapture", True, plain.score)
 
 
 def test_listing_the_analyzer_loads_no_heavy_library():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -22,7 +23,7 @@ LOWEST_THRESHOLD = 1e-3
 
 
 class Splicing(Analyzer):
-    """Looks for regions of a photograph that were pasted in, copied or painted over."""
+    """Looks for regions of a photograph that were pasted in, copied, painted over or generated."""
 
     name, version, kinds = "splicing", "2.0", frozenset({"photo"})
     error_rates = (
@@ -41,16 +42,19 @@ class Splicing(Analyzer):
     def shipped_model(self) -> str:  # type: ignore[override]
         from tamperlens.toolkit.networks import weights_hash
 
-        return weights_hash(weights.LOCALISER)
+        return weights_hash(weights.LOCALISER, weights.GENERATIVE, weights.COPY_MOVE)
 
     def analyze(self, page: Page) -> Result:
+        from tamperlens.toolkit.recapture import recapture
         from tamperlens_photo.splicing.scoring import fuse, gather
 
+        notes = [evidence.finding() for evidence in recapture(page)]
         if not _large_enough(page):
             reason = f"At {page.width}×{page.height} pixels, the picture is too small or too narrow to judge."
-            return Result(findings=[Finding(reason, note=True)])
+            return Result(findings=[Finding(reason, note=True), *notes])
         threshold = float(self.model.arrays["threshold"]) if self.model else DEFAULT_THRESHOLD
-        return fuse(page, gather(page), threshold)
+        result = fuse(page, gather(page), threshold)
+        return replace(result, findings=[*result.findings, *notes])
 
     def calibrate(self, honest: Sequence[Page], false_alarms: float) -> Model:
         """Sets the threshold that a new page like these passes with a chance of at most `false_alarms`."""

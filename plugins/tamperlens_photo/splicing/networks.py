@@ -12,7 +12,7 @@ from tamperlens import Page
 from tamperlens.toolkit import networks
 
 # The networks take sides divisible by STRIDE. Each tile sees OVERLAP pixels beyond the part that it answers for.
-STRIDE, TILE, OVERLAP = 32, 1024, 64
+STRIDE, TILE, OVERLAP = 32, 1344, 64
 # A fax or a dithered print has at most 16 shades, and nothing but hard edges.
 FEWEST_SHADES = 17
 

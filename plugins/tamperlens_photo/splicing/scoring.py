@@ -10,7 +10,7 @@ import numpy as np
 
 from tamperlens import Finding, Page, Result
 from tamperlens.toolkit.evidence import Evidence
-from tamperlens_photo.splicing.cues import copy_move, demosaicing, double_quantisation, localiser
+from tamperlens_photo.splicing.cues import copy_move, demosaicing, double_quantisation, generative, localiser
 from tamperlens_photo.splicing.patches import place
 
 CUES = {
@@ -18,6 +18,8 @@ CUES = {
     double_quantisation.CUE: double_quantisation.double_quantisation,
     demosaicing.CUE: demosaicing.demosaicing,
     localiser.CUE: localiser.localise,
+    generative.REGION_CUE: generative.generated_region,
+    generative.PICTURE_CUE: generative.generated_picture,
 }
 MAX_ODDS = 1e9
 MAP_SIDE = 1024

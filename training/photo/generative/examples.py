@@ -13,14 +13,14 @@ from torch import Tensor
 
 from training.photo.generative.fills import random_hole
 from training.photo.generative.network import CELL
-from training.photo.handling import caption, grain, log_uniform, resize, save, sharpen, tone
+from training.photo.handling import caption, demosaic, grain, log_uniform, resize, save, sharpen, tone
 
-# A batch's side, its number of pairs, and its number of further honest examples.
-BATCH_SHAPES = ((96, 8, 4), (96, 8, 4), (64, 16, 8))
+# A batch's side, its number of pairs, and its numbers of further honest examples and of hard negatives.
+BATCH_SHAPES = ((96, 8, 3), (96, 8, 3), (96, 8, 3), (64, 16, 6))
 # An autoencoder's outermost pixels show its padding.
 RIM = 4
 # Of the pairs from a generator that rebuilds whole patches, the share in which only a region is replaced.
-REGION_SHARE = 0.4
+REGION_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,9 @@ class Twins:
     share: float
 
 
-def batches(rng: Generator, patches: np.ndarray, twins: Sequence[Twins]) -> Iterator[tuple[Tensor, Tensor]]:
+def batches(
+    rng: Generator, patches: np.ndarray, twins: Sequence[Twins], hard: np.ndarray | None = None
+) -> Iterator[tuple[Tensor, Tensor]]:
     """Endless N×H×W×3 `uint8` pictures, and N×2×H/8×W/8 truths in the order of the detector's outputs."""
     shares = np.array([each.share for each in twins]) / sum(each.share for each in twins)
     while True:
@@ -43,6 +45,8 @@ def batches(rng: Generator, patches: np.ndarray, twins: Sequence[Twins]) -> Iter
             for example in pair(rng, patches, twins[index], side)
         ]
         examples += [honest(rng, patches[index], side) for index in rng.integers(len(patches), size=extra)]
+        if hard is not None:
+            examples += [_unedited(rng, hard[index], side, 0.3) for index in rng.integers(len(hard), size=extra)]
         pictures, truths = map(np.stack, zip(*examples, strict=True))
         yield torch.from_numpy(pictures), torch.from_numpy(truths)
 
@@ -59,7 +63,12 @@ def pair(rng: Generator, patches: np.ndarray, twins: Twins, side: int) -> list[t
     if hole is None and rng.random() < REGION_SHARE:
         hole = random_hole(rng, len(real))
     if hole is not None:
-        real = save(rng, real, 65) if rng.random() < 0.4 else real
+        # The host may have a history that the fill lacks: a sensor's noise, a save, and perhaps a shrinking since.
+        real = sensor(rng, real) if rng.random() < 0.08 else real
+        if rng.random() < 0.15:
+            real = resize(rng, save(rng, resize(rng, real, int(len(real) * rng.uniform(1.1, 2))), 60), len(real))
+        elif rng.random() < 0.55:
+            real = save(rng, real, 60)
         opacity = cv2.GaussianBlur(hole / np.float32(255), (0, 0), log_uniform(rng, 0.3, 3))
         generated = cv2.blendLinear(generated, real, opacity, 1 - opacity)
     seed = rng.integers(2**63)
@@ -72,12 +81,31 @@ def pair(rng: Generator, patches: np.ndarray, twins: Twins, side: int) -> list[t
 
 def honest(rng: Generator, rgb: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray]:
     """A patch after what phones and editors honestly do, which must not be taken for a generator's work."""
-    if rng.random() < 0.7:
-        rgb = phone_processing(rng, rgb)
     if rng.random() < 0.4:
-        rgb = save(rng, rgb, 50)
-    rgb, region = _handled(rng, rgb, np.zeros(rgb.shape[:2], np.uint8), side)
+        return _unedited(rng, sensor(rng, rgb), side, 0.3)
+    rgb = phone_processing(rng, rgb) if rng.random() < 0.8 else rgb
+    return _unedited(rng, save(rng, rgb, 50) if rng.random() < 0.4 else rgb, side)
+
+
+def _unedited(rng: Generator, rgb: np.ndarray, side: int, vigour: float = 1) -> tuple[np.ndarray, np.ndarray]:
+    rgb, region = _handled(rng, rgb, np.zeros(rgb.shape[:2], np.uint8), side, vigour)
     return rgb, np.stack([region, region])
+
+
+def sensor(rng: Generator, rgb: np.ndarray) -> np.ndarray:
+    """A square picture as a camera's uncompressed file has it: soft, noisy, demosaiced, and perhaps tidied."""
+    side = len(rgb)
+    rgb = resize(rng, rgb[: (span := int(side / log_uniform(rng, 1, 2.5))), :span], side)
+    rgb = cv2.convertScaleAbs(cv2.GaussianBlur(rgb, (0, 0), log_uniform(rng, 0.4, 1.6)), alpha=rng.uniform(0.4, 1.1))
+    noise = rng.standard_normal((side, side, 1), np.float32) * log_uniform(rng, 0.5, 5) * rng.uniform(0.7, 1.6, 3)
+    rgb = demosaic(rng, cv2.add(rgb, noise.astype(np.float32), dtype=cv2.CV_8U))
+    if rng.random() < 0.7:
+        luma_chroma = cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb)
+        luma_chroma[..., 1:] = cv2.GaussianBlur(luma_chroma[..., 1:], (0, 0), log_uniform(rng, 0.5, 2))
+        rgb = cv2.cvtColor(luma_chroma, cv2.COLOR_YCrCb2RGB)
+    if rng.random() < 0.5:
+        rgb = cv2.GaussianBlur(rgb, (0, 0), rng.uniform(0.4, 1))
+    return sharpen(rng, rgb) if rng.random() < 0.5 else rgb
 
 
 def phone_processing(rng: Generator, rgb: np.ndarray) -> np.ndarray:
@@ -98,10 +126,15 @@ def phone_processing(rng: Generator, rgb: np.ndarray) -> np.ndarray:
     return sharpen(rng, changed) if rng.random() < 0.5 else changed
 
 
-def _handled(rng: Generator, rgb: np.ndarray, mask: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray]:
-    """A crop that was turned, resized, toned and saved at random, and the mask's share of each of its cells."""
+def _handled(
+    rng: Generator, rgb: np.ndarray, mask: np.ndarray, side: int, vigour: float = 1
+) -> tuple[np.ndarray, np.ndarray]:
+    """A crop that was turned, resized, toned and saved at random, and the mask's share of each of its cells.
+
+    `vigour` scales the chances of resizing and saving.
+    """
     room = len(rgb) - 2 * RIM
-    resized = rng.random() < (0.7 if side < room * 0.6 else 0.25)
+    resized = rng.random() < vigour * (0.6 if side < room * 0.6 else 0.2)
     span = int(log_uniform(rng, 0.65 * side, room)) if resized else side
     span = max(span, int(rng.uniform(side, room))) if resized and rng.random() < 0.5 else span
     y, x = RIM + rng.integers(room - span + 1, size=2)
@@ -117,9 +150,9 @@ def _handled(rng: Generator, rgb: np.ndarray, mask: np.ndarray, side: int) -> tu
         rgb = grain(rng, rgb)
     if rng.random() < 0.03:
         rgb = caption(rng, rgb)
-    if rng.random() < 0.04:
+    if rng.random() < vigour * 0.03:
         webp = cv2.imencode(".webp", rgb[..., ::-1], (cv2.IMWRITE_WEBP_QUALITY, int(rng.integers(70, 98))))[1]
         rgb = np.asarray(cv2.imdecode(webp, cv2.IMREAD_COLOR_RGB))
-    elif rng.random() < 0.62:
-        rgb = save(rng, rgb, 65)
+    elif rng.random() < vigour * 0.42:
+        rgb = save(rng, rgb, 70)
     return rgb, cv2.resize(mask, (side // CELL,) * 2, interpolation=cv2.INTER_AREA) / np.float32(255)

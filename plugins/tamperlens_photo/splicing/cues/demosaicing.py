@@ -24,7 +24,7 @@ MAX_CLIPPED = 16
 # A window is marked below this share of the pattern that like content has elsewhere.
 MISSING_SHARE = 0.3
 # The patch weight that scores 0.5 is this many blocks without the pattern, plus this share of the picture.
-SUSPICIOUS_BLOCKS, SUSPICIOUS_SHARE = 100, 0.02
+SUSPICIOUS_BLOCKS, SUSPICIOUS_SHARE = 85, 0.017
 
 _PREDICTOR = np.array([(0, 1, 0), (1, -4, 1), (0, 1, 0)], np.float32)
 

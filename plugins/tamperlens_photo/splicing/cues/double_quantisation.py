@@ -30,9 +30,9 @@ SMOOTHING_BLOCKS = 1.2
 # Outside the patches, the picture must show at least this share of the support that the combs predict.
 MIN_FIT = 0.65
 # The patch weight that scores 0.5; see "Thresholds" in docs/photos.md.
-SUSPICIOUS_NATS = 12.0
+SUSPICIOUS_NATS = 8.5
 # A poor model of the picture's history throws up many patches, and the strongest must stand out from those.
-CLUTTER_WEIGHT = 4.0
+CLUTTER_WEIGHT = 2.8
 
 _NO_STEPS = np.ones(len(MODES), int)
 # A coefficient's magnitude, in halves, as a guess at the scale of the content around it.

@@ -21,11 +21,11 @@ MOST_PIXELS = 4_200_000
 # Shrinking sharpens every outline: with a floor of 100, 3 of 371 unedited thumbnails passed the threshold.
 FEWEST_SEAM_CELLS = 150
 # The mean logit along the strongest seams that scores 0.5; see "Thresholds" in docs/photos.md.
-SUSPICIOUS_LOGIT = 2.7
-# The network is shy of a region's interior, so marks reach well below even odds.
-MARKED_LOGIT = -1.5
+SUSPICIOUS_LOGIT = 2.35
+# The network is shy of a region's interior, so marks reach below even odds.
+MARKED_LOGIT = -0.5
 # Logits per nat of compression evidence, which steers the marks and never the score.
-HISTORY_WEIGHT = 4.0
+HISTORY_WEIGHT = 6.0
 
 
 def localise(page: Page) -> list[Evidence]:

@@ -3,4 +3,5 @@
 from pathlib import Path
 
 LOCALISER = Path(__file__).with_name("localiser.onnx")
+GENERATIVE = Path(__file__).with_name("generative.onnx")
 COPY_MOVE = Path(__file__).with_name("copy_move.json")

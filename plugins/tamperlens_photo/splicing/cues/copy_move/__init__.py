@@ -24,6 +24,8 @@ from tamperlens_photo.splicing.patches import place
 CUE = "copy-move"
 # A larger page is shrunk by a whole factor to fit, which bounds time and memory.
 MOST_PIXELS = 2_100_000
+# From this size on a page is shrunk at least threefold, or an 8 MP photograph would cost twice as much as one of 9.
+LARGE_PAGE, LARGE_ZOOM = 7_500_000, 3
 SHORTEST_SIDE = 48
 # Log odds. A weaker region than this is reported only if it is the strongest.
 COMPANION_LOG_ODDS = -1.0
@@ -56,7 +58,7 @@ def copy_move(page: Page) -> list[Evidence]:
 
 def picture_of(page: Page) -> Picture | None:
     """The grey picture to search, or None if the page is too narrow."""
-    zoom = math.ceil((page.gray.size / MOST_PIXELS) ** 0.5)
+    zoom = max(math.ceil((page.gray.size / MOST_PIXELS) ** 0.5), LARGE_ZOOM * (page.gray.size >= LARGE_PAGE))
     height, width = page.height // zoom, page.width // zoom
     if min(height, width) < SHORTEST_SIDE:
         return None

@@ -48,10 +48,10 @@ def _votes(hashes: np.ndarray, bits: int) -> tuple[np.ndarray, np.ndarray]:
     """For pairs of pixels with one hash, the first one's flat index and the offset as `dy * 2w + dx + w`."""
     pixels = np.empty(hashes.size, np.int32)
     pixels = pixels[: _list_voters(hashes, np.zeros(1 << bits, np.uint8), pixels)]
-    ys, xs = np.divmod(pixels, hashes.shape[1])
+    ranked = np.sort(hashes.take(pixels).astype(np.int64) << 32 | pixels)
+    ys, xs = np.divmod(ranked.astype(np.int32), hashes.shape[1])
     voters, offsets = votes = np.empty((2, len(pixels) * MOST_ALIKE // 2), np.int32)
-    latest, earlier = np.zeros(1 << bits, np.int32), np.zeros(len(pixels) + 1, np.int32)
-    total = _pair_voters(hashes, xs, ys, latest, earlier, votes)
+    total = _pair_voters(ranked >> 32, xs, ys, hashes.shape[1], votes)
     return voters[:total], offsets[:total]
 
 
@@ -75,22 +75,15 @@ def _list_voters(hashes: np.ndarray, counts: np.ndarray, pixels: np.ndarray) -> 
 
 
 @compiled()
-def _pair_voters(
-    hashes: np.ndarray, xs: np.ndarray, ys: np.ndarray, latest: np.ndarray, earlier: np.ndarray, votes: np.ndarray
-) -> int:
-    """Fills `votes`, and returns their number. `latest` and `earlier` chain the pixels of each hash, counted from 1."""
-    width, total = hashes.shape[1], 0
-    for index in range(len(xs)):
-        code = hashes[ys[index], xs[index]]
-        link = earlier[index + 1] = latest[code]
-        latest[code] = index + 1
-        while link:
-            x, y = xs[link - 1], ys[link - 1]
-            dx, dy = xs[index] - x, ys[index] - y
-            if dx * dx + dy * dy >= SHORTEST_MOVE * SHORTEST_MOVE:
-                votes[0, total], votes[1, total] = y * width + x, dy * 2 * width + dx + width
-                total += 1
-            link = earlier[link]
+def _pair_voters(codes: np.ndarray, xs: np.ndarray, ys: np.ndarray, width: int, votes: np.ndarray) -> int:
+    """Fills `votes` from voters that are sorted by their hashes, and returns the number of votes."""
+    total = first = 0
+    for index in range(len(codes)):
+        first = first if codes[index] == codes[first] else index
+        for earlier in range(first, index):
+            dx, dy = xs[index] - xs[earlier], ys[index] - ys[earlier]
+            votes[0, total], votes[1, total] = ys[earlier] * width + xs[earlier], dy * 2 * width + dx + width
+            total += dx * dx + dy * dy >= SHORTEST_MOVE * SHORTEST_MOVE
     return total
 
 

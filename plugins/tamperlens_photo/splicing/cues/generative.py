@@ -1,0 +1,70 @@
+"""The cues for pixels drawn by an image generator, which a network finds (see weights/generative.md)."""
+
+from __future__ import annotations
+
+import math
+
+import cv2
+import numpy as np
+
+from tamperlens import Page
+from tamperlens.toolkit.evidence import Evidence
+from tamperlens_photo.splicing import networks, weights
+from tamperlens_photo.splicing.patches import find_patches
+
+PICTURE_CUE, REGION_CUE = "generated-picture", "generated-region"
+# The network answers once for each CELL×CELL pixels.
+CELL = 8
+# Generators seldom draw more pixels than the first number. What they fill into a larger picture was enlarged, so such
+# a picture is shrunk to the second.
+GENERATED_PIXELS, SHRUNK_PIXELS = 4_400_000, 1_500_000
+# From the network's logit to the cue's log odds. Each curve rises early, so that weak signs rank a picture, and then
+# stays below the analyzer's threshold for as long as unedited photographs reach; see "Thresholds" in docs/photos.md.
+PICTURE_CURVE = ((-8, -9), (-1, -2.9), (0.5, -0.9), (2.6, 0.65), (8, 7))
+REGION_CURVE = ((-8, -11), (-2, -3.8), (0, -1.1), (1.7, 0.65), (8, 8))
+# The picture is judged by this quantile of its cells, since blank and burnt-out parts show nothing.
+PICTURE_QUANTILE = 0.75
+# A region is judged by its mean over a square of this many cells.
+WINDOW_CELLS = 5
+# A larger picture has more chances of a false peak: logits asked for each e-fold beyond this many cells.
+SMALL_CELLS, SIZE_PENALTY = 1024, 0.3
+MARKED_LOGIT = -0.5
+
+
+def generated_picture(page: Page) -> list[Evidence]:
+    """Looks for a generator's fine texture all over the picture."""
+    if networks.has_few_shades(page):
+        return []
+    drawn, _ = page.cached(_logits)
+    logit = float(np.quantile(drawn, PICTURE_QUANTILE))
+    odds = _odds(logit, PICTURE_CURVE)
+    summary = (
+        "The whole picture has the fine texture that image generators leave. It seems to have been generated, or "
+        "redrawn by an AI editor."
+    )
+    return [
+        Evidence(PICTURE_CUE, summary, odds / (1 + odds), map=(drawn >= min(MARKED_LOGIT, logit)).astype(np.float32))
+    ]
+
+
+def generated_region(page: Page) -> list[Evidence]:
+    """Looks for a region that a generator filled in."""
+    if page.transparent or networks.has_few_shades(page):
+        return []
+    filled = page.cached(_logits).min(0)
+    peak = float(cv2.blur(filled, (WINDOW_CELLS, WINDOW_CELLS)).max())
+    penalty = SIZE_PENALTY * math.log(max(1, filled.size / SMALL_CELLS))
+    smooth = cv2.blur(filled, (3, 3))
+    patches = find_patches(smooth > min(MARKED_LOGIT, peak - 1), np.exp(smooth))
+    sentence = "A region {place} has the texture of something that an AI eraser or a generator filled in."
+    return patches.evidence(page, _odds(peak - penalty, REGION_CURVE), REGION_CUE, sentence)
+
+
+def _odds(logit: float, curve: tuple[tuple[float, float], ...]) -> float:
+    return math.exp(np.interp(logit, *np.transpose(curve)))
+
+
+def _logits(page: Page) -> np.ndarray:
+    """Two maps: that a cell was drawn by a generator, and that it lies in a region which was filled in."""
+    rgb = page.rgb if page.width * page.height <= GENERATED_PIXELS else networks.shrunk(page.rgb, SHRUNK_PIXELS)
+    return networks.logits(weights.GENERATIVE, rgb, CELL)
