@@ -17,7 +17,7 @@ from benchmarks.rig import rig
 from tamperlens.store import leases, reading
 from tests.pictures import COMMAND, counts, drain, picture, submit
 
-LANES = ("routing", "red", "moody", "shade")
+STEPS = ("routing", "red", "moody", "shade")
 ROUNDS = 200
 
 # Copies of one real, finished job: half of them ended, and half a backlog of bulk work.
@@ -89,7 +89,7 @@ def costs(setup, count):
 
     def claim():
         with store.write() as connection:
-            assert leases.claim(connection, "benchmark", LANES, 3600)
+            assert leases.claim(connection, "benchmark", STEPS, 3600)
 
     def read():
         assert len(list(islice(reading.ranked(store), reading.PAGE))) == reading.PAGE

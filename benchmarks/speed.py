@@ -1,7 +1,10 @@
 """Times the product as users call it, with the real analyzers and SQLite.
 
-python -m benchmarks.speed files FILE... [--enrol FOLDER]
-    Each JPEG or PNG through `tamperlens.scan` on one core, routing and storage included, in yardsticks.
+python -m benchmarks.speed files FOLDER... [--enrol FOLDER]
+    Each folder's files through `tamperlens.scan`, routing, comparing and storage included, in yardsticks. The files
+    should be alike in size and all different, or `reuse` would time its matches. The first only warms the child up.
+python -m benchmarks.speed interfaces FOLDER
+    One folder from a cold start to the last verdict, through the command line, Python and HTTP.
 python -m benchmarks.speed commands PHOTO
     Whole commands, from start to exit.
 """
@@ -10,17 +13,23 @@ import argparse
 import multiprocessing
 import os
 import statistics
+import subprocess
 import time
 from itertools import count
 from pathlib import Path
+
+import cv2
+import httpx
 
 import tamperlens
 from benchmarks.queue_scale import peak_memory
 from benchmarks.rig import rig
 from benchmarks.yardstick import yardstick
-from tests.pictures import run
+from tests.pictures import run, running
+from tests.servers import free_port, listens, until
 
 ROUNDS = 5
+A4 = 1654, 2339
 _copies = count()
 
 
@@ -38,29 +47,76 @@ def seconds(action, *arguments):
     return time.perf_counter() - started
 
 
-def scan(paths):
-    records = list(tamperlens.scan(paths, jobs=1))
-    assert all(record.state == "done" for record in records), records
+def processor_seconds():
+    """What this process and its children have used, which other load on the machine hardly changes."""
+    stats = [
+        Path(f"/proc/{child.pid}/stat").read_text().rpartition(")")[2] for child in multiprocessing.active_children()
+    ]
+    return time.process_time() + sum(int(ticks) for stat in stats for ticks in stat.split()[11:13]) / os.sysconf(
+        "SC_CLK_TCK"
+    )
+
+
+def scan(paths, jobs=1):
+    records = list(tamperlens.scan(paths, jobs=jobs))
+    assert all(record.state == "done" for record in records), [record.failures for record in records]
     return records
 
 
-def files(paths, enrol):
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    with rig(postgres=False, redis=False, trial=False) as setup:
+def yardstick_seconds(path):
+    """On each page's pixels. A page that is drawn from a PDF counts as A4 at 200 dpi."""
+    total = 0
+    for page in (page for page in tamperlens.read(path) if page.part == 0):
+        rgb = cv2.resize(page.rgb, A4) if page.rendered else page.rgb
+        started = time.process_time()
+        yardstick(rgb)
+        total += time.process_time() - started
+    return total
+
+
+def files(folders, enrol):
+    with rig(postgres=False, redis=False, trial=False):
         if enrol:
             print(f"enrol {enrol}: {seconds(run, 'enrol', 'timed', enrol):.1f} s")
-        for path in paths:
-            rgb, (warm,) = next(tamperlens.read(path)).rgb, scan([unseen(path, setup.folder)])
-            megapixels = rgb.size / 3e6
-            batch, rounds = max(1, round(3 / megapixels)), []
-            for _ in range(ROUNDS if megapixels < 20 else 1):
-                copies = [unseen(path, setup.folder) for _ in range(batch)]
-                unit = statistics.median(seconds(yardstick, rgb) for _ in range(batch))
-                rounds.append((seconds(scan, copies) / batch, unit))
-            taken, ratio = statistics.median(t for t, _ in rounds), statistics.median(t / unit for t, unit in rounds)
+        for folder in folders:
+            first, *paths = sorted(folder.iterdir())
+            scan([first])
+            started = processor_seconds()
+            pages = [page for record in scan(paths) for page in record.pages]
+            taken = processor_seconds() - started
             peak = max(peak_memory(child.pid) for child in multiprocessing.active_children()) >> 10
-            said = f"{warm.kind:9}{megapixels:6.1f} MP{taken:7.2f} s{ratio:6.1f} yardsticks{peak:6} MiB peak so far"
-            print(f"{said}  {path.name}", flush=True)
+            megapixels = statistics.mean(page.width * page.height for page in pages) / 1e6
+            print(
+                f"{len(pages):4} pages of{megapixels:6.1f} MP{taken / len(pages):7.2f} s a page"
+                f"{taken / sum(map(yardstick_seconds, paths)):6.2f} yardsticks{peak:6} MiB peak so far  {folder.name}",
+                flush=True,
+            )
+
+
+def over_http(folder):
+    token, port = run("token", "create", "timed", "--role", "submitter").stdout.strip(), free_port()
+    with (
+        running("serve", "--port", port, stderr=subprocess.DEVNULL),
+        httpx.Client(
+            base_url=f"http://127.0.0.1:{port}", headers={"Authorization": f"Bearer {token}"}, timeout=60
+        ) as client,
+    ):
+        until(lambda: listens(port))
+        uploads = [("files", (path.name, path.read_bytes())) for path in sorted(folder.iterdir())]
+        case = client.post("/api/v1/cases", data={"reference": "timed"}, files=uploads).json()["id"]
+        while client.get(f"/api/v1/cases/{case}?exhibits=false").json()["state"] != "done":
+            time.sleep(0.25)
+
+
+def interfaces(folder):
+    ways = {
+        "command line": lambda: run("scan", folder),
+        "Python": lambda: scan(folder, None),
+        "HTTP": lambda: over_http(folder),
+    }
+    for name, way in ways.items():
+        with rig(postgres=False, redis=False, trial=False):
+            print(f"{name:14}{seconds(way):7.1f} s", flush=True)
 
 
 def commands(photo):
@@ -73,6 +129,7 @@ def commands(photo):
             "submit": lambda: ["submit", unseen(photo, setup.folder)],
             "status": lambda: ["status", "--json"],
             "results": lambda: ["results", "--json"],
+            "cases": lambda: ["cases", "--json"],
             "models list": lambda: ["models", "list"],
             "plugins list": lambda: ["plugins", "list"],
             "report": lambda: ["report", "timed", "--output", setup.folder / "report.pdf"],
@@ -87,11 +144,11 @@ def commands(photo):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("what", choices=["files", "commands"])
+    parser.add_argument("what", choices=["files", "interfaces", "commands"])
     parser.add_argument("paths", type=Path, nargs="+")
     parser.add_argument("--enrol", type=Path)
     call = parser.parse_args()
     if call.what == "files":
         files(call.paths, call.enrol)
     else:
-        commands(call.paths[0])
+        {"interfaces": interfaces, "commands": commands}[call.what](call.paths[0])

@@ -19,6 +19,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def until(condition, seconds=120):
     """Waits for a true value, and gives it. The limit only ends a failure; it times nothing."""
     deadline = time.monotonic() + seconds
@@ -48,15 +53,11 @@ class Redis:
             command += ["--port", "0", "--tls-port", str(self.port), "--tls-auth-clients", "no"]
             command += ["--tls-cert-file", self.tls[0], "--tls-key-file", self.tls[1]]
         self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-        until(self._listens)
+        until(lambda: listens(self.port))
 
     def stop(self):
         self.process.kill()
         self.process.wait()
-
-    def _listens(self):
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
     def __enter__(self):
         self.start()
