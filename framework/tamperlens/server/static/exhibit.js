@@ -25,7 +25,7 @@ function setUpMaps() {
   const draw = () => {
     if ($("#map").getAttribute("src") !== layer.value) $("#map").src = layer.value;
     $("#map").style.opacity = marks.checked ? opacity.value : 0;
-    $("#boxes").style.opacity = marks.checked ? 1 : 0;
+    for (const boxes of document.querySelectorAll(".boxes")) boxes.style.opacity = marks.checked ? 1 : 0;
   };
   layer.oninput = opacity.oninput = marks.oninput = draw;
   actions.v = () => {
@@ -74,7 +74,7 @@ function showRelated(id) {
   const captions = [...document.querySelectorAll("#related .caption")];
   const chosen = captions.find((caption) => caption.dataset.id === id);
   if (!chosen) return;
-  for (const caption of captions) caption.hidden = caption !== chosen;
+  for (const part of document.querySelectorAll("#related [data-id]")) part.toggleAttribute("hidden", part.dataset.id !== id);
   $("#related img").src = $("#flicker-picture").src = chosen.dataset.source;
 }
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from tamperlens.api.records import ExhibitRecord, LinkRecord, PageRecord
 from tamperlens.services.previews import cutouts, drawing, places
 from tamperlens.services.previews.cutouts import Captioned, Cutout
@@ -24,6 +26,11 @@ class Counterpart(NamedTuple):
     page: PageRecord
     link: LinkRecord
     cutout: Cutout
+
+    @property
+    def mirrored(self) -> bool:
+        """Whether the other page had to be mirrored to align it."""
+        return self.link.transform is not None and bool(np.linalg.det(self.link.transform) < 0)
 
 
 @dataclass(frozen=True)

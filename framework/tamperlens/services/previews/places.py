@@ -26,6 +26,7 @@ class Mark(NamedTuple):
     box: Box
     other: bool
     evidence: bool
+    linked_id: str | None
 
     @property
     def label(self) -> str:
@@ -119,7 +120,7 @@ def places(record: ExhibitRecord) -> list[Place]:
 def marks(found: Iterable[Place], page: int) -> list[Mark]:
     """The boxes to draw on a page."""
     return [
-        Mark(place.number, box, other, place.evidence)
+        Mark(place.number, box, other, place.evidence, place.link.id if place.link else None)
         for place in found
         if place.page == page
         for box, other in ((place.box, False), (None if place.link else place.other_box, True))
