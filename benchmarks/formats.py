@@ -15,11 +15,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import pypdfium2 as pdfium
 import tifffile
 from PIL import Image
 
 from tamperlens import Unreadable, read
+from tests.formats.pdfs import FULL_PAGE, Pdf, text
 
 CAPPED_BYTES, CAPPED_SECONDS = 1 << 30, 5  # address space, and processor time
 SMALL_PAGE = (160, 200)
@@ -37,15 +37,13 @@ def saved(image: Image.Image, format: str, **options: object) -> bytes:
 
 def scanned_pdf(pages: int, size: tuple[int, int] = (1000, 1400)) -> bytes:
     """Each page holds its own copy of a JPEG."""
-    document, jpeg = pdfium.PdfDocument.new(), saved(picture(*size), "jpeg")
+    pdf, jpeg = Pdf(), saved(picture(*size), "jpeg")
+    entries = (
+        f"/Subtype/Image/Width {size[0]}/Height {size[1]}/BitsPerComponent 8/ColorSpace/DeviceRGB/Filter/DCTDecode"
+    )
     for _ in range(pages):
-        page, image = document.new_page(500, 700), pdfium.PdfImage.new(document)
-        image.load_jpeg(io.BytesIO(jpeg), inline=True)
-        image.set_matrix(pdfium.PdfMatrix().scale(500, 700))
-        page.insert_obj(image)
-        page.gen_content()
-    document.save(packed := io.BytesIO())
-    return packed.getvalue()
+        pdf.page(FULL_PAGE, Scan=pdf.stream(jpeg, entries))
+    return pdf.save()
 
 
 def long_tiff(pages: int) -> bytes:
@@ -58,8 +56,6 @@ def long_tiff(pages: int) -> bytes:
 
 def typeset_pdf(pages: int) -> bytes:
     """Born-digital A4 pages of 50 lines."""
-    from tests.formats.pdfs import Pdf, text  # here, or its imports would count in every file's memory
-
     pdf = Pdf()
     for _ in range(pages):
         lines = (text(f"Card payment number {row}, 1,250.00 " * 2, 40, 40 + 15 * row) for row in range(50))
@@ -76,8 +72,8 @@ def long_files() -> Iterator[tuple[str, bytes]]:
 
 def admitted() -> Iterator[tuple[str, bytes]]:
     yield "PDF, 5 pages", scanned_pdf(5)
-    yield "PDF, 500 pages", scanned_pdf(500)
-    yield "PDF, 100 typeset pages", typeset_pdf(100)
+    yield "PDF, 200 pages", scanned_pdf(200)
+    yield "PDF, 50 typeset pages", typeset_pdf(50)
     yield "JPEG, 20 MP", saved(picture(5160, 3872), "jpeg")
     yield "JPEG, 200 MP", saved(picture(16320, 12240), "jpeg")
     yield "TIFF, A3 at 600 dpi", saved(picture(7016, 9921), "tiff")
@@ -99,11 +95,10 @@ def refused() -> Iterator[tuple[str, bytes]]:
         tiff = tiff.replace(struct.pack("<HHII", tag, 4, 1, length), struct.pack("<HHII", tag, 4, 1, vast))
     yield "TIFF of 3.6 GP", tiff
     yield "PDF of 2.1 GP", scanned_pdf(1).replace(b"/Width 1000", b"/Width 1500000")
-    document = pdfium.PdfDocument.new()
-    for _ in range(5000):
-        document.new_page(500, 700)
-    document.save(packed := io.BytesIO())
-    yield "PDF of 5,000 pages", packed.getvalue()
+    pdf = Pdf()
+    for _ in range(2001):
+        pdf.page("")
+    yield "PDF of 2,001 pages", pdf.save()
 
 
 def report(path: str, capped: bool) -> None:

@@ -87,7 +87,8 @@ def _page(exhibit: Exhibit, stored: Any, number: int, limits: Limits) -> Page:
     orientation = stored.tags.valueof("Orientation")
     orientation = orientation if orientation in TURNS else 1
     try:
-        with _OnePage.of(exhibit, stored) as file, TiffImagePlugin.TiffImageFile(file) as image:
+        source = _OnePage.of(exhibit, stored) if stored.index else exhibit.path.open("rb")
+        with source as file, TiffImagePlugin.TiffImageFile(file) as image:
             check_pixels(image.width, image.height, limits)
             if image.mode.startswith(("I", "F")) and stored.photometric in _MODES:
                 raise ValueError("Pillow ignores the depth and polarity of deep grey")
