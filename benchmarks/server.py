@@ -21,7 +21,7 @@ import httpx
 from sqlalchemy import Table
 
 from benchmarks.rig import rig
-from tamperlens.store import accounts, review_schema, schema
+from tamperlens.store import accounts, holdings, review_schema, schema
 from tamperlens.store.database import Store
 from tests.pictures import picture
 from tests.server.serving import serving
@@ -62,6 +62,7 @@ def rows_of(number: int, score: float) -> Iterator[tuple[Table, dict[str, Any]]]
 
 
 def seed(store: Store, count: int) -> None:
+    holdings.check_mounted(store)  # Marks the storage, which would look unmounted with rows but no files.
     chance = random.Random(0)
     with store.write() as connection:
         if not store.shared:

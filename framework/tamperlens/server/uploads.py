@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple
 
 import fastapi
@@ -97,11 +98,10 @@ def open_case(
             if earlier := case_list.made_under_key(connection, account.owner, key, asked):
                 return Submitted(earlier, repeated=True)
         plan = _plan(store, form)
-        with deposited(store, received) as deposit, deposit.transaction() as connection:
+        with _transaction(store, received, cancelled) as connection:
             # A retry may overtake the request that it repeats.
             if earlier := case_list.made_under_key(connection, account.owner, key, asked):
                 return Submitted(earlier, repeated=True)
-            _stop_if(cancelled)
             columns = {"party": party, "metadata": metadata, "idempotency_key": key, "request_hash": key and asked}
             case = intake.open_case(connection, form.reference, account.owner, **columns)
             items = _items(case.id, received, plan)
@@ -113,12 +113,7 @@ def add_files(store: Store, id: str, form: MoreFiles, actor: str, cancelled: Cal
     """A file that the case has already, by name and content, is not added twice, so a retry is harmless."""
     intake.check_party(form.party or None)
     plan = _plan(store, form)
-    with (
-        receive(store.settings, form.files) as received,
-        deposited(store, received) as deposit,
-        deposit.transaction() as connection,
-    ):
-        _stop_if(cancelled)
+    with receive(store.settings, form.files) as received, _transaction(store, received, cancelled) as connection:
         case = case_list.find(connection, id, None)
         admitted = intake.admit(store, connection, _items(case.id, received, plan), actor, form.queue_priority, "keep")
         intake.set_party(connection, case.id, form.party or None)
@@ -135,6 +130,11 @@ def _items(case_id: int, files: Sequence[Received], plan: Plan) -> list[intake.I
     return [intake.Item(case_id, f.name, plan, f.sha256, None if f.error else f.size, f.error) for f in files]
 
 
-def _stop_if(cancelled: Callable[[], bool]) -> None:
-    if cancelled():
-        raise WrongCall("The upload was cancelled.")
+@contextmanager
+def _transaction(store: Store, files: Sequence[Received], cancelled: Callable[[], bool]) -> Iterator[Any]:
+    """Stores the files and, unless their sender has hung up by then, gives the connection on which to admit them."""
+    with deposited(store, files) as deposit:
+        if cancelled():
+            raise WrongCall("The upload was cancelled.")
+        with deposit.transaction() as connection:
+            yield connection

@@ -173,8 +173,11 @@ def conditions(connection: Connection, filters: Filters, owner: str | None) -> l
         where.append(jobs.c.case_id.in_(select(cases.c.id).where(cases.c.owner == owner)))
     if filters.review:
         where.append(_reviewed(connection, filters.review))
-    if filters.related is not None:
-        where.append(reading.RELATED if filters.related else ~reading.RELATED)
+    if filters.related:
+        few = search.if_few(connection, select(jobs.c.id).where(reading.RELATED))
+        where.append(reading.RELATED if few is None else jobs.c.id.in_(few))
+    elif filters.related is not None:
+        where.append(~reading.RELATED)
     if filters.since:
         where.append(func.coalesce(jobs.c.finished_at, jobs.c.created_at) >= filters.since.timestamp())
     return where + search.conditions(connection, filters.q or "")
