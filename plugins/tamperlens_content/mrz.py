@@ -81,8 +81,8 @@ def _names(text: str) -> tuple[str, ...]:
 
 def _card(lines: tuple[Span, ...], top: re.Match[str], middle: re.Match[str]) -> Zone:
     number = top["number"]
-    if number.endswith("<"):  # a long number goes on in the optional data
-        number = number[:-1] + top["optional"].split("<")[0]
+    if number.endswith("<"):  # A long number goes on in the optional data. Issuers differ on its check digit.
+        number = number[:-1] + top["optional"].split("<")[0][:-1] + "<"
     whole = None
     if len(middle[0]) == CARD_WIDTH and (len(top[0]) == CARD_WIDTH or top[0].endswith("<<")):
         covered = (top["number"] + top["optional"]).ljust(CARD_WIDTH, "<")[: CARD_WIDTH - top.start("number")]

@@ -84,7 +84,7 @@ class Ledger:
     def _sums_of_totals(self) -> Iterator[Relation]:
         """Net pay is the total of one column less that of another, and may stand anywhere below them."""
         recent: list[Figure] = []
-        for previous, amount in pairwise([None, *self.table.amounts]):
+        for previous, amount in pairwise(self.table.amounts):
             recent = [it for it in recent[-RECENT_TOTALS:] if amount.row.index - it.row.index <= TOTALS_ROWS]
             for pair in combinations(sorted(recent, key=lambda it: -it.value), 2):
                 if pair[0].value != pair[1].value and not any(pair[1] in it.members for it in self.holding[pair[0]]):

@@ -11,6 +11,7 @@ from tamperlens_content.figures import Figure
 from tamperlens_content.numbers import ONE
 
 SUM_PRIOR = -6.0
+THREE_TERMS_PRIOR = -7.0
 PRINTED_RATE_PRIOR = -3.5
 USUAL_RATE_PRIOR = -9.0
 PRODUCT_PRIOR = -3.0
@@ -37,6 +38,11 @@ def _near_enough(table: Table, figure: Figure, value: int) -> Iterator[Relation]
         for it in row
         if it.percent and 0 < it.value <= MAX_RATE * ONE
     }
+    if supposed is figure and neighbours:  # a net amount is often the total less two taxes
+        total = by_value[max(by_value)]
+        for tax in by_value.values():
+            if second_tax := by_value.get(total.value - value - tax.value):
+                yield Relation("nearby", total, (figure, tax, second_tax), (1, 1, 1), THREE_TERMS_PRIOR)
     for other in by_value.values():
         if other.value == value:
             if other.row is figure.row:

@@ -41,13 +41,15 @@ def is_one_digit(miss: int) -> bool:
 def likeness(figure: Figure, expected: int, relation: Relation) -> float:
     """The resemblance of an amount to the value that would mend a relation."""
     step, total = relation.step, relation.result
-    pairs = [(digits(figure.value, step), digits(expected, step), 0.0)]
+    wanted, has_cents = digits(expected, step), step < ONE
+    bits = resemblance(digits(figure.value, step), wanted, has_cents)
     if figure.step > step:  # its cents may have been erased
-        pairs.append((digits(figure.value, figure.step), digits(expected, step), 0.0))
+        bits = max(bits, resemblance(digits(figure.value, figure.step), wanted, False))
     if relation.kind in ("column", "balance") and figure is not total and is_one_digit(figure.value - expected):
         # A small term says little, but its total then misses by one digit of many.
-        pairs.append((digits(total.value, step), digits(abs(relation.implied(total)), step), WHICH_TERM_BITS))
-    return min(MAX_BITS, max(resemblance(printed, wanted, step < ONE) - cost for printed, wanted, cost in pairs))
+        of_total = resemblance(digits(total.value, step), digits(abs(relation.implied(total)), step), has_cents)
+        bits = max(bits, of_total - WHICH_TERM_BITS)
+    return min(MAX_BITS, bits)
 
 
 def resemblance(printed: str, expected: str, has_cents: bool) -> float:
@@ -64,6 +66,8 @@ def resemblance(printed: str, expected: str, has_cents: bool) -> float:
         changes = len(expected) - len(kept)
     else:
         tail = _shared_start(printed[head:][::-1], expected[head:][::-1])
+        if has_cents and tail < 2:  # no edit moves the decimal mark
+            head = 0
         kept = [*range(head), *range(len(expected) - tail, len(expected))]
         changes = 1 + min(len(printed), len(expected)) - len(kept)
     return max(0.0, sum(worth[at] for at in kept) - CHANGE_BITS * changes)

@@ -121,7 +121,8 @@ def _weigh(ledger: Ledger, figure: Figure, expected: int, first: Proposal, propo
     elsewhere = richness if original and relation.kind != "repeat" else 0
     relations, second = _second_relations(ledger, figure, expected, relation, proposals, bool(copies))
     sure_from = SURE_FROM_PRIOR.get(relation.kind, math.inf)
-    unsupported = second < CLEAR_SECOND_BITS and not elsewhere and relation.prior < sure_from
+    mends_another = second >= CLEAR_SECOND_BITS and relation.kind != "repeat"  # a copy fits its original's relations
+    unsupported = not (mends_another or elsewhere) and relation.prior < sure_from
     if unsupported and alike < FAINT_LIKENESS:
         return None  # issuers' totals often hold things that they do not list
     doubtful = relation.kind != "repeat" and relation.prior <= USUAL_PRIOR

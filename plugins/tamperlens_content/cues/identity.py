@@ -17,7 +17,7 @@ from tamperlens_content.second_look import SecondLook
 SCORE = 0.9
 LAST_DIGIT_SCORE = 0.6  # some issuers compute the digit for the whole zone in their own way
 MAX_CHANGED_CHARACTERS = 2
-MIN_NUMBER_LENGTH, MIN_NAME_LENGTH = 7, 4
+MIN_NUMBER_LENGTH, MIN_NAME_LENGTH = 7, 5
 LONGEST_VALIDITY = 15  # years
 LATEST_EXPIRY_YEAR = 69  # of this century
 
@@ -74,12 +74,17 @@ def _against_print(zone: Zone, wrong: list[Field], rows: list[Row], look: Second
     conflicts = list(_date_conflicts(zone, list(dates_in(rows))))
     if span := _near_miss(_code(zone.number.text), words, rows, MIN_NUMBER_LENGTH):
         conflicts.append((zone.number, span, zone.number.text.strip("<")))
-    for name in zone.names:
-        letters = [it for it in words if it.text.isascii() and it.text.isalpha() and it.text.upper() not in zone.names]
+    letters = [it for it in words if it.text.isascii() and it.text.isalpha() and it.text.upper() not in zone.names]
+    names_are_printed = any(it.text.upper() in zone.names for it in words)
+    for name in zone.names if names_are_printed else ():
         if span := _near_miss(_code(name), letters, rows, MIN_NAME_LENGTH, 1):
             conflicts.append((Field("name", name, "", zone.lines[-1 if len(zone.lines) > 2 else 0]), span, name))
     for field, span, expected in conflicts:
-        if field not in wrong and look.confirms(span, _code) and (field.check or _confirmed(field.line, look)):
+        if (
+            field not in wrong
+            and look.confirms(span, _code)
+            and (field.check.isdigit() or _confirmed(field.line, look))
+        ):
             summary = f"The {field.name} reads {span.text}, but the machine-readable zone gives {expected}."
             values = {"printed": span.text, "expected": expected}
             yield Evidence("mrz", summary, SCORE, span.strip.box, field.line.strip.box, values)
