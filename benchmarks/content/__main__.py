@@ -91,7 +91,11 @@ def edited(*paths):
     outcomes = defaultdict(list)
     for path, edit, largest in zip(paths, cycle(EDITS), cycle((True, True, False))):
         rng = random.Random(Path(path).name)
-        if pair := edited_screenshots.pair(next(iter(tamperlens.read(path))), edit, rng, largest):
+        try:
+            page = next(iter(tamperlens.read(path)))
+        except tamperlens.Unreadable:
+            continue
+        if pair := edited_screenshots.pair(page, edit, rng, largest):
             outcomes["honest"].append(picture_flagged(pair[0], 0))
             outcomes["largest amount edited" if largest else "any amount edited"].append(picture_flagged(pair[1], 0))
     report(outcomes)
