@@ -40,7 +40,7 @@ class Reuse(Analyzer):
         from tamperlens_reuse import search
 
         matches = search.matches(page, fingerprint, candidates)
-        evidence = [item for candidate, match in matches for item in _evidence(candidate, match)]
+        evidence = [item for candidate, match in matches.items() for item in _evidence(candidate, match)]
         return strongest(evidence, (page.width, page.height))
 
 

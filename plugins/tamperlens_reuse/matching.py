@@ -31,7 +31,7 @@ class Difference:
     texts: tuple[str, ...] | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Match:
     """The same picture or sheet. `transform` carries this picture's pixels onto the candidate's."""
 

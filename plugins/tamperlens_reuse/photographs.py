@@ -8,7 +8,7 @@ import numpy as np
 from tamperlens import Box
 from tamperlens.toolkit import boxes
 from tamperlens_reuse.alignment import Overlay
-from tamperlens_reuse.differences import Change, blurred, equally_sharp, regions, toned_like
+from tamperlens_reuse.differences import Change, blurred, correlation, equally_sharp, regions, toned_like
 from tamperlens_reuse.texture import tiles
 
 MAX_PIXELS = 700_000
@@ -30,6 +30,10 @@ MIN_SCENERY_TILES = 12
 MIN_TILE_CORRELATION = 0.8
 COPY_FROM_SHARE, ALTERED_FROM_SHARE = 0.8, 0.5  # of the tiles that show scenery, which must agree
 
+SAME_SHAPES_FROM = 0.92
+RETONED_LEVELS = 20
+SURROUND_SHARE = 0.25
+SLIVER = 10  # pixels
 PAINT_LEVELS = 22  # within which a marker's pixels are of one colour
 PAINT_SHARE = 0.35  # of a change's pixels; the others are its soft edges
 FILL_LEVELS = 2
@@ -48,11 +52,20 @@ def compare(overlay: Overlay) -> list[Change] | None:
     if agreement < ALTERED_FROM_SHARE:
         return None
     excess = np.minimum(_excess(one, other, overlay.shared), _excess(other, one, overlay.shared))
-    excess = np.maximum(excess, _colour_excess(overlay)) * overlay.shared
+    colour_excess = _colour_excess(overlay)
+    excess = np.maximum(excess, colour_excess) * overlay.shared
     _, labels = cv2.connectedComponents((excess > EDGE_OF_CHANGE).view(np.uint8))
     changed = (np.bincount(labels[excess > 1], minlength=labels.max() + 1) >= MIN_CHANGE_PIXELS)[labels].view(np.uint8)
     found = regions(changed, GAP, MIN_CHANGE_PIXELS)
-    changes = [Change(box) for box in found if not _is_markup(overlay, box, excess)]
+    retoned = _retoned(overlay) if found else []
+    changes = [
+        Change(box)
+        for box in found
+        if (colour_excess[boxes.slices(box)].max() > 1 or not _is_only_toned(one, other, box))
+        and all(np.count_nonzero(misfit[boxes.slices(box)]) >= MIN_CHANGE_PIXELS / 2 for misfit in retoned)
+        and not _is_surround(overlay, box)
+        and not _is_markup(overlay, box, excess)
+    ]
     if changes:
         # Where the camera has turned, what differs has moved in the scene.
         return changes if overlay.affine else None
@@ -106,6 +119,39 @@ def _colour_excess(overlay: Overlay) -> np.ndarray:
     # A picture that was made grey cannot give the other's colours, so the better direction as a whole is taken.
     best = min(misfits, key=lambda misfit: np.quantile(misfit, 0.8))
     return cv2.resize((best.reshape(size[::-1]) / COLOUR_LEVELS) ** 2, (width, height))
+
+
+def _retoned(overlay: Overlay) -> list[np.ndarray]:
+    """For each picture, a mask of where it still differs once each of its colours is toned like the other's."""
+    planes = [cv2.split(blurred(picture, 2 * SMOOTHING)) for picture in overlay.pictures]
+    return [
+        np.max([cv2.absdiff(toned_like(a, b, overlay.shared), b) for a, b in zip(one, other, strict=True)], axis=0)
+        > RETONED_LEVELS
+        for one, other in (planes, planes[::-1])
+    ]
+
+
+def _is_only_toned(one: np.ndarray, other: np.ndarray, box: Box) -> bool:
+    """Whether both show the same shapes there. A filter may brighten one colour more than another."""
+    a, b = (plane[boxes.slices(box)].astype(np.float32) for plane in (one, other))
+    return correlation(a - blurred(a, WINDOW[0]), b - blurred(b, WINDOW[0])) > SAME_SHAPES_FROM
+
+
+def _is_surround(overlay: Overlay, box: Box) -> bool:
+    """Whether it is at the edge, where one picture alone is plain: the fill of a tilted crop, or an app's background."""
+    near = boxes.grown(box, GAP[0], overlay.shared.shape)
+    here = boxes.slices(near)
+    if overlay.shared[here].all() and near[2:] == (box[2] + 2 * GAP[0], box[3] + 2 * GAP[0]):
+        return False
+    if min(box[2:]) < SLIVER:
+        return True
+    one, other = (gray[here].astype(np.int16) for gray in overlay.grays)
+    apart = np.abs(one - other) > NOISE_LEVELS
+    for gray in (one, other):
+        plain = apart & (np.abs(gray - np.bincount(gray[apart], minlength=1).argmax()) <= 2 * FILL_LEVELS)
+        if plain.sum() > SURROUND_SHARE * apart.sum():
+            return True
+    return False
 
 
 def _is_markup(overlay: Overlay, box: Box, excess: np.ndarray) -> bool:

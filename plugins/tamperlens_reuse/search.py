@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -17,32 +16,33 @@ MIN_PROMISE_SHARE = 0.5  # of that of a candidate which has failed
 COMMON_FROM = 5  # other parties' copies of a born-digital page or its artwork, such as a price list or an advert
 
 
-def matches(
-    page: PageSummary, fingerprint: Fingerprint, candidates: Sequence[Candidate]
-) -> list[tuple[Candidate, Match]]:
+def matches(page: PageSummary, fingerprint: Fingerprint, candidates: Sequence[Candidate]) -> dict[Candidate, Match]:
     """The candidates that are the same picture or sheet."""
     own = Sketch.unpacked(fingerprint.probes, fingerprint.probe_details)
-    found, promising = [], defaultdict(list)
-    for candidate in candidates:
-        other = Sketch.unpacked(candidate.fingerprint.codes, candidate.fingerprint.details)
-        if not shortlist.could_be_particular(own, other):
-            continue
-        if candidate.identical and candidate.fingerprint.details == fingerprint.details:
-            found.append((candidate, other, Match(np.eye(3), [])))
-        elif not candidate.identical and (promise := shortlist.promise(own, other)):
-            promising[promise].append((candidate, other))
-    failures, least = 0, 0.0
-    for promise in sorted(promising, reverse=True):
-        for candidate, other in promising[promise]:
-            if failures == MAX_FAILURES or promise < least:
-                break
-            if match := matching.verify(page.load(), own, candidate.load(), other):
-                found.append((candidate, other, match))
-            else:
-                failures, least = failures + 1, max(least, MIN_PROMISE_SHARE * promise)
-    published = [
-        candidate
-        for candidate, other, match in found
-        if Trait.PUBLISHED in own.traits & other.traits and candidate.same_party is False and not match.differences
-    ]
-    return [] if len(published) >= COMMON_FROM else [(candidate, match) for candidate, _, match in found]
+    sketches = {it: Sketch.unpacked(it.fingerprint.codes, it.fingerprint.details) for it in candidates}
+    sketches = {it: other for it, other in sketches.items() if shortlist.could_be_particular(own, other)}
+    found = {
+        it: Match(np.eye(3), []) for it in sketches if it.identical and it.fingerprint.details == fingerprint.details
+    }
+    found.update(_verified(page, own, {it: other for it, other in sketches.items() if not it.identical}))
+    published = [it for it in found if Trait.PUBLISHED in own.traits & sketches[it].traits]
+    if sum(it.same_party is False and not found[it].differences for it in published) >= COMMON_FROM:
+        return {}
+    return found
+
+
+def _verified(page: PageSummary, own: Sketch, sketches: dict[Candidate, Sketch]) -> Iterator[tuple[Candidate, Match]]:
+    promises = {candidate: shortlist.promise(own, other) for candidate, other in sketches.items()}
+    verdicts: dict[object, Match | None] = {}  # One file may be the picture of several exhibits.
+    least, own_page = 0.0, None
+    for candidate in sorted(promises, key=promises.__getitem__, reverse=True):
+        if promises[candidate] <= least or list(verdicts.values()).count(None) == MAX_FAILURES:
+            return
+        own_page, other_page = own_page or page.load(), candidate.load()
+        key = (other_page.exhibit.path, other_page.number, other_page.part) if other_page.exhibit else candidate
+        if key not in verdicts:
+            verdicts[key] = matching.verify(own_page, own, other_page, sketches[candidate])
+        if match := verdicts[key]:
+            yield candidate, match
+        else:
+            least = max(least, MIN_PROMISE_SHARE * promises[candidate])

@@ -18,9 +18,10 @@ MAX_SEARCHED = 300
 
 # OCR is sure of at least 85% of printed words, and of under 70% of handwritten or mirrored ones.
 UNREAD_BELOW_SHARE, MIN_WORDS_TO_TELL = 0.72, 12
-PROSE_FROM_WORDS, LONG_PROSE_FROM_WORDS = 80, 350
+LONG_PROSE_FROM_WORDS = 350
 PROSE_FIGURE_SHARE = 0.025
-MIN_TERMS = 3
+MIN_TERMS, MAX_FIGURES_IN_TERMS = 3, 2
+EDITION_REACH = 24  # characters before a date
 
 AMOUNT = re.compile(
     r"(?<![\d.,/-])(?:\d{1,3}(?:[ ,.']\d{3})+|\d+)[.,]\d\d(?![.,/-]?\d| ?%)|[$€£¥₹₩] ?\d|\d ?[$€£円元원]"
@@ -33,6 +34,10 @@ _DATE = re.compile(
     r"|<<<",  # a passport's machine-readable lines, which hold dates
     re.IGNORECASE,
 )
+_EDITION = re.compile(
+    r"\b(?:rev|revised|revision|version|edition|effective|updated|stand|fassung|gültig ab)\b\W*(?:\w+\W+)?$",
+    re.IGNORECASE,
+)
 _NUMBER = re.compile(r"\d(?:[\d.,:/-]*\d)?")
 _TERMS = re.compile(
     r"\b(?:terms|conditions?|liab|privacy|warrant|hereby|agreement|shall|clause|polic[yi]|agb|\w*bedingungen|haftung"
@@ -42,12 +47,13 @@ _TERMS = re.compile(
 
 
 def is_particular(words: Sequence[Word]) -> bool:
-    """Whether a page has an amount or a date and is not small print. A blank form or a logo has neither."""
+    """Whether a page has an amount or a date and is not small print. The date of a form's edition does not count."""
     text = " ".join(word.text for word in words)
-    figures = len(AMOUNT.findall(text)) + len(_DATE.findall(text))
-    if len(words) < PROSE_FROM_WORDS or figures >= PROSE_FIGURE_SHARE * len(words):
-        return figures > 0
-    return figures > 0 and len(words) < LONG_PROSE_FROM_WORDS and len(_TERMS.findall(text)) < MIN_TERMS
+    dates = [date for date in _DATE.finditer(text) if not _EDITION.search(text[: date.start()][-EDITION_REACH:])]
+    figures, legal = len(AMOUNT.findall(text)) + len(dates), len(_TERMS.findall(text)) >= MIN_TERMS
+    if figures > MAX_FIGURES_IN_TERMS and figures >= PROSE_FIGURE_SHARE * len(words):
+        return True
+    return figures > 0 and not legal and len(words) < LONG_PROSE_FROM_WORDS
 
 
 def is_unread(words: Sequence[Word]) -> bool:

@@ -1,7 +1,5 @@
 """Photographs and invented receipts, as pages."""
 
-import io
-
 import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -44,9 +42,3 @@ def scanned(rgb, seed):
     turn = cv2.getRotationMatrix2D((width / 2, height / 2), rng.uniform(-1.5, 1.5), rng.uniform(0.96, 1))
     sheet = cv2.GaussianBlur(cv2.warpAffine(rgb, turn, (width, height), borderValue=(255,) * 3), (0, 0), 0.7)
     return np.clip(0.85 * sheet + 15 + rng.normal(0, 3, (height, width, 1)), 0, 255).astype(np.uint8)
-
-
-def encoded(rgb, format="PNG"):
-    file = io.BytesIO()
-    Image.fromarray(rgb).save(file, format)
-    return file.getvalue()

@@ -3,6 +3,8 @@ from functools import cache
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from skimage import data
 
 from tamperlens import Candidate, Placement
@@ -160,3 +162,10 @@ def test_what_everyone_sends_is_no_match_even_as_the_same_file(picture, kind):
 def test_the_banner_on_two_pdfs_is_no_match():
     banner = page(photo(), part=1, placement=Placement((1200, 1700), (50, 50, 300, 200)))
     assert relations(compared(banner, banner, same_party=False)) == []
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 230), st.integers(0, 380), st.integers(64, 300), st.integers(64, 450), st.booleans())
+def test_a_crop_of_any_shape_is_never_said_to_be_changed_or_mirrored(top, left, height, width, earlier):
+    pair = page(photo()[top : top + height, left : left + width]), page(photo())
+    assert compared(*pair[:: -1 if earlier else 1]).verdict == "no_traces"
