@@ -5,7 +5,8 @@
 FILE holds the real fingerprints that `benchmarks.reuse --keep` saved. Those that have a disguised copy are indexed in
 the ordinary way, after the synthetic ones, which are written straight into the tables. Each synthetic picture is a
 distant relative of a real one that is not sought, with some bits of every code flipped. Three in ten are pages of
-templates, which share most of their codes. The output compares how often real and synthetic pictures match by chance.
+templates, which share most of their codes. Stray codes are then added, until a look-up matches as many by
+chance as it does among real pictures.
 """
 
 import argparse
@@ -25,10 +26,10 @@ from tamperlens.store import fingerprint_codes as coding
 from tamperlens.store import fingerprints, intake
 from tamperlens.store.database import Store
 from tamperlens_reuse import codes, shortlist
-from tamperlens_reuse.sketch import CODES, Sketch
+from tamperlens_reuse.sketch import CODES, Sketch, Trait
 from tests.servers import Postgres
 
-BUCKET_FLIPS, OTHER_FLIPS, TEMPLATE_FLIPS = 0.06, 0.12, 0.02  # the chance of each bit
+BUCKET_FLIPS, OTHER_FLIPS, TEMPLATE_FLIPS, STRAY_FLIPS = 0.05, 0.12, 0.02, 0.18  # the chance of each bit
 TEMPLATE_SHARE, TEMPLATE_CODES, PAGES_PER_TEMPLATE = 0.3, 55, 300
 PAGES_PER_FILE = 20
 SPACE = fingerprints.space_of(OWNER, REUSE.name, REUSE.version)
@@ -78,8 +79,8 @@ def fill(store, seeds, table, entered):
     packed, width, analyzer = coding.packed(table.ravel()), CODES * Fingerprint.CODE_BITS // 8, 2**59
     with store.write() as connection:
         case = intake.open_case(connection, "synthetic", OWNER).id
-        files = ((case, *[f"{n:032}"] * 4) for n in range(-(-len(table) // PAGES_PER_FILE)))
-        load(connection, "exhibits", "case_id, public_id, name, sha256, fingerprint", files)
+        files = ((case, 0, *[f"{n:032}"] * 4) for n in range(-(-len(table) // PAGES_PER_FILE)))
+        load(connection, "exhibits", "case_id, created_at, public_id, name, sha256, fingerprint", files)
         rows = (
             (n // PAGES_PER_FILE + 1, analyzer, SPACE, n % PAGES_PER_FILE + 1, 0, packed[n * width : (n + 1) * width])
             for n in range(len(table))
@@ -110,18 +111,35 @@ def server_seconds(store):
 
 
 def chance_matches(pictures, queries):
-    """How many codes a look-up matches in a thousand unrelated pictures."""
-    found = [len(codes.matching(np.concatenate(pictures), query.probes)[0]) for _, query in queries[::20]]
-    return round(1000 * float(np.mean(found)) / len(pictures))
+    """How many codes a photograph's look-up matches in a thousand unrelated pictures."""
+    known = np.sort(np.concatenate(pictures))
+    found = []
+    for query in queries:
+        near = np.isin(known >> coding.LOOSE_BITS, query.probes >> coding.LOOSE_BITS)
+        found.append(len(codes.matching(known[near], query.probes)[0]))
+    return 1000 * float(np.mean(found)) / len(pictures)
+
+
+def add_strays(table, probes, share, rng):
+    """Replaces a share of the codes by ones that the look-ups will match."""
+    count = round(table.size * share)
+    strays = probes[rng.integers(0, len(probes), count)] ^ flips(rng, count, 0, STRAY_FLIPS)
+    table.ravel()[rng.integers(0, table.size, count)] = strays
 
 
 def measure(store, real, queries, count):
-    sought = {id for id, _ in queries}
+    rng, sought = np.random.default_rng(0), {id for id, _ in queries}
     seeds = [it for id, it in real.items() if id not in sought and len(it.codes) == CODES]
-    table, entered = synthetic(seeds, count - len(sought), np.random.default_rng(0))
-    sample = list(table[:: len(table) // len(seeds) + 1])
+    photos = [it for _, it in queries if Trait.DOCUMENT not in Sketch.unpacked(it.codes, it.details).traits]
+    table, entered = synthetic(seeds, count - len(sought), rng)
+    sample = rng.choice(len(table), min(len(table), 2000), replace=False)
+    wanted = chance_matches([it.codes for it in seeds], photos)
+    lacking = max(0, wanted - chance_matches(table[sample], photos))
+    probes = np.concatenate([it.probes for _, it in queries])
+    add_strays(table, probes, lacking / 1000 * len(queries) / CODES, rng)
     print(
-        "Chance matches:", chance_matches([it.codes for it in seeds], queries), "real,", chance_matches(sample, queries)
+        f"Chance matches: {wanted:.0f} among real, {chance_matches(table[sample], photos):.0f} among synthetic",
+        flush=True,
     )
     fill(store, seeds, table, entered)
     ids = {id: index(store, real[id]) for id in sorted(sought)}

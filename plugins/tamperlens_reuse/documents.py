@@ -77,7 +77,7 @@ def compare(overlay: Overlay, *, born_digital: bool, dated: bool) -> Judgement |
     """None unless they show one sheet.
 
     Args:
-        born_digital: Either is known never to have been on paper.
+        born_digital: Both are known never to have been on paper.
         dated: Both bear a date.
     """
     if (inks := ink.inks_of(overlay)) is None:

@@ -18,6 +18,7 @@ from tamperlens_reuse.sketch import Sketch, Trait, keypoints_of
 SCENERY_FROM = 0.4  # of what the overlap shows
 WHOLE_FROM = 0.75  # of a picture's keypoints, which lie in the overlap
 MIN_KEYPOINTS_BEYOND = 3
+SAME_VIEW_WITHIN = 0.01  # of a side
 EDGE_OFFSETS = 0.015, -0.015, -0.045  # of a picture's side: just within its edge, just beyond, and further beyond
 EDGE_CONTRAST, MIN_EDGE_LEVELS, MIN_EDGES = 2.5, 6, 3
 
@@ -88,7 +89,9 @@ def _compare_photographs(
         return (overlay, []) if overlay and photographs.look_alike(overlay) else None
     if not overlay.rigid or (not overlay.affine and _each_shows_more(pages, overlay.transform)):
         return None
-    changes = photographs.compare(overlay)
+    carried_corners = carried(alignment.corners(sketches[0].size), overlay.transform) / sketches[1].size
+    off = np.abs(carried_corners[:, None] - alignment.corners((1, 1))).max(2).min(1)
+    changes = photographs.compare(overlay, same_view=off.max() < SAME_VIEW_WITHIN)
     return None if changes is None else (overlay, changes)
 
 

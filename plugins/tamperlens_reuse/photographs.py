@@ -45,8 +45,12 @@ def look_alike(overlay: Overlay) -> bool:
     return _agreement(*_planes(overlay), overlay) >= COPY_FROM_SHARE
 
 
-def compare(overlay: Overlay) -> list[Change] | None:
-    """None unless they are one capture. Otherwise the changes, leaving out markup, captions and black boxes."""
+def compare(overlay: Overlay, *, same_view: bool) -> list[Change] | None:
+    """None unless they are one capture. Otherwise the changes, leaving out markup, captions and black boxes.
+
+    Args:
+        same_view: Their edges coincide, so that neither has a surround.
+    """
     one, other = _planes(overlay)
     agreement = _agreement(one, other, overlay)
     if agreement < ALTERED_FROM_SHARE:
@@ -63,7 +67,7 @@ def compare(overlay: Overlay) -> list[Change] | None:
         for box in found
         if (colour_excess[boxes.slices(box)].max() > 1 or not _is_only_toned(one, other, box))
         and all(np.count_nonzero(misfit[boxes.slices(box)]) >= MIN_CHANGE_PIXELS / 2 for misfit in retoned)
-        and not _is_surround(overlay, box)
+        and (same_view or not _is_surround(overlay, box))
         and not _is_markup(overlay, box, excess)
     ]
     if changes:
@@ -138,7 +142,7 @@ def _is_only_toned(one: np.ndarray, other: np.ndarray, box: Box) -> bool:
 
 
 def _is_surround(overlay: Overlay, box: Box) -> bool:
-    """Whether it is at the edge, where one picture alone is plain: the fill of a tilted crop, or an app's background."""
+    """Whether it is at the edge, where one picture alone is plain: a tilted crop's fill, or an app's background."""
     near = boxes.grown(box, GAP[0], overlay.shared.shape)
     here = boxes.slices(near)
     if overlay.shared[here].all() and near[2:] == (box[2] + 2 * GAP[0], box[3] + 2 * GAP[0]):
