@@ -26,8 +26,8 @@ class Reuse(Analyzer):
     judges_pixels = False
     requires = (WORDS,)
     error_rates = (
-        "It linked 152 of 153 copies that a program had disguised, and none of 188 different receipts and invoices, most "
-        "of which shared a template with others."
+        "It linked 152 of 153 copies that a program had disguised, and none of 188 different receipts and invoices, "
+        "most of which shared a template with others."
     )
     limits = (
         "It knows only this submitter's exhibits that it has screened, and cannot say which of two copies is the "

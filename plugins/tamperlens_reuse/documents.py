@@ -34,7 +34,6 @@ WORD_GAP, WORD_REACH = 0.8, 7  # letter heights
 STEADY_FROM, LEGIBLE_FROM = 0.8, 0.4  # OCR's confidence
 
 MAX_CHANGES = 10  # More are another filling-in of one scanned form.
-MAX_CHANGED_AMOUNTS = 2
 MAX_UNEXPLAINED = 1
 
 _ALIKE = str.maketrans("oil|sb", "011158")
@@ -100,7 +99,7 @@ def compare(overlay: Overlay, *, born_digital: bool, dated: bool) -> Judgement |
         if place.texts:
             # Next month's statement has another date, and another invoice another number.
             amounts = all(wording.AMOUNT.search(text) and not wording.has_date(text) for text in place.texts)
-            if not (amounts and dated and overlay.affine and len(changes) < MAX_CHANGED_AMOUNTS):
+            if not (amounts and dated and overlay.affine and len(changes) < wording.MAX_CHANGED_AMOUNTS):
                 return None
             changes.append(Change(place.box, place.texts))
         unexplained += place.strong and place.legible and not place.same and not place.texts

@@ -5,7 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from tamperlens_reuse import codes
+from tamperlens_reuse import codes, wording
 from tamperlens_reuse.sketch import Sketch, Trait
 
 MIN_AGREEING_PLACES = 4
@@ -26,6 +26,8 @@ def could_be_particular(own: Sketch, other: Sketch) -> bool:
 
 def promise(own: Sketch, other: Sketch) -> float:
     """The share of the candidate's codes in view that this picture has in the right place, or 0 if it is too low."""
+    if wording.contradict(own.signature, other.signature):
+        return 0.0
     code, probe = codes.matching(other.codes, own.codes)
     if len(code) < MIN_AGREEING_PLACES:
         return 0.0

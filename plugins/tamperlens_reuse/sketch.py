@@ -20,8 +20,9 @@ ARTWORK_FLATNESS, ARTWORK_SCENERY = 0.65, 0.04
 DOCUMENT_SCENERY = 0.12  # A document with more shows a photograph, as a screenshot may, or lies on a desk.
 BANNER_SHEET_SHARE, BANNER_ELONGATION = 0.06, 2.5
 
-_HEADER = struct.Struct("<IIBBBH")
+_HEADER = struct.Struct("<IIBBBBH")
 _PLACE_STEPS = 255
+_ROW_BYTES_PER_CODE = 8
 
 
 class Trait(enum.IntFlag):
@@ -43,6 +44,7 @@ class Sketch:
         size: Width and height.
         angle: The direction in which its text reads, in degrees clockwise.
         legibility: How many words OCR was sure of, up to 255. A mirrored page has few.
+        signature: Of a born-digital page's own text, and otherwise empty.
         numbers: How many of the codes, at the start, stand for printed numbers. The others stand for keypoints.
         places: N×2, in pixels.
     """
@@ -51,20 +53,23 @@ class Sketch:
     traits: Trait
     angle: float
     legibility: int
+    signature: bytes
     numbers: int
     codes: np.ndarray
     places: np.ndarray
 
     def packed(self) -> bytes:
         """All but the codes."""
-        header = _HEADER.pack(*self.size, self.traits, round(self.angle / 2) % 180, self.legibility, self.numbers)
-        return header + np.rint(np.clip(self.places / self.size, 0, 1) * _PLACE_STEPS).astype(np.uint8).tobytes()
+        facts = self.traits, round(self.angle / 2) % 180, self.legibility, len(self.signature), self.numbers
+        places = np.rint(np.clip(self.places / self.size, 0, 1) * _PLACE_STEPS).astype(np.uint8)
+        return _HEADER.pack(*self.size, *facts) + self.signature + places.tobytes()
 
     @classmethod
     def unpacked(cls, codes: object, details: bytes) -> Sketch:
-        width, height, traits, half_angle, legibility, numbers = _HEADER.unpack_from(details)
-        places = np.frombuffer(details, np.uint8, offset=_HEADER.size).reshape(-1, 2) / _PLACE_STEPS * (width, height)
-        facts = Trait(traits), 2.0 * half_angle, legibility, numbers
+        width, height, traits, half_angle, legibility, length, numbers = _HEADER.unpack_from(details)
+        signature, rest = details[_HEADER.size :][:length], details[_HEADER.size + length :]
+        places = np.frombuffer(rest, np.uint8).reshape(-1, 2) / _PLACE_STEPS * (width, height)
+        facts = Trait(traits), 2.0 * half_angle, legibility, signature, numbers
         return cls((width, height), *facts, np.asarray(codes, np.uint64), places)
 
 
@@ -82,14 +87,15 @@ def fingerprint(page: Page) -> Fingerprint | None:
     traits |= Trait.DATED * wording.has_date(" ".join(word.text for word in words))
     sure = wording.sure(words)
     direction = sum(word.strip.length * complex(*word.strip.direction) for word in sure)
-    facts = size, traits, float(np.angle(direction, deg=True)), min(len(sure), 255)
+    signature = wording.signature(words)
+    facts = size, traits, float(np.angle(direction, deg=True)), min(len(sure), 255), signature
 
     def sketch(numbers: tuple[np.ndarray, ...], patches: tuple[np.ndarray, ...]) -> Sketch:
         return Sketch(*facts, len(numbers[0]), *(np.concatenate(both) for both in zip(numbers, patches, strict=True)))
 
     points, numbers = page.cached(keypoints_of), wording.numbers(words)
     kept = tuple(column[:NUMBERS] for column in numbers)
-    stored = sketch(kept, codes.to_store(points, size, CODES - len(kept[0])))
+    stored = sketch(kept, codes.to_store(points, size, CODES - len(kept[0]) - len(signature) // _ROW_BYTES_PER_CODE))
     searched = sketch(numbers, codes.to_search(points, size))
     return Fingerprint(stored.codes, stored.packed(), searched.codes, searched.packed())
 

@@ -15,6 +15,8 @@ SURE_FROM = 0.9  # OCR's confidence in a word
 MIN_DIGITS = 3
 LONG_NUMBER_DIGITS = 5
 MAX_SEARCHED = 300
+SIGNATURE_BYTES = 96
+MAX_CHANGED_AMOUNTS = 2  # on a born-digital page; a corrected invoice has more
 
 # OCR is sure of at least 85% of printed words, and of under 70% of handwritten or mirrored ones.
 UNREAD_BELOW_SHARE, MIN_WORDS_TO_TELL = 0.72, 12
@@ -80,6 +82,25 @@ def numbers(words: Sequence[Word]) -> tuple[np.ndarray, np.ndarray]:
     chosen = sorted(places, key=lambda digits: (len(digits) < LONG_NUMBER_DIGITS, _code(digits)))[:MAX_SEARCHED]
     codes = np.array([_code(digits) for digits in chosen], np.uint64)
     return codes, np.array([places[digits] for digits in chosen]).reshape(-1, 2)
+
+
+def signature(words: Sequence[Word]) -> bytes:
+    """Two Bloom filters of a PDF's own text: of its words with digits, and of its amounts. Empty if OCR was needed."""
+    if not words or any(word.confidence is not None for word in words):
+        return b""
+    bits = np.zeros((2, 4 * SIGNATURE_BYTES), bool)
+    for text in {word.text for word in words if digits_of(word.text)}:
+        bits[int(bool(AMOUNT.search(text))), _code(text) % bits.shape[1]] = True
+    return np.packbits(bits).tobytes()
+
+
+def contradict(signature: bytes, other: bytes) -> bool:
+    """Whether each page has a date or a reference that the other lacks, or more amounts than an edit would change."""
+    if not signature or not other:
+        return False
+    one, two = (np.frombuffer(bits, np.uint8).reshape(2, -1) for bits in (signature, other))
+    references, amounts = np.minimum(np.bitwise_count(one & ~two).sum(1), np.bitwise_count(two & ~one).sum(1))
+    return bool(references > 0 or amounts > MAX_CHANGED_AMOUNTS)
 
 
 def digits_of(text: str) -> str:

@@ -28,3 +28,17 @@ def test_a_page_is_particular_if_it_has_an_amount_or_a_date_and_is_not_small_pri
 
 def test_a_number_has_one_code_however_it_is_punctuated():
     assert wording.numbers(words("RM1,469.45 x 2"))[0].tolist() == wording.numbers(words("1.469,45€"))[0].tolist() != []
+
+
+@pytest.mark.parametrize(
+    ("other", "contradicts"),
+    [
+        ("Invoice 2041 of 14/03/2025 12.00 8.50 20.50 RECEIVED 17/03/2025", False),
+        ("Invoice 2041 of 14/03/2025 12.00 8.50 920.50", False),
+        ("Invoice 2041 of 14/04/2025 12.00 8.50 20.50", True),
+        ("Invoice 2041 of 14/03/2025 13.00 9.50 22.50", True),
+    ],
+)
+def test_a_pdfs_own_text_rules_out_another_invoice_but_not_a_stamp_or_an_edit(other, contradicts):
+    one = wording.signature(words("Invoice 2041 of 14/03/2025 12.00 8.50 20.50"))
+    assert wording.contradict(one, wording.signature(words(other))) == contradicts
