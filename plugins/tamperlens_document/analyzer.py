@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -42,9 +43,11 @@ class Document(Analyzer):
             return Result(findings=[Finding("The page is too small or too narrow to compare its parts.", note=True)])
         if page.rendered and not page.family_claimed:
             return Result()  # the `pdf` analyzer judges such a page by its objects
+        from tamperlens.toolkit.recapture import recapture
         from tamperlens_document.examination import examine
 
-        return examine(page, self._family)
+        result = examine(page, self._family)
+        return replace(result, findings=[*result.findings, *(each.finding() for each in recapture(page))])
 
     def enrol(self, pages: Sequence[Page]) -> Model:
         require_enough_pages(pages)

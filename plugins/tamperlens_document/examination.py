@@ -12,7 +12,7 @@ from tamperlens.toolkit.evidence import Evidence
 from tamperlens_document.annotations import apart_from_annotations
 from tamperlens_document.cue_sets import against_itself, has_unique_print
 from tamperlens_document.cues.odd_words import odd_words
-from tamperlens_document.cues.strength import NOTICEABLE, box_of, score_of, strength_of
+from tamperlens_document.cues.strength import NOTICEABLE, SUPPORTING, box_of, score_of, strength_of
 from tamperlens_document.family import Family
 from tamperlens_document.medium import is_screen
 from tamperlens_document.regions import regions_of
@@ -20,7 +20,6 @@ from tamperlens_document.scoring import THRESHOLD, places_of
 from tamperlens_document.screens.numbers import numbers_of
 
 MOST_PLACES = 10
-SUPPORTING = 0.3  # strength from which a cue that agrees with a stronger one is worth a finding of its own
 WHOLE_PAGE_SCORE = 0.9
 WELL_MATCHED = (
     1.5  # times the landmarks that make a page belong; with fewer, its placing is too unsure to call it cropped

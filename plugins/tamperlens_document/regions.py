@@ -16,6 +16,7 @@ from tamperlens_document.rings import ring_stroke
 MAX_WORKING_PIXELS = 9_000_000
 STAMP_CHROMA = 14  # grey levels by which a stamp's colour differs from the paper's; scanners' fringes stay under 10
 _RING_MARGIN = 6
+_PART_OF_A_MARK = 0.15  # of its area
 
 
 @dataclass(frozen=True)
@@ -57,10 +58,19 @@ class Regions:
         near = cv2.dilate(self.ring_mask, square(3 * side)) if self.marks["ring"] else self.ring_mask
         return near[side // 2 :: side, side // 2 :: side] > 0
 
+    def is_on_a_mark(self, box: Box) -> bool:
+        """Whether most of a box on the page lies on a stamp, a signature or a portrait."""
+        marks = [mark for kind, boxes in self.marks.items() if kind != "ring" for mark in boxes]
+        return any(overlap(box, self.on_page(mark)) > 0.5 for mark in marks)
+
     def name_of(self, box: Box) -> str:
         """What a box on the page holds: the kind of a mark, "word", or "patch" where there is no writing."""
         for kind, boxes in self.marks.items():
-            if kind != "ring" and any(overlap(box, self.on_page(mark)) > 0.5 for mark in boxes):
+            # A small box on a large mark is a word that the mark happens to surround.
+            filled = [
+                mark for mark in map(self.on_page, boxes) if box[2] * box[3] > _PART_OF_A_MARK * mark[2] * mark[3]
+            ]
+            if kind != "ring" and any(overlap(box, mark) > 0.5 for mark in filled):
                 return kind
         labels = self.word_labels[slices(self.off_page(box))]
         return "word" if np.count_nonzero(labels) > 0.05 * labels.size else "patch"

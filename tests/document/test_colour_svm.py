@@ -44,6 +44,10 @@ def test_without_a_model_it_stores_features_and_abstains(new_pages, grid):
     assert result.features.shape == (2 * grid**2 + 12,)
 
 
+def test_without_a_model_it_does_no_work_on_a_born_digital_pdf_page(new_pages):
+    assert ColourSvm().using().analyze(Page(new_pages[0].rgb, rendered=True)).features is None
+
+
 def test_each_block_gives_its_mean_and_its_commonest_level():
     gray = np.kron(np.arange(200, 209).reshape(3, 3), np.ones((100, 100))).astype(np.uint8)
     gray[:25, :100] = 100

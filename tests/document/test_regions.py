@@ -16,6 +16,7 @@ def test_words_stamp_and_signature_are_found_on_a_certificate(certificates):
     regions = regions_of(Page(sheet.rgb))
     assert share_found(sheet.boxes["word"], regions.words) > 0.9
     assert regions.name_of(sheet.boxes["stamp"][0]) == "stamp"
+    assert regions.name_of((*np.add(sheet.boxes["stamp"][0][:2], 80), 50, 25)) != "stamp"
     assert regions.name_of(sheet.boxes["signature"][0]) == "signature"
     assert regions.marks["portrait"] == []
 

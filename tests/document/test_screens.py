@@ -84,6 +84,12 @@ def test_a_chip_behind_an_amount_is_no_patch():
     assert alone.analyze(Page(drawn_by_pillow(design).rgb)).verdict == "no_traces"
 
 
+def test_a_pale_highlight_is_no_patch():
+    design = statement(28)
+    design.fills.append(Fill((668, 118, 790, 142), (255, 255, 240)))
+    assert alone.analyze(Page(drawn_by_pillow(design).rgb)).verdict == "no_traces"
+
+
 def test_a_screen_without_a_number_is_not_cleared():
     design = statement()
     result = alone.analyze(Page(drawn_by_pillow(replace(design, texts=design.texts[::3])).rgb))

@@ -36,6 +36,8 @@ class ColourSvm(Analyzer):
     def analyze(self, page: Page) -> Result:
         if too_small(page):
             return Result(findings=[Finding("The page is too small or too narrow to measure.", note=True)])
+        if page.rendered and self.model is None:
+            return Result()  # a born-digital page has no paper or ink to measure
         from tamperlens_document.colour_svm.features import colour_features
 
         if self.model is None:

@@ -109,7 +109,7 @@ def odd_words(page: Page, family_spread: np.ndarray | None) -> list[Evidence]:
     for word in np.argsort(-strengths)[:MOST_EVIDENCE]:
         x, y, width, height = regions.words[word].tolist()
         box = regions.on_page((x - 3, y - 3, width + 6, height + 6))
-        if regions.name_of(box) == "word":
+        if regions.name_of(box) == "word" and not regions.is_on_a_mark(box):
             ways = " and ".join(str(TRAITS[t][high[word, t]]) for t in np.argsort(-oddness[word])[:2])
             summary = f"This {{}}'s ink is {ways} than the rest of its line."
             evidence.append(doubt("odd-word", box, float(strengths[word]), summary))

@@ -16,7 +16,8 @@ from tamperlens.toolkit.evidence import Evidence
 
 MOST_EVIDENCE = 30  # of one cue on one page
 UNSURE = 0.7  # the most strength that a cue gives to what may well be honest: an alarm then needs another cue
-NOTICEABLE = 0.5
+NOTICEABLE = 0.5  # strength from which a place is worth a note
+SUPPORTING = 0.3  # strength from which a cue that agrees with a stronger one is worth a finding of its own
 
 
 def score_of(strength: float, threshold: float = 1) -> float:

@@ -49,8 +49,11 @@ def wrong_shades(page: Page) -> list[Evidence]:
             and _has_an_exact_rim(box, offsets, blank)
             and not _is_near_colour(page, box)
         ):
-            levels = offsets[slices(box)][off[slices(box)] > 0]
-            designed = np.abs(levels).mean() > UNSEEN or _is_a_chip(box, glyphs.boxes * glyphs.scale)
+            own, wider = off[slices(box)] > 0, slices(grown(box, 3 * _BLOCK, off.shape))
+            levels, ground = offsets[slices(box)][own], np.median(page.rgb[wider][offsets[wider] == 0], axis=0)
+            # In colour, since a pale yellow highlight is nearly as bright as white.
+            seen = np.abs(page.rgb[slices(box)][own] - ground).mean(0).max() > UNSEEN
+            designed = seen or _is_a_chip(box, glyphs.boxes * glyphs.scale)
             strength = min(np.sqrt(strength), UNSURE if designed else _MOST_STRENGTH)
             shade = "lighter" if levels.mean() > 0 else "darker"
             summary = f"Something seems to have been painted over here: the background is slightly {shade}."
