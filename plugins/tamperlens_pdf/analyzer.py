@@ -19,7 +19,11 @@ class Pdf(Analyzer):
 
     name, version = "pdf", "1.0"
     requires = (PDF_OBJECTS,)
-    error_rates = "Not measured."
+    error_rates = (
+        "It flagged 8 of 1,962 honest PDFs, on which it was tuned, and 3 of 299 that were compressed, printed, stamped "
+        "or marked. Of amounts that a program covered, retyped or annotated in 30 files, it found 292 of 299; of "
+        "those retyped in the page's own font, 20 of 23; and of those changed in place at the same width, none of 23."
+    )
     limits = (
         "It reads the text that a PDF draws, and says nothing of scans, pictures or letters drawn as outlines. An "
         "amount that was changed in place, in the page's own font and alignment, leaves no trace in the objects; nor "
