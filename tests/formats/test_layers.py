@@ -3,7 +3,7 @@ import struct
 import numpy as np
 import pytest
 
-from tamperlens import Placement
+from tamperlens import Limits, Placement
 from tamperlens.formats.pdf.jbig2 import places_symbols
 from tests.formats.pdfs import FULL_PAGE, Pdf, scan, text
 from tests.formats.pictures import pages_of
@@ -54,6 +54,14 @@ def test_a_mask_over_part_of_the_page_is_placed_there(tmp_path):
     assert page.layers[1].placement == Placement((600, 800), (0, 0, 600, 400))
 
 
+def test_layers_past_the_limit_leave_the_page_unchecked(tmp_path):
+    pdf = Pdf()
+    pdf.page(BOTH, Scan=pdf.image(PAPER), Ink=pdf.stencil(INK))
+    [page] = pages_of(tmp_path, pdf.save(), Limits(pixels=INK.size))
+    assert not page.layers
+    assert "layers were not examined" in page.unchecked
+
+
 def test_text_typed_over_a_layered_scan_is_an_overlay(tmp_path):
     pdf = Pdf()
     pdf.page(BOTH + text("PAID", 200, 50), Scan=pdf.image(PAPER), Ink=pdf.stencil(INK))
@@ -66,7 +74,7 @@ def test_a_scan_placed_at_a_slant_is_no_born_digital_page(tmp_path):
     pdf = Pdf()
     pdf.page("q 300 5 -5 400 0 0 cm /Scan Do Q", Scan=pdf.image(scan()))
     [page] = pages_of(tmp_path, pdf.save())
-    assert (page.rendered, page.layers) == (False, [])
+    assert (page.rendered, page.layers) == (False, ())
 
 
 @pytest.mark.parametrize("symbols", [False, True])

@@ -134,7 +134,7 @@ def _read(exhibit: Exhibit, metadata: Metadata) -> None:
 def _jpegxl_blocks(path: Path) -> dict[str, bytes]:
     from imagecodecs import brotli_decode
 
-    blocks = {}
+    blocks: dict[str, bytes] = {}
     with path.open("rb") as file:
         for name, start, end in iso_boxes.boxes(path):
             file.seek(start)

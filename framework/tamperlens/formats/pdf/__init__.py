@@ -68,7 +68,8 @@ def _pages(exhibit: Exhibit, limits: Limits) -> Generator[Page, None, None]:
                     layout = layout_of(page, masks, limits)
                     held_bytes += sum(picture.coded_bytes for picture in layout.scan + layout.pictures)
                     for number, part in enumerate(parts_of(layout, limits)):
-                        part.exhibit, part.number, part.part, part.unchecked = exhibit, done, number, unchecked
+                        part.exhibit, part.number, part.part = exhibit, done, number
+                        part.unchecked = unchecked or part.unchecked
                         yield part
             if done >= len(document):
                 return

@@ -161,8 +161,9 @@ def layout_of(page: pdfium.PdfPage, masks: Masks, limits: Limits) -> Layout:
     scan = [picture for picture in pictures if picture in chosen]
     pictures = [picture for picture in pictures if picture not in chosen]
     for picture in scan:
-        picture.mask = masks.of(picture.image.get_px_size(), picture.coded_bytes)
-        check_pixels(*picture.stored_size, limits)
+        mask = masks.of(picture.image.get_px_size(), picture.coded_bytes)
+        # PDFium can still apply a mask that is too large to be taken out.
+        picture.mask = mask if mask and math.prod(mask.size) <= limits.pixels else None
         build = "layers" if picture.has_finer_mask else build
     marks = [item for item, _ in drawn] + [picture.image for picture in pictures]
     return Layout(page, build, scan, pictures, marks, _is_annotated(page), _sheet_size(paper, build, scan, limits))

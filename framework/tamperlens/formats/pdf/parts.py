@@ -1,5 +1,6 @@
 """The pictures that one page of a PDF gives to the analyzers. docs/formats.md has the table."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -7,7 +8,6 @@ import numpy as np
 from tamperlens.api.limits import Limits
 from tamperlens.api.page import Page, Placement
 from tamperlens.formats import resolution
-from tamperlens.formats.bounds import check_pixels
 from tamperlens.formats.pdf.drawing import Stored, as_stored, draw, ink_of
 from tamperlens.formats.pdf.layout import MIN_PICTURE_SIDE, POINTS_PER_INCH, Layout, Picture
 
@@ -35,7 +35,11 @@ def _scan_and_overlay(layout: Layout, limits: Limits) -> Iterator[Page]:
             scan = resolution.applied(scan, resolution.stated(picture.scale, POINTS_PER_INCH), limits)
     else:
         scan = _whole(layout, draw(layout, layout.marks, annotations=False))
-        scan.layers = _layers(layout, limits)
+        if layout.build == "layers" and any(picture.is_mask for picture in layout.scan):
+            if sum(math.prod(picture.size) for picture in layout.scan) > limits.pixels:
+                scan.unchecked = f"The scan's layers were not examined, as they hold over {limits.pixels:,} pixels."
+            else:
+                scan.layers = [_layer(layout, picture, limits) for picture in layout.scan]
     scan.repeats_glyphs = repeats_glyphs = any(picture.places_symbols for picture in layout.scan)
     yield scan
     if layout.marks or layout.annotated:
@@ -46,16 +50,10 @@ def _scan_and_overlay(layout: Layout, limits: Limits) -> Iterator[Page]:
             yield overlay
 
 
-def _layers(layout: Layout, limits: Limits) -> list[Page]:
-    """A mixed raster's layers in painting order. A mask is black where it paints, and has `transparent` set."""
-    if layout.build != "layers" or not any(picture.is_mask for picture in layout.scan):
-        return []
-    check_pixels(1, sum(picture.size[0] * picture.size[1] for picture in layout.scan), limits)
-    layers = []
-    for picture in layout.scan:
-        pixels = ink_of(picture) if picture.is_mask else as_stored(picture, limits)
-        layers.append(_placed(layout, picture, pixels._replace(transparent=picture.is_mask)))
-    return layers
+def _layer(layout: Layout, picture: Picture, limits: Limits) -> Page:
+    """One layer of a mixed raster. A mask is black where it paints, and has `transparent` set."""
+    pixels = ink_of(picture) if picture.is_mask else as_stored(picture, limits)
+    return _placed(layout, picture, pixels._replace(transparent=picture.is_mask))
 
 
 def _whole(layout: Layout, rgb: np.ndarray, *, rendered: bool = False) -> Page:
