@@ -1,8 +1,8 @@
-"""Error rates of `splicing`: `python -m benchmarks.splicing sets|handling|generated FOLDER…`.
+"""Error rates of `splicing`: `python -m benchmarks.splicing sets|honest|handling|generated FOLDER…`.
 
 `sets` takes labelled sets. It prints their figures, also after one more save, then each cue's worth, then what happens
-to each set under a threshold chosen on the others. `handling` takes folders of unedited photographs, and counts false
-alarms on them as they are and after honest handling. `generated` takes a folder of unedited photographs and then
+to each set under a threshold chosen on the others. `honest` counts false alarms on folders of unedited photographs,
+and `handling` does so after honest handling too. `generated` takes a folder of unedited photographs and then
 folders of generated or inpainted ones, and ranks each against the first, also after all were shrunk and saved alike.
 """
 
@@ -94,6 +94,11 @@ def sets(folders: list[Path], resaved: int) -> None:
             print(f"{name} left out: threshold {bar:.2f}, caught {flagged(forged, bar)}, false {flagged(honest, bar)}")
 
 
+def unedited(folders: list[Path], most: int) -> None:
+    for folder in folders:
+        print(f"{folder}: false alarms {flagged([measure(page, None) for page, _ in pages(folder, most)])}", flush=True)
+
+
 def handling(folders: list[Path], most: int) -> None:
     for folder in folders:
         results = defaultdict(list)
@@ -118,9 +123,10 @@ def saved_alike(page: Page) -> Page:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("task", choices=["sets", "handling", "generated"])
+    tasks = {"sets": sets, "honest": unedited, "handling": handling, "generated": generated}
+    parser.add_argument("task", choices=tasks)
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--most", type=int, default=100, help="files per folder that are saved again or handled")
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
-    {"sets": sets, "handling": handling, "generated": generated}[arguments.task](arguments.folders, arguments.most)
+    tasks[arguments.task](arguments.folders, arguments.most)

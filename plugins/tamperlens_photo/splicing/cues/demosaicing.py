@@ -31,10 +31,10 @@ _PREDICTOR = np.array([(0, 1, 0), (1, -4, 1), (0, 1, 0)], np.float32)
 
 def demosaicing(page: Page) -> list[Evidence]:
     """Compares the colour-filter pattern of each window with that of the whole picture."""
-    pattern, activity, usable = np.moveaxis(by_strips(_measure, page.rgb), 2, 0)
-    overall = float(np.median(pattern))
-    if abs(overall) < MIN_PATTERN:
+    if not has_sensor_pattern(page):
         return [Evidence(CUE, "No camera sensor's pattern survives here, as is usual after resizing or saving.")]
+    pattern, activity, usable = page.cached(_blocks)
+    overall = float(np.median(pattern))
     pattern = pattern * np.sign(overall)
     # Compression and denoising wipe the pattern from smooth content first, so a block is held to others as busy.
     classes = (2 * activity).astype(np.uint8)
@@ -48,6 +48,15 @@ def demosaicing(page: Page) -> list[Evidence]:
     odds = (patches.strongest / (SUSPICIOUS_BLOCKS + SUSPICIOUS_SHARE * pattern.size)) ** 3
     sentence = "In a region {place}, the camera sensor's pattern is missing or out of step with the rest."
     return patches.evidence(page, odds, CUE, sentence)
+
+
+def has_sensor_pattern(page: Page) -> bool:
+    """Whether most of the picture still shows a camera's colour-filter pattern."""
+    return bool(abs(np.median(page.cached(_blocks)[0])) >= MIN_PATTERN)
+
+
+def _blocks(page: Page) -> np.ndarray:
+    return np.moveaxis(by_strips(_measure, page.rgb), 2, 0)
 
 
 def _measure(strip: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ import numpy as np
 from tamperlens import Page
 from tamperlens.toolkit.evidence import Evidence
 from tamperlens_photo.splicing import networks, weights
+from tamperlens_photo.splicing.cues.demosaicing import has_sensor_pattern
 from tamperlens_photo.splicing.patches import find_patches
 
 PICTURE_CUE, REGION_CUE = "generated-picture", "generated-region"
@@ -20,8 +21,8 @@ CELL = 8
 GENERATED_PIXELS, SHRUNK_PIXELS = 4_400_000, 1_500_000
 # From the network's logit to the cue's log odds. Each curve rises early, so that weak signs rank a picture, and then
 # stays below the analyzer's threshold for as long as unedited photographs reach; see "Thresholds" in docs/photos.md.
-PICTURE_CURVE = ((-8, -9), (-1, -2.9), (0.5, -0.9), (2.6, 0.65), (8, 7))
-REGION_CURVE = ((-8, -11), (-2, -3.8), (0, -1.1), (1.7, 0.65), (8, 8))
+PICTURE_CURVE = ((-8, -7), (-3, -4.5), (-0.3, -3.5), (0.7, -1.1), (3.6, 0.55), (8, 7))
+REGION_CURVE = ((-8, -11), (-2, -4), (0, -1.2), (1.9, 0.55), (8, 8))
 # The picture is judged by this quantile of its cells, since blank and burnt-out parts show nothing.
 PICTURE_QUANTILE = 0.75
 # A region is judged by its mean over a square of this many cells.
@@ -33,7 +34,8 @@ MARKED_LOGIT = -0.5
 
 def generated_picture(page: Page) -> list[Evidence]:
     """Looks for a generator's fine texture all over the picture."""
-    if networks.has_few_shades(page):
+    # A generator wipes out the sensor's pattern, and the network is too ready to suspect a camera's raw softness.
+    if networks.has_few_shades(page) or has_sensor_pattern(page):
         return []
     drawn, _ = page.cached(_logits)
     logit = float(np.quantile(drawn, PICTURE_QUANTILE))
