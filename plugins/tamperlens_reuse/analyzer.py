@@ -67,4 +67,5 @@ def _evidence(candidate: Candidate, match: Match) -> Iterator[Evidence]:
         yield Evidence("mirrored", summary, MIRRORED_SCORE, link=link)
     elif not match.differences:
         summary = f"The same {'file' if candidate.identical else 'picture'} was also submitted {where}."
-        yield Evidence(*(("other-party", summary, OTHER_PARTY_SCORE) if other_party else ("seen", summary)), link=link)
+        cue, score = ("other-party", OTHER_PARTY_SCORE) if other_party else ("seen", 0.0)
+        yield Evidence(cue, summary, score, link=link)

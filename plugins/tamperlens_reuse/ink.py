@@ -44,7 +44,7 @@ def inks_of(overlay: Overlay) -> Inks | None:
         # A change of tone may have bleached stains and faint print, so the other picture gets the same change.
         first, second = grays
         pairs = (toned_like(first, second, overlay.shared), second), (first, toned_like(second, first, overlay.shared))
-        grays = min(pairs, key=lambda pair: cv2.norm(*pair, cv2.NORM_L2, overlay.shared) / _spread(pair, overlay))
+        grays = min(pairs, key=lambda pair: _unlikeness(pair, overlay.shared))
     one, other = equally_sharp(_ink(grays[0], overlay.shared), _ink(grays[1], overlay.shared), overlay.shared)
     levels = [_level(plane) for plane in (one, other)]
     if min(levels) < MIN_INK:
@@ -91,8 +91,9 @@ def _ink(gray: np.ndarray, shared: np.ndarray) -> np.ndarray:
     return cv2.divide(cv2.subtract(paper, gray), np.maximum(paper, 96), scale=255) * shared
 
 
-def _spread(grays: tuple[np.ndarray, ...], overlay: Overlay) -> float:
-    return min(cv2.meanStdDev(gray, mask=overlay.shared)[1].item() for gray in grays) + 1e-6
+def _unlikeness(grays: tuple[np.ndarray, ...], shared: np.ndarray) -> float:
+    spread = min(cv2.meanStdDev(gray, mask=shared)[1].item() for gray in grays)
+    return cv2.norm(grays[0], grays[1], cv2.NORM_L2, shared) / (spread + 1e-6)
 
 
 def _level(ink: np.ndarray) -> float:

@@ -48,7 +48,7 @@ def verify(page: Page, own: Sketch, other_page: Page, other: Sketch) -> Match | 
     # The frame is that of the picture which reads better, so that its text is the right way round for OCR.
     order = -1 if other.legibility > own.legibility else 1
     pages, sketches = (page, other_page)[::order], (own, other)[::order]
-    matrix = alignment.rough_homography(*(it.cached(keypoints_of) for it in pages), sketches[1].size)  # type: ignore[call-arg,arg-type]
+    matrix = alignment.rough_homography(pages[0].cached(keypoints_of), pages[1].cached(keypoints_of), sketches[1].size)
     if matrix is None:
         return None
     compare = _compare_photographs if _shows_scenery(pages[0], sketches, matrix) else _compare_documents
@@ -98,7 +98,7 @@ def _compare_photographs(
 def _one_frames_the_other(pages: tuple[Page, ...], matrix: np.ndarray) -> bool:
     """Whether one shows the other's edges, as a photograph of a print does. In a wider shot the scene would go on."""
     along = np.linspace(0.05, 0.95, 40)
-    for inner, outer, onto in ((*pages, matrix), (*pages[::-1], np.linalg.inv(matrix))):
+    for inner, outer, onto in _both_ways(pages, matrix):
         edges = 0
         for axis, far in itertools.product((0, 1), (False, True)):
             lines = [np.stack([along, np.full_like(along, 1 - at if far else at)], 1) for at in EDGE_OFFSETS]
@@ -114,7 +114,7 @@ def _one_frames_the_other(pages: tuple[Page, ...], matrix: np.ndarray) -> bool:
 
 def _each_shows_more(pages: tuple[Page, ...], matrix: np.ndarray) -> bool:
     """Whether each picture has something beyond the other's edge, as two shots have when the camera turns."""
-    for page, other, onto in ((*pages, matrix), (*pages[::-1], np.linalg.inv(matrix))):
+    for page, other, onto in _both_ways(pages, matrix):
         points = page.cached(keypoints_of)
         # The fill around a tilted copy has keypoints on its edge, but none that lie wholly beyond it.
         diagonal = 2 * points.scales[:, None] * [1, 1]
@@ -164,5 +164,9 @@ def _shares_particulars(
     return telling and (overlay.affine or Trait.DATED in both or Trait.DATED not in either)
 
 
+def _both_ways(pages: tuple[Page, ...], matrix: np.ndarray) -> list[tuple[Page, Page, np.ndarray]]:
+    return [(pages[0], pages[1], matrix), (pages[1], pages[0], np.linalg.inv(matrix))]
+
+
 def _inside(places: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    return ((places >= 0) & (places <= size)).all(1)
+    return np.asarray(((places >= 0) & (places <= size)).all(1))

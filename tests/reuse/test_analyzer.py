@@ -169,3 +169,11 @@ def test_the_banner_on_two_pdfs_is_no_match():
 def test_a_crop_of_any_shape_is_never_said_to_be_changed_or_mirrored(top, left, height, width, earlier):
     pair = page(photo()[top : top + height, left : left + width]), page(photo())
     assert compared(*pair[:: -1 if earlier else 1]).verdict == "no_traces"
+
+
+@pytest.mark.parametrize(("senders", "links"), [(4, 4), (5, 0)])
+def test_an_advert_on_a_pdf_that_many_parties_have_sent_is_no_match(senders, links):
+    reuse, advert = Reuse().using(), page(photo(), part=1, placement=Placement((1200, 1700), (50, 50, 900, 600)))
+    fingerprint = reuse.fingerprint(advert)
+    candidates = [Candidate(fingerprint, True, False, False, lambda: advert) for _ in range(senders)]
+    assert len(reuse.compare(advert.summary(), fingerprint, candidates).findings) == links
