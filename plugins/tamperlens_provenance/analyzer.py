@@ -34,10 +34,10 @@ class Provenance(Analyzer):
     judges_pixels = False
     requires = (MARKS_OVER_SCAN,)
     error_rates = (
-        "It flagged none of 128 camera files and none of 1,252 ordinary PDFs, and all 7 public test files with broken "
-        "content credentials. Where the camera's thumbnail survived, it found 96 of 105 patches a tenth of the "
-        "picture wide. It wrongly flagged 14 of 2,730 honestly cropped, rotated or retoned copies of those pictures, "
-        "on which it was tuned; the worst was 7 of 105, after equalising the tones."
+        "It flagged none of 60 camera files and none of 820 honest PDFs with revisions, and all 7 public test files "
+        "with broken content credentials. Where the camera's thumbnail survived, it found 22 of 24 patches a tenth of "
+        "the picture wide. It wrongly flagged 4 of 624 honestly cropped, rotated or retoned copies of those pictures, "
+        "on which it was tuned; the worst was 3 of 24, after equalising the tones."
     )
     limits = (
         "It sees only what the file still carries: saving it afresh, or stripping its metadata, removes every trace "
