@@ -27,15 +27,17 @@ class Splicing(Analyzer):
 
     name, version, kinds = "splicing", "2.0", frozenset({"photo"})
     error_rates = (
-        "At the default threshold it flagged 6 of 1,080 unedited photographs, and 19 of 1,589 copies of unedited ones "
-        "that had been saved again, cropped, brightened, shrunk or put in a screenshot. It caught 73% of 921 forgeries "
-        "in CASIA v1 and 19 of 34 edits found on the web. The same public sets guided its thresholds, so other "
-        "pictures may fare worse."
+        "At the default threshold it flagged 13 of 1,460 unedited photographs. It caught 75% of 921 forgeries in "
+        "CASIA v1 and 20 of 34 edits found on the web. Of generators' work, it caught 10 of 12 inpaintings by GANs and "
+        "classical tools and 4 of 15 removals by a diffusion model, all stored without loss, and none of 77 pictures "
+        "from Gemini and GPT Image as posted on the web. The same files guided its thresholds, so others may fare "
+        "worse."
     )
     limits = (
         "It misses many small or carefully blended edits, and more once a picture was shrunk or saved at low quality. "
-        "It cannot see a staged scene, a photograph of a forgery, a wholly generated picture or a change to the whole "
-        "picture. Collages, logos and stickers are edits to it, however innocent."
+        "It seldom sees a generated picture or region that was then shrunk or saved as JPEG. It cannot see a staged "
+        "scene, or an edit in a picture that was photographed again. Collages, logos and stickers are edits to it, "
+        "however innocent."
     )
 
     @cached_property

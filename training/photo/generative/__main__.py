@@ -29,7 +29,7 @@ SMALL_PATCHES, SMALL_STEPS = 1200, 1200
 # The shares of the pairs that come from the published autoencoders, the small generators and the classical fills.
 AUTOENCODER_SHARE, SMALL_SHARE, CLASSICAL_SHARE = 0.62, 0.34, 0.04
 # The first round finds the hard negatives for the second.
-FIRST_RATE, SECOND_RATE, FIRST_SHARE = 3e-3, 1.5e-3, 0.35
+FIRST_RATE, SECOND_RATE, FIRST_SHARE = 3e-3, 1.5e-3, 0.5
 CALIBRATION_BATCHES = 12
 
 

@@ -30,6 +30,8 @@ WINDOW_CELLS = 5
 # A larger picture has more chances of a false peak: logits asked for each e-fold beyond this many cells.
 SMALL_CELLS, SIZE_PENALTY = 1024, 0.3
 MARKED_LOGIT = -0.5
+# Weaker signs all over the picture are left off the map, where they would bury another cue's region.
+MARKED_ODDS = 0.6
 
 
 def generated_picture(page: Page) -> list[Evidence]:
@@ -44,9 +46,8 @@ def generated_picture(page: Page) -> list[Evidence]:
         "The whole picture has the fine texture that image generators leave. It seems to have been generated, or "
         "redrawn by an AI editor."
     )
-    return [
-        Evidence(PICTURE_CUE, summary, odds / (1 + odds), map=(drawn >= min(MARKED_LOGIT, logit)).astype(np.float32))
-    ]
+    marks = (drawn >= MARKED_LOGIT).astype(np.float32) if odds >= MARKED_ODDS else None
+    return [Evidence(PICTURE_CUE, summary, odds / (1 + odds), map=marks)]
 
 
 def generated_region(page: Page) -> list[Evidence]:
