@@ -16,6 +16,7 @@ from tests.server.site import PASSWORD
 from tests.servers import until
 
 SCRIPT = "<img src=x onerror=alert(1)>"
+FRAME_REACH = 4.25  # screen pixels from a box to the outer edge of its frame
 
 
 @pytest.fixture
@@ -58,8 +59,9 @@ def test_a_reviewer_goes_from_upload_to_decision_to_report(page, sqlite_store, t
 
     sheet, box = page.locator(".sheet").bounding_box(), page.locator("#boxes .frame")
     scale, drawn = sheet["width"] / 400, box.bounding_box()
+    x, y, width, height = (value * scale for value in RED_BOX)
     assert (drawn["x"] - sheet["x"], drawn["y"] - sheet["y"], drawn["width"], drawn["height"]) == pytest.approx(
-        [value * scale for value in RED_BOX], abs=3
+        (x - FRAME_REACH, y - FRAME_REACH, width + 2 * FRAME_REACH, height + 2 * FRAME_REACH), abs=1
     )
     page.keyboard.press("f")
     stage, near = page.locator("#exhibit").bounding_box(), box.bounding_box()
