@@ -70,7 +70,8 @@ def _on_layers(page: Page) -> list[Evidence]:
         if layer.transparent:
             placing = np.array([[width / layer.width, 0, x], [0, height / layer.height, y]])
             size = page.width, page.height
-            text &= cv2.warpAffine(layer.gray, placing, size, flags=cv2.INTER_NEAREST, borderValue=(_WHITE,))
+            laid = cv2.warpAffine(layer.gray, placing, size, flags=cv2.INTER_NEAREST, borderValue=(_WHITE,))
+            np.minimum(text, laid, out=text)
         else:
             scale = np.tile([width / layer.width, height / layer.height], 2)
             found += [

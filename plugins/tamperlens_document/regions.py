@@ -146,7 +146,7 @@ def _coloured(rgb: np.ndarray, ink: Ink) -> list[Box]:
     _, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.morphologyEx(tinted, cv2.MORPH_CLOSE, square(size)))
     found = []
     for label in np.flatnonzero((stats[:, 2:4].min(1) > 2.2 * size) & (stats[:, 2:4] < 0.6 * max(tinted.shape)).all(1)):
-        place = slices(stats[label, :4])
+        place = slices(stats[label, :4].tolist())
         own = tinted[place] & (labels[place] == label)
         if label and np.quantile(chroma[place][own > 0], 0.9) > STAMP_CHROMA and not _is_printed(own, size, ink):
             found.append(label)
@@ -166,7 +166,7 @@ def _large_strokes(pieces: np.ndarray, stats: np.ndarray, ink: Ink) -> list[Box]
     large = (sides.min(1) > 2.5 * ink.height) & (sides.max(1) > 4 * ink.height) & (area < 0.3 * sides.prod(1))
     found = []
     for label in np.flatnonzero(large & (sides.max(1) < 0.4 * max(pieces.shape)) & (sides.max(1) < 5 * sides.min(1))):
-        figure = (pieces[slices(stats[label, :4])] == label).view(np.uint8)
+        figure = (pieces[slices(stats[label, :4].tolist())] == label).view(np.uint8)
         run = int(2 * ink.height)
         ruled = sum(cv2.morphologyEx(figure, cv2.MORPH_OPEN, np.ones(shape)).sum() for shape in ((1, run), (run, 1)))
         if ruled < 0.5 * area[label]:
@@ -190,4 +190,6 @@ def _portraits(gray: np.ndarray, ink: Ink) -> list[Box]:
     wide, tall = stats[:, [3, 2] if ink.sideways else [2, 3]].T
     shaped = (wide * step > 5 * ink.height) & (tall > wide) & (tall < 1.7 * wide) & (stats[:, 4] > 0.5 * wide * tall)
     shaped &= wide * tall < 0.3 * tone.size
-    return _boxes(stats[[row for row in np.flatnonzero(shaped) if tone[slices(stats[row, :4])].std() > 20]], step)
+    return _boxes(
+        stats[[row for row in np.flatnonzero(shaped) if tone[slices(stats[row, :4].tolist())].std() > 20]], step
+    )

@@ -26,11 +26,12 @@ _LAYOUTS_AT_ONCE = 16
 
 def sketch_of(references: Sequence[Landmarks]) -> np.ndarray:
     """Layouts × POINTS × 132 bytes. A reference that the earlier layouts would not find adds one."""
-    layouts, unfound = [], [reference for reference in references if len(reference.points) >= CHANCE]
+    layouts: list[np.ndarray] = []
+    unfound = [reference for reference in references if len(reference.points) >= CHANCE]
     while unfound and len(layouts) < MOST_LAYOUTS:
         first = unfound.pop(0)
-        seen = np.array([align(first, other, 2)[0] for other in references if other is not first] or [[False]])
-        steadiness = np.broadcast_to(seen.sum(0), len(first.points))
+        seen = (align(first, other, 2)[0] for other in references if other is not first)
+        steadiness = sum(seen, np.zeros(len(first.points)))
         # Ties are broken at random, so that the points lie all over the sheet.
         chosen = np.argsort(np.random.default_rng(0).random(len(steadiness)) - steadiness)[:POINTS]
         roots = np.rint(first.directions[chosen] * 255).astype(np.uint8)
