@@ -60,5 +60,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("fonts", type=Path)
     parser.add_argument("pdfs", type=Path)
-    parser.add_argument("--invented", type=int, default=90)
+    parser.add_argument("--invented", type=int, default=60)
     main(**vars(parser.parse_args()))

@@ -23,13 +23,15 @@ class Document(Analyzer):
     shipped_model = "e4e8d0ee61d3d52ea0c4c392fb07365fb7a703e8c4e6f5fe530832d363b3e85f"
     error_rates = (
         "On real receipts and invoices with one word or stamp edited by a program, it caught 63 of 67 edits with the "
-        "family enrolled and 59 without, and flagged none of 56 unedited pages. It was developed on those pages. "
-        "Expect false alarms on about 2% of other unedited pages. It has not been measured on edits made by people."
+        "family enrolled and 60 without, and flagged none of 56 unedited pages. On screenshots of real PDFs it caught "
+        "55 of 116 changed amounts and flagged 4 of 228 honest ones. It was developed on those pages. Expect false "
+        "alarms on about 2% of other unedited pages."
     )
     limits = (
-        "It cannot see an edit that was printed and scanned again, a page made up from the start, or text changed on "
-        "a page that was never printed. Shrinking or strongly compressing a page after an edit removes most traces. "
-        "An honest note or redaction added on a screen is an edit too, and may be flagged. It reads no text."
+        "It cannot see an edit that was printed and scanned again, or a page made up from the start. On a screenshot "
+        "it judges only the numbers, and misses digits that were cleanly erased or typed in the page's own font. It "
+        "misses most edits to black-and-white and layered scans, and to pages that were shrunk or strongly compressed "
+        "afterwards. An honest note or redaction added on a screen is an edit too, and may be flagged."
     )
 
     @cached_property

@@ -14,6 +14,7 @@ from tamperlens_document.cues.strength import NOTICEABLE, box_of, strength_of
 from tamperlens_document.ink import square
 from tamperlens_document.medium import is_screen
 from tamperlens_document.regions import Regions, regions_of
+from tamperlens_document.scoring import THRESHOLD, places_of
 
 MARGIN = 0.15  # of the page's height, at its top and at its foot
 SET_APART = 1.25  # times the usual gap between lines
@@ -61,7 +62,7 @@ def apart_from_annotations(page: Page, evidence: Sequence[Evidence]) -> tuple[li
     first = _lone_first_line(regions)
     if first and any(_is_typed(first, each) for each in strong) and not _stands_on_a_fill(regions, first):
         notes[first] = _NOTE
-    if badge := _badge(page, strong):
+    if badge := _badge(page, evidence):
         notes[badge] = _BADGE
     standing = [each for each in evidence if not any(_lies_in(each, box) for box in notes)]
     return standing, rings + [Finding(summary, box, note=True) for box, summary in notes.items()]
@@ -78,12 +79,13 @@ def _is_caused_by_a_ring(regions: Regions, evidence: Evidence) -> bool:
     return evidence.cue not in ("network", "compression") and bool(touched.any())
 
 
-def _badge(page: Page, strong: Sequence[Evidence]) -> Box | None:
+def _badge(page: Page, evidence: Sequence[Evidence]) -> Box | None:
     """Doubted writing at the foot that speaks of scanning and holds no figure, with the icon beside it."""
     from tamperlens.toolkit.ocr import read_words
 
     top = round((1 - MARGIN) * page.height)
-    if not any(box_of(each)[1] > top for each in strong):
+    # Reading is slow, so it waits for an alarm that needs explaining.
+    if not any(place.box[1] > top and place.strength >= THRESHOLD for place in places_of(evidence)):
         return None
     words = read_words(page.rgb[top:])
     for word in words:
