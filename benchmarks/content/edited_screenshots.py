@@ -10,7 +10,7 @@ from tamperlens.toolkit import boxes
 from tamperlens.toolkit.words import WORDS
 
 SCREEN_DPI = 110
-AMOUNT = re.compile(r"\D{0,3}([1-9][\d.,]*[.,]\d\d)\D{0,3}")
+AMOUNT = re.compile(r"\D{0,3}[1-9]\d*(?:[.,]\d{3})*[.,]\d\d\D{0,3}")
 MIN_AMOUNTS = 3
 
 

@@ -20,7 +20,11 @@ class Content(Analyzer):
     kinds = frozenset({"document"})
     judges_pixels = False
     requires = (WORDS,)
-    error_rates = "See docs/content.md."
+    error_rates = (
+        "It flagged 2 of 1,251 real honest documents, most of which guided its weights; expect about 1% on others. "
+        "With one amount changed, it caught 15 of 25 screenshots of real invoices and tickets, and 87% of generated "
+        "invoices, payslips and statements."
+    )
     limits = (
         "It cannot see a forgery whose numbers were all made to agree, or a change to an amount that takes part in "
         "no sum. An issuer's own slip in arithmetic or typing looks like an edit. Handwriting is seldom read."

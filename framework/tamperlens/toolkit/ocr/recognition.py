@@ -12,6 +12,7 @@ from tamperlens.toolkit.ocr.strips import Strip, cut_out
 QUICK_HEIGHT = 32  # pixels; less than half the work of the full height
 FULL_HEIGHT = 48
 STEP = 8  # the network gives one answer for this many columns
+SPARE_STEPS, CELL_ELONGATION = 3, 4  # a repeated digit needs a blank step between, or 999.50 is read as 99.50
 MAX_WIDTH = 3200
 BATCH_COLUMNS = 640  # short strips of one width are read together
 
@@ -41,7 +42,8 @@ def read_strips(
 
 
 def _width(strip: Strip, height: int, stretch: float) -> int:
-    steps = round(stretch * height * strip.length / strip.height / STEP)
+    elongation = strip.length / strip.height
+    steps = round(stretch * height * elongation / STEP + min(SPARE_STEPS, elongation * SPARE_STEPS / CELL_ELONGATION))
     return min(MAX_WIDTH, STEP * max(3, steps))
 
 
