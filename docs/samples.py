@@ -67,7 +67,7 @@ def pasted(picture, donor, oval, corner, scale=1.0):
 def samples():
     coffee, cat, rocket = (Image.fromarray(load()) for load in (data.coffee, data.chelsea, data.rocket))
     yield "incoming/cat.jpg", cat
-    yield "incoming/coffee.jpg", coffee
+    yield "incoming/coffee-as-taken.jpg", coffee
     yield "incoming/coffee-with-a-second-spoon.jpg", pasted(coffee, coffee, (315, 225, 405, 330), (150, 250))
     yield "incoming/coffee-with-a-cat.jpg", pasted(coffee, cat, (90, 40, 400, 290), (420, 240), 0.52)
     yield "incoming/rocket.jpg", rocket
@@ -79,10 +79,14 @@ def samples():
     yield "incoming/receipt-with-a-copied-word.png", Image.fromarray(shop.edited(22, "copy")[0])
 
 
-if __name__ == "__main__":
+def write_samples(folder):
     for name, image in samples():
-        path = Path(sys.argv[1], name)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        image.save(path, quality=92)
-    Path(sys.argv[1], "incoming/statement.pdf").write_bytes(statement())
-    Path(sys.argv[1], "incoming/statement-with-a-raised-salary.pdf").write_bytes(statement("4,250.00"))
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        image.save(folder / name, quality=92)
+    # An original's name sorts before its forgeries', since `reuse` flags the later of two files that differ.
+    (folder / "incoming/statement-as-issued.pdf").write_bytes(statement())
+    (folder / "incoming/statement-with-a-raised-salary.pdf").write_bytes(statement("4,250.00"))
+
+
+if __name__ == "__main__":
+    write_samples(Path(sys.argv[1]))

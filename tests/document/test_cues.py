@@ -18,6 +18,7 @@ from tamperlens_document.cues.odd_words import odd_words
 from tamperlens_document.cues.paper_tints import other_paper
 from tamperlens_document.cues.portraits import pasted_portraits
 from tamperlens_document.cues.strength import strength_of
+from training.document.synthetic import Family
 from training.document.synthetic.edits import Forger
 from training.document.synthetic.scanning import scanned
 
@@ -52,6 +53,10 @@ def copied(rgb, box, dx, dy):
 @pytest.mark.parametrize("cue", [too_clean, other_paper, missing_jpeg_traces, copied_on_the_page, learned_edits])
 def test_no_cue_objects_to_an_honest_scan_saved_twice(receipt, cue):
     assert alarms(cue(Page(receipt.rgb).resaved(70).resaved(92))) == []
+
+
+def test_a_barcode_s_colour_fringes_are_no_other_paper():
+    assert alarms(other_paper(Page(Family("receipt").page(20)))) == []
 
 
 @settings(max_examples=8)

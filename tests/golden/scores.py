@@ -9,10 +9,12 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import pikepdf
+import pypdfium2
 from PIL import Image
 
 import tamperlens
-from docs.samples import samples
+from docs.samples import write_samples
 from tamperlens.config import settings
 from tamperlens.services import models
 from tamperlens.store.database import Store
@@ -27,6 +29,7 @@ def measure(folder):
     """For each analyzer, its version and what it says of each file."""
     home = folder / "home"
     write_samples(folder)
+    add_samples(folder)
     with Store(settings.load(home)) as store:
         models.enrol_paths(store, "shop", sorted((folder / "known-good").iterdir())[:ENROLLED], "golden")
     records = [
@@ -48,15 +51,27 @@ def measure(folder):
     return found
 
 
-def write_samples(folder):
-    for name, sample in samples():
-        (path := folder / name).parent.mkdir(exist_ok=True)
-        path.write_bytes(sample) if isinstance(sample, bytes) else sample.save(path, quality=92)
+def add_samples(folder):
+    """A statement with an amount painted over, and a later copy of a photograph that says it was generated."""
+    with pikepdf.open(folder / "incoming" / "statement-as-issued.pdf") as pdf:
+        page = pdf.pages[0]
+        font = next(iter(page.Resources.Font.keys()))
+        left, bottom, right, top = place_of("1,250.00", folder / "incoming" / "statement-as-issued.pdf")
+        patch = f"1 g {left - 1} {bottom - 1} {right - left + 2} {top - bottom + 2} re f 0 g"
+        page.contents_add(f"{patch} BT {font} 10 Tf {left} {bottom + 1} Td (7,250.00) Tj ET".encode())
+        pdf.save(folder / "incoming" / "statement-with-a-patch.pdf", deterministic_id=True)
     (folder / "later").mkdir()
     with Image.open(folder / "incoming" / "rocket.jpg") as rocket:
         declared = Image.Exif()
         declared[0x0131] = "Stable Diffusion"
         rocket.crop((100, 30, 560, 400)).save(folder / "later" / "rocket-again.jpg", quality=80, exif=declared)
+
+
+def place_of(words, path):
+    with pypdfium2.PdfDocument(path) as document:
+        text = document[0].get_textpage()
+        text.count_rects(*text.search(words).get_next())
+        return text.get_rect(0)
 
 
 def changed_scores(recorded, measured):

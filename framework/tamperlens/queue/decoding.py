@@ -39,6 +39,7 @@ class DecodedFile(ExitStack):
         self._reader: Iterator[Page] = iter(())
         self._reached: Page | None = None
         self._declared: set[Extractor[Any]] | None = None
+        self.callback(self._release)
 
     @cached_property
     def path(self) -> Path:
@@ -101,6 +102,10 @@ class DecodedFile(ExitStack):
         """The rows of what was computed since the last call, and is worth storing."""
         rows, self._new_extracts = self._new_extracts, []
         return rows
+
+    def _release(self) -> None:
+        """Pages refer back to this object, so without this their pixels and open files would wait for the collector."""
+        self._first, self._only_page, self._reached, self._reader = [], False, None, iter(())
 
     def _routed_page(self, number: int, part: int, routed: dict[str, Any]) -> Page:
         page = self.page(number, part)

@@ -22,6 +22,7 @@ LEAST_SPREAD = np.array([0.5, 0.15, 0.15])  # levels of Y, Cr and Cb
 WEIGHTS = np.array([0.5, 1, 1])  # dense writing darkens its paper, so luma says less
 VISIBLE = 5  # levels of chroma, from which a tint is a highlighter's, a stamp's or a coloured ink's
 OTHER_INK = 6  # levels of chroma
+MOST_INK = 0.55  # of a box; what paper a barcode leaves is all within its bars' colour fringes
 ENOUGH = 5.2  # spreads
 USUAL = 3.5  # spreads that the second oddest word of an honest page reaches
 PER_FURTHER_SPREAD = 6  # added to ENOUGH beyond that: paper that is printed or stained has tints in many places
@@ -52,9 +53,10 @@ def other_paper(page: Page) -> list[Evidence]:
 
 
 def _usual_words(regions: Regions, colour: np.ndarray) -> np.ndarray:
-    """The words' boxes, less coloured ink and fine print, which tint their paper more than the rest does."""
+    """The words' boxes, less coloured ink, fine print and bars, which tint their paper more than the rest does."""
     inks = np.array([cv2.mean(colour[slices(box)], regions.ink.mask[slices(box)])[1:3] for box in regions.words])
     usual = np.linalg.norm(inks - np.median(inks, axis=0), axis=1) < OTHER_INK
+    usual &= np.array([np.mean(regions.ink.mask[slices(box)] > 0) for box in regions.words]) < MOST_INK
     return regions.words[usual & (regions.words[:, 2:].min(1) > 0.75 * regions.ink.height)]
 
 
