@@ -89,7 +89,7 @@ class _Builder:
         gaps = (page.get("unchecked") or (page["score"] is None and page["part"] == 0) for page in step.pages)
         if verdict == "no_traces" and any(gaps):
             verdict = "inconclusive"
-        findings += [_later_finding(step.name, link) for link in later]
+        findings += [_later_finding(link) for link in later]
         made_by = step.name, step.deciding, step.version, step.model
         return ResultRecord(*made_by, verdict, step.score, findings, step.settings, key=step.key)
 
@@ -100,11 +100,11 @@ def _finding(found: dict[str, Any], link: StoredLink | None) -> FindingRecord:
     return FindingRecord(**said, link=_link(link, "later", "earlier") if link else None)
 
 
-def _later_finding(analyzer: str, link: StoredLink) -> FindingRecord:
+def _later_finding(link: StoredLink) -> FindingRecord:
     """A later exhibit's finding as the earlier one shows it. It is a note, since that one's verdict came first."""
     here, there = link.places["earlier"], link.places["later"]
     summary, linked = _HANDED_IN_LATER[link.relation], _link(link, "earlier", "later")
-    return FindingRecord(summary, here["page"], _box(here["box"]), analyzer, True, {}, _box(there["box"]), linked)
+    return FindingRecord(summary, here["page"], _box(here["box"]), link.relation, True, {}, _box(there["box"]), linked)
 
 
 def _link(link: StoredLink, here: str, there: str) -> LinkRecord:
