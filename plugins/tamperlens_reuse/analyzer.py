@@ -56,8 +56,9 @@ def _evidence(candidate: Candidate, match: Match) -> Iterator[Evidence]:
     relation = "altered" if match.differences else "identical" if candidate.identical else "copy"
     link = Link(candidate, relation, np.array(match.transform))  # type: ignore[arg-type]
     for difference in match.differences[:MAX_DIFFERENCES_TOLD]:
-        values = dict(zip(("here", "there"), difference.texts or (), strict=False))
-        how = "reads “{here}” here and “{there}” there".format(**values) if values else "differs"
+        # The other exhibit's wording is not quoted, since this finding would outlive that exhibit's erasure.
+        values = {"here": difference.texts[0]} if difference.texts else {}
+        how = f"reads “{values['here']}” here and something else there" if values else "differs"
         summary = (
             f"The same picture was also submitted {where}, and the marked region {how}. Either may be the original."
         )

@@ -108,7 +108,7 @@ def test_no_command_attempts_a_look_up_or_a_connection(tracer, tmp_path):
         ("evaluate", "small", "--jobs", "1"),
         ("features", "benford", "--output", "rows.npz"),
         ("report", "claim", "--output", "report.pdf"),
-        *([name] for name in ("results", "cases", "status", "models", "verify", "doctor")),
+        *([name] for name in ("results", "cases", "status", "models", "families", "verify", "doctor")),
         *([name, "list"] for name in ("plugins", "token", "user", "webhook")),
         ("backup", "backup"),
         ("erase", "--case", "night", "--yes"),
@@ -117,7 +117,7 @@ def test_no_command_attempts_a_look_up_or_a_connection(tracer, tmp_path):
     tracer.run("-c", "import tamperlens; list(tamperlens.scan('in', case='python', jobs=1))", executable=sys.executable)
     port = free_port()
     with tracer.running("serve", "--port", port), tracer.running("watch", incoming, "--case", "drop", "--settle", "0"):
-        until(lambda: answers(f"http://127.0.0.1:{port}/docs"))
+        until(lambda: answers(f"http://127.0.0.1:{port}/healthz"))
         until(lambda: {"reference": "drop", "state": "done"}.items() <= cases().get("drop", {}).items())
     tracer.environment["TAMPERLENS_HOME"] = str(tmp_path / "restored")
     tracer.run("restore", "backup")

@@ -13,8 +13,8 @@ from sqlalchemy import select
 import tamperlens
 from tamperlens import Analyzer, Finding, Model, Result, testing
 from tamperlens.config.registry import installed
-from tamperlens.routing import kinds
 from tamperlens.store.schema import maps
+from tamperlens_photo.splicing import weights
 from tests.pictures import counts, json_lines, outcomes, picture, run, running
 from tests.servers import until
 
@@ -125,8 +125,8 @@ def test_the_tutorial_s_later_steps_do_what_it_says(sqlite_store, install, tmp_p
     modules = {"draft": extracting, "sizes": whole, "again": comparing, "network": pretrained}
     modules = {name: code + register(name.title()) for name, code in modules.items()}
     install(write_plugins(tmp_path, **modules, extras=extender))
-    # Any network that takes a picture and gives one number will do.
-    (tmp_path / "weights.onnx").write_bytes(kinds.NETWORK.read_bytes())
+    # Any network that takes a picture will do.
+    (tmp_path / "weights.onnx").write_bytes(weights.GENERATIVE.read_bytes())
     for name in modules:
         testing.check_analyzer(name)
     page = np.full((200, 400, 3), 240, np.uint8)

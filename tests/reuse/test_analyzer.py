@@ -115,11 +115,12 @@ def test_the_same_purchase_on_another_day_is_no_match():
     assert relations(compared(page(another, "document"), first_scan())) == []
 
 
-def test_one_scan_with_two_totals_says_both():
+def test_one_scan_with_two_totals_marks_both_and_quotes_only_its_own():
     result = compared(page(scanned(receipt(total="36.40"), 1), "document"), first_scan())
     [finding] = result.findings
     assert (result.verdict, finding.link.relation) == ("suspicious", "altered")
-    assert finding.values == {"here": "36.40", "there": "86.40"}
+    assert finding.values == {"here": "36.40"}
+    assert "86.40" not in finding.summary, "the other exhibit may be erased"
     assert boxes.overlap(finding.box, (430, 345, 60, 25)) > 0.5 < boxes.overlap(finding.other_box, finding.box)
 
 

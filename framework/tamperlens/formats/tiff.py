@@ -1,5 +1,6 @@
 """TIFF. tifffile reads the structure, Pillow the usual pixels, and tifffile those for which Pillow has no mode."""
 
+import io
 import logging
 import mmap
 import struct
@@ -122,6 +123,10 @@ class _OnePage(mmap.mmap):
     def getvalue(self) -> Any:
         """Pillow hands this to libtiff, as it does a BytesIO's content."""
         return self
+
+    def fileno(self) -> int:
+        """Refuses as a BytesIO does, or Pillow would read the unchanged file."""
+        raise io.UnsupportedOperation("fileno")
 
 
 def _unusual_pixels(stored: Any, limits: Limits) -> np.ndarray:
