@@ -62,9 +62,6 @@ def cat(**options):
 
 
 JUDGED = {
-    "symbols.png": lambda: encoded(symbols(), "png"),
-    "symbols.jpg": lambda: encoded(symbols(), quality=90),
-    "scanned symbols.jpg": lambda: encoded(scanner(symbols()), quality=90),
     "guilloche.jpg": lambda: encoded(Family("id-card").page(0), quality=90),
     "orientation 9.jpg": lambda: oriented(data.chelsea(), 9, quality=90),
     "bad profile.jpg": lambda: cat(icc_profile=b"no profile"),
@@ -78,6 +75,11 @@ JUDGED = {
     "fax.tif": lambda: encoded(Image.fromarray(Family("receipt").page(0)[..., 1] > 150), "tiff", compression="group4"),
     "born digital.pdf": born_digital,
     "filled in.pdf": filled_in,
+}
+NO_NUMBERS = {
+    "symbols.png": lambda: encoded(symbols(), "png"),
+    "symbols.jpg": lambda: encoded(symbols(), quality=90),
+    "noisy symbols.jpg": lambda: encoded(scanner(symbols()), quality=90),
 }
 EMPTY = {
     "blank.png": lambda: encoded(blank(), "png"),
@@ -106,12 +108,20 @@ def screened(tmp_path_factory, files):
 
 @pytest.fixture(scope="module")
 def oddities(tmp_path_factory):
-    return screened(tmp_path_factory, {name: make() for name, make in (JUDGED | EMPTY | TOO_SMALL).items()})
+    return screened(tmp_path_factory, {name: make() for name, make in (JUDGED | NO_NUMBERS | EMPTY | TOO_SMALL).items()})
 
 
 @pytest.mark.parametrize("name", JUDGED)
 def test_an_honest_oddity_is_judged_and_raises_no_alarm(oddities, name):
     assert (oddities[name].failures, oddities[name].evidence, oddities[name].verdict) == ([], [], "no_traces")
+
+
+@pytest.mark.parametrize("name", NO_NUMBERS)
+def test_drawn_text_without_a_number_is_neither_accused_nor_cleared(oddities, name):
+    record = oddities[name]
+    assert (record.failures, record.evidence, record.verdict) == ([], [], "inconclusive")
+    assert "shows no legible number" in record.unchecked[0]
+    assert "recapture" not in [finding.cue for result in record.results for finding in result.findings]
 
 
 @pytest.mark.parametrize("name", EMPTY)

@@ -47,8 +47,11 @@ class Document(Analyzer):
             return Result()  # the `pdf` analyzer judges such a page by its objects
         from tamperlens.toolkit.recapture import recapture
         from tamperlens_document.examination import examine
+        from tamperlens_document.medium import is_screen
 
         result = examine(page, self._family)
+        if page.rendered or page.cached(is_screen):
+            return result  # no camera took it, however regular its patterns are
         return replace(result, findings=[*result.findings, *(each.finding() for each in recapture(page))])
 
     def enrol(self, pages: Sequence[Page]) -> Model:
