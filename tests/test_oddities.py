@@ -108,7 +108,9 @@ def screened(tmp_path_factory, files):
 
 @pytest.fixture(scope="module")
 def oddities(tmp_path_factory):
-    return screened(tmp_path_factory, {name: make() for name, make in (JUDGED | NO_NUMBERS | EMPTY | TOO_SMALL).items()})
+    return screened(
+        tmp_path_factory, {name: make() for name, make in (JUDGED | NO_NUMBERS | EMPTY | TOO_SMALL).items()}
+    )
 
 
 @pytest.mark.parametrize("name", JUDGED)

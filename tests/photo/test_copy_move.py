@@ -9,6 +9,7 @@ from skimage import data
 from benchmarks.copy_move import pixel_f1
 from benchmarks.splicing_sets import screenshot
 from tamperlens import Page
+from tamperlens_photo.splicing.analyzer import Splicing
 from tamperlens_photo.splicing.cues.copy_move import copy_move
 from training.photo.copy_move import pasted, turn
 
@@ -95,6 +96,14 @@ def test_the_findings_name_the_pasted_end_and_what_was_done_to_it():
     assert evidence.box == pytest.approx(cv2.boundingRect(copy.view(np.uint8)), abs=6)
     assert evidence.other_box == pytest.approx(cv2.boundingRect(source.view(np.uint8)), abs=6)
     assert np.median(evidence.map[copy]) > np.median(evidence.map[source]) > 0
+
+
+def test_a_source_that_keeps_the_marks_of_an_earlier_save_is_shown_but_not_suspected():
+    forged, source, copy = copied(Page(CAT).resaved(70).rgb.copy(), end=np.array([351, 216]), radius=45)
+    result = Splicing().using().analyze(Page(forged).resaved(95))
+    [finding] = [finding for finding in result.findings if finding.cue == "copy-move"]
+    assert finding.summary.endswith("It lacks the marks of an earlier save, which suggests that it is the copy.")
+    assert np.median(result.map[copy]) > 0.5 > np.median(result.map[source]) > 0
 
 
 @pytest.mark.parametrize("start", [(59, 100), (200, 40)], ids=["letter", "blank patch"])

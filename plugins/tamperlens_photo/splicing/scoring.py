@@ -27,6 +27,8 @@ MAP_SIDE = 1024
 SHOWN_SHARE = 0.06
 # The map's levels for the faintest and the strongest evidence, on a flagged page and on a cleared one.
 FLAGGED_LEVELS, CLEARED_LEVELS = (0.55, 1.0), (0.15, 0.45)
+# A cue's marks below the first level only give context, such as the source of a copy, and are drawn at the second.
+SUSPECTED, CONTEXT_LEVEL = 0.5, 0.35
 
 
 def gather(page: Page) -> dict[str, list[Evidence]]:
@@ -84,6 +86,7 @@ def _drawn(evidence: Sequence[Evidence], odds: float, size: tuple[int, int], lev
     if not maps:
         return np.zeros(size[::-1], np.float32)
     marks, (faintest, brightest) = np.max(maps, 0), levels
-    inside = cv2.resize((marks > 0).astype(np.float32), size) >= 0.5
+    marked, suspected = (cv2.resize(part.astype(np.float32), size) >= 0.5 for part in (marks > 0, marks >= SUSPECTED))
     strength = odds / (1 + odds) * cv2.resize(cv2.dilate(marks, np.ones((3, 3))), size)
-    return (faintest + (brightest - faintest) * strength.clip(0, 1)) * inside
+    context = np.float32(min(faintest, CONTEXT_LEVEL)) * marked
+    return np.where(suspected, faintest + (brightest - faintest) * strength.clip(0, 1), context)

@@ -13,10 +13,10 @@ import numpy as np
 
 from tamperlens import Page
 from tamperlens.toolkit.evidence import Evidence
+from tamperlens_photo.splicing.cues.copy_move.pasted_end import pasted_end
 from tamperlens_photo.splicing.cues.copy_move.picture import Picture
 from tamperlens_photo.splicing.cues.copy_move.regions import Region
 from tamperlens_photo.splicing.cues.copy_move.report import box_of, footprints, sentence
-from tamperlens_photo.splicing.cues.copy_move.seam import pasted_end
 from tamperlens_photo.splicing.cues.copy_move.search import recurring_regions
 from tamperlens_photo.splicing.cues.copy_move.weighing import log_odds
 from tamperlens_photo.splicing.patches import place
@@ -32,8 +32,8 @@ COMPANION_LOG_ODDS = -1.0
 MOST_LOG_ODDS = 20.0
 # A region of which this share is already marked adds nothing.
 KNOWN_SHARE = 0.7
-# On the map, a likely source is fainter than its copy.
-SOURCE_LEVEL = 0.7
+# On the map, a likely source is fainter than its copy. One that still has the picture's history is not suspected.
+SOURCE_LEVELS = {None: 1.0, "seam": 0.7, "history": 0.3}
 
 
 def copy_move(page: Page) -> list[Evidence]:
@@ -71,12 +71,12 @@ def picture_of(page: Page) -> Picture | None:
 def _evidence(page: Page, picture: Picture, region: Region, weight: float) -> Evidence:
     """One copy, boxed at the end that looks pasted, with both ends on its map."""
     ends, move = footprints(region, picture.gray.shape), region.move
-    pasted = pasted_end(picture, region) if weight > COMPANION_LOG_ODDS else None
+    pasted, sign = pasted_end(page, picture, region, ends) if weight > COMPANION_LOG_ODDS else (None, None)
     if pasted == 0:
         ends, move = ends[::-1], cv2.invertAffineTransform(move)
     marks = np.zeros(picture.gray.shape, np.float32)
-    for (window, mask), level in zip(ends, (1 if pasted is None else SOURCE_LEVEL, 1), strict=True):
+    for (window, mask), level in zip(ends, (SOURCE_LEVELS[sign], 1), strict=True):
         marks[window][mask] = level
     source, copy = (box_of(end, picture.zoom) for end in ends)
-    summary = sentence(move, (place(page, source), place(page, copy)), has_seam=pasted is not None)
+    summary = sentence(move, (place(page, source), place(page, copy)), sign)
     return Evidence(CUE, summary, 1 / (1 + math.exp(-weight)), copy, source, map=marks)

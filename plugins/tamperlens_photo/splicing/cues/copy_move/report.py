@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 import cv2
 import numpy as np
 
@@ -15,6 +17,13 @@ LOST_RIM = 2
 LARGEST_HOLE = 0.25
 
 Footprint = tuple[Window, np.ndarray]
+# What tells the copy from its source.
+Sign = Literal["history", "seam"]
+_WHICH = {
+    "history": "It lacks the marks of an earlier save, which suggests that it is the copy.",
+    "seam": "A seam along its edge suggests that it is the copy.",
+    None: "Either of the two may be the copy.",
+}
 
 
 def footprints(region: Region, shape: tuple[int, ...]) -> tuple[Footprint, Footprint]:
@@ -43,13 +52,12 @@ def box_of(footprint: Footprint, zoom: int) -> Box:
     return (int(x + columns.start) * zoom, int(y + rows.start) * zoom, width * zoom, height * zoom)
 
 
-def sentence(move: np.ndarray, places: tuple[str, str], has_seam: bool) -> str:
+def sentence(move: np.ndarray, places: tuple[str, str], sign: Sign | None) -> str:
     """Describes a move from a source to a copy, whose places are given in words."""
     source, copy = places
     other = "another one nearby" if source == copy else f"one {source}"
-    which = "A seam along its edge suggests that it is" if has_seam else "Either of the two may be"
     repeats = f"A region {copy} repeats {other}{_change(move)}, more exactly than two real things are alike."
-    return f"{repeats} {which} the copy."
+    return f"{repeats} {_WHICH[sign]}"
 
 
 def _change(move: np.ndarray) -> str:
