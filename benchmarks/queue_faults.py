@@ -41,13 +41,15 @@ class Storm:
 
     def __init__(self, setup, folder, seed, disk):
         self.rig, self.folder, self.disk, self.random = setup, folder, disk, random.Random(seed)
-        self.logs, self.expected, self.thawing = [], {}, []
+        self.logs, self.expected, self.thawing = {}, {}, []
         self.workers = [self.start_worker(), self.start_worker()]
 
     def start_worker(self):
-        self.logs.append(self.folder / f"worker-{len(self.logs)}.log")
-        with self.logs[-1].open("w") as log:
-            return subprocess.Popen([COMMAND, "worker", "--concurrency", "2"], stderr=log)
+        path = self.folder / f"worker-{len(self.logs)}.log"
+        with path.open("w") as log:
+            worker = subprocess.Popen([COMMAND, "worker", "--concurrency", "2"], stderr=log)
+        self.logs[worker] = path
+        return worker
 
     def files(self, count, poison=0):
         """A new folder of files, whose verdicts are known by construction."""
@@ -139,10 +141,10 @@ class Storm:
         return [name for name in names if not any(part in name for part, lacking in absent.items() if lacking)]
 
     def end(self):
-        """Stops the workers, and gives the number that had died already."""
+        """Stops the workers, and gives the last words of those that had died already."""
         for timer in self.thawing:
             timer.join()
-        dead = sum(worker.poll() is not None for worker in self.workers)
+        dead = [self.logs[worker].read_text()[-200:] for worker in self.workers if worker.poll() is not None]
         for worker in self.workers:
             worker.terminate()
             worker.wait(PATIENCE)
@@ -180,7 +182,7 @@ def measure(total=5000, faults=50, seed=0, embedded=False, disk=None, lease_seco
             stop.set()
             dead = storm.end()
         found = list(reading.ranked(store, history=True))
-        lines = [json.loads(line) for log in storm.logs for line in log.open() if line.startswith("{")]
+        lines = [json.loads(line) for log in storm.logs.values() for line in log.open() if line.startswith("{")]
         with store.read() as connection:
             open_cases = connection.scalar(select(func.count()).where(cases.c.verdict.is_(None)))
         ended = Counter(line["job"] for line in lines if line["event"] == "job ended")

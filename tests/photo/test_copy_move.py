@@ -87,7 +87,7 @@ def test_two_copies_of_one_source_are_both_marked():
 
 
 def test_the_findings_name_the_pasted_end_and_what_was_done_to_it():
-    forged, source, copy = copied(linear=turn(40) * 1.25)
+    forged, source, copy = copied(noisy(CAT, 3), linear=turn(40) * 1.25)  # the noise hides its JPEG history
     (evidence,) = copy_move(Page(forged))
     assert evidence.summary == (
         "A region at the bottom right repeats one in the middle (turned 40° clockwise, scaled to 125%), more exactly "

@@ -8,5 +8,6 @@ from tests.trial_plugin.trial_analyzers import CRASH
 def test_every_file_ends_exactly_once_through_one_fault_of_each_kind(embedded, faults):
     found = measure(30 * faults, faults, embedded=embedded, lease_seconds=4, poisons=[CRASH])
     assert len(found["faults"]) == faults and found["analyzer failures"]
-    harms = ("lost or stuck", "recorded twice", "wrong verdicts", "cases left open", "workers that died unasked")
+    harms = ("lost or stuck", "recorded twice", "wrong verdicts", "cases left open")
     assert {harm: found[harm] for harm in harms} == dict.fromkeys(harms, 0)
+    assert found["workers that died unasked"] == []
