@@ -1,4 +1,4 @@
-"""`coffee-redrawn.png` is `ORIGINAL`, which is CC0, after `stabilityai/sdxl-vae`. The network did not train on it."""
+"""`coffee-redrawn.png` is `ORIGINAL`, which is CC0, after `stabilityai/sdxl-vae`. No network was trained on it."""
 
 from pathlib import Path
 
@@ -24,6 +24,18 @@ def test_a_redrawn_picture_is_flagged_with_a_finding_that_says_so():
     assert result.verdict == "suspicious"
     assert result.findings[0].cue == "generated-picture" and "whole picture" in result.findings[0].summary
     assert analyze(Page(ORIGINAL.copy())).verdict == "no_traces"
+
+
+def test_a_redrawn_picture_is_still_flagged_as_a_jpeg():
+    result = analyze(saved(REDRAWN, 95))
+    assert (result.verdict, result.findings[0].cue) == ("suspicious", "generated-picture")
+    assert result.map.min() > 0.5
+    assert analyze(saved(ORIGINAL, 95)).verdict == "no_traces"
+
+
+def test_a_jpeg_says_that_a_generated_region_could_not_be_seen():
+    [note] = generated_region(saved(ORIGINAL, 95))
+    assert not note.score and "JPEG" in note.summary
 
 
 def test_a_redrawn_region_is_marked():

@@ -164,7 +164,7 @@ def test_calibration_refuses_too_few_pictures_and_says_how_many_it_needs(graded)
         Splicing().using().calibrate(graded[:50], 0.01)
 
 
-@pytest.mark.parametrize("network", [weights.LOCALISER, weights.GENERATIVE])
+@pytest.mark.parametrize("network", [weights.LOCALISER, weights.GENERATIVE, weights.TEXTURE])
 def test_each_network_has_a_card_that_names_its_hash(network):
     assert hashlib.sha256(network.read_bytes()).hexdigest() in network.with_suffix(".md").read_text()
 

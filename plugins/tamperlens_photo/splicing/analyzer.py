@@ -44,7 +44,7 @@ class Splicing(Analyzer):
     def shipped_model(self) -> str:  # type: ignore[override]
         from tamperlens.toolkit.networks import weights_hash
 
-        return weights_hash(weights.LOCALISER, weights.GENERATIVE, weights.COPY_MOVE)
+        return weights_hash(weights.LOCALISER, weights.GENERATIVE, weights.TEXTURE, weights.COPY_MOVE)
 
     def analyze(self, page: Page) -> Result:
         from tamperlens.toolkit.recapture import recapture

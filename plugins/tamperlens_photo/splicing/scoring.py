@@ -52,7 +52,7 @@ def fuse(page: Page, cues: Mapping[str, Sequence[Evidence]], threshold: float) -
     flagged = total >= 1
     ranked = sorted((name for name in cues if odds[name]), key=lambda name: -odds[name])
     # A flagged page always shows its strongest cue, and a cleared one shows no more than that.
-    strong = [name for name in ranked if odds[name] >= SHOWN_SHARE]
+    strong = [name for name in ranked if odds[name] >= SHOWN_SHARE and cues[name][0].map is not None]
     shown = (strong or ranked[:1]) if flagged else strong[:1]
 
     findings: list[Finding] = []

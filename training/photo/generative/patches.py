@@ -22,25 +22,27 @@ PIXELS_PER_PATCH = 170
 NATIVE_SHARE = 0.35
 
 
-def cut_patches(rng: Generator, photographs: Sequence[Path]) -> np.ndarray:
-    """N×SIDE×SIDE×3 `uint8` patches in random order."""
+def cut_patches(
+    rng: Generator, photographs: Sequence[Path], side: int = SIDE, pixels_per_patch: int = PIXELS_PER_PATCH
+) -> np.ndarray:
+    """N×side×side×3 `uint8` patches in random order."""
     patches = []
     for path in photographs:
         photo = read(path)
-        if min(photo.shape[:2]) >= SIDE:
-            count = int(np.hypot(*photo.shape[:2])) // PIXELS_PER_PATCH
-            patches += [_patch(rng, photo) for _ in range(count)]
+        if min(photo.shape[:2]) >= side:
+            count = int(np.hypot(*photo.shape[:2])) // pixels_per_patch
+            patches += [_patch(rng, photo, side) for _ in range(count)]
     return np.stack([patches[index] for index in rng.permutation(len(patches))])
 
 
-def _patch(rng: Generator, photo: np.ndarray) -> np.ndarray:
+def _patch(rng: Generator, photo: np.ndarray, side: int) -> np.ndarray:
     """Most patches are shrunk until they have no JPEG traces, so that a lack of them does not mean "generated"."""
-    most = min(MAX_SHRINK, min(photo.shape[:2]) / SIDE)
+    most = min(MAX_SHRINK, min(photo.shape[:2]) / side)
     native = rng.random() < NATIVE_SHARE or most <= CLEAN_SHRINK
-    span = SIDE if native else int(SIDE * log_uniform(rng, CLEAN_SHRINK, most))
+    span = side if native else int(side * log_uniform(rng, CLEAN_SHRINK, most))
     corners = rng.integers(np.subtract(photo.shape[:2], span - 1), size=(rng.integers(1, 4), 2))
     window = max((photo[y : y + span, x : x + span] for y, x in corners), key=_detail)
-    patch = resize(rng, window, SIDE)
+    patch = resize(rng, window, side)
     return patch if native else _through_sensor(rng, patch)
 
 
