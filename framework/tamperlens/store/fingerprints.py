@@ -20,7 +20,6 @@ from sqlalchemy import (
     LargeBinary,
     Row,
     Text,
-    any_,
     bindparam,
     cast,
     exists,
@@ -158,7 +157,9 @@ def _read(connection: Connection, ids: Collection[int]) -> dict[int, bytes]:
 def _among(connection: Connection, column: ColumnElement[int], ids: Collection[int]) -> ColumnElement[bool]:
     """`column IN ids` with a single parameter, which is far quicker to send and to plan than thousands."""
     if connection.dialect.name == "postgresql":
-        return column == any_(cast(literal("{" + ",".join(map(str, ids)) + "}", Text), ARRAY(BigInteger)))
+        # With `= ANY`, a small table would be scanned, and the text parsed again for each of its rows.
+        listed = cast(literal("{" + ",".join(map(str, ids)) + "}", Text), ARRAY(BigInteger))
+        return column.in_(select(func.unnest(listed)))
     return column.in_(select(func.json_each(json.dumps(list(ids))).table_valued("value").c.value))
 
 
