@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pikepdf
 import pypdfium2
+from pikepdf import Name
 from PIL import Image
 
 import tamperlens
@@ -55,7 +56,8 @@ def add_samples(folder):
     """A statement with an amount painted over, and a later copy of a photograph that says it was generated."""
     with pikepdf.open(folder / "incoming" / "statement-as-issued.pdf") as pdf:
         page = pdf.pages[0]
-        font = next(iter(page.Resources.Font.keys()))
+        helvetica = pikepdf.Dictionary(Type=Name.Font, Subtype=Name.Type1, BaseFont=Name.Helvetica)
+        font = page.add_resource(helvetica, Name.Font, Name.Patch)
         left, bottom, right, top = place_of("1,250.00", folder / "incoming" / "statement-as-issued.pdf")
         patch = f"1 g {left - 1} {bottom - 1} {right - left + 2} {top - bottom + 2} re f 0 g"
         page.contents_add(f"{patch} BT {font} 10 Tf {left} {bottom + 1} Td (7,250.00) Tj ET".encode())
