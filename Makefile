@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-OLDEST_TESTS := tests/golden tests/framework/test_commands.py tests/framework/test_morning_after.py tests/formats
+OLDEST_TESTS := tests/golden/test_golden.py::test_the_same_files_are_flagged \
+	tests/framework/test_commands.py tests/framework/test_morning_after.py tests/formats
 
 .PHONY: demo test oldest lint servers
 
