@@ -134,6 +134,30 @@ def test_workers_go_on_from_the_database_while_redis_is_down(sqlite_store, redis
         assert worker.wait(120) == 0
 
 
+STALE_CHANNEL = """
+import sys
+from celery.worker.consumer import Tasks
+from tamperlens.cli import main
+
+def fail_once(self, consumer, start=Tasks.start):
+    Tasks.start = start
+    raise AttributeError("'NoneType' object has no attribute 'hostname'")
+
+Tasks.start, sys.argv = fail_once, ["tamperlens", "worker", "--concurrency", "1"]
+main()
+"""
+
+
+def test_a_worker_reconnects_after_kombu_used_a_discarded_connection(sqlite_store, redis, tmp_path):
+    run("submit", picture(tmp_path / "a.png"))
+    with subprocess.Popen([sys.executable, "-c", STALE_CHANNEL]) as worker:
+        try:
+            until(lambda: worker.poll() is not None or not waiting(redis, "default"))
+            assert worker.poll() is None
+        finally:
+            worker.kill()
+
+
 def test_another_programs_celery_broker_is_not_used(redis, monkeypatch):
     with Redis() as other:
         monkeypatch.setenv("CELERY_BROKER_URL", other.url)

@@ -72,6 +72,7 @@ class CeleryDispatcher:
         for name in (ROUTE, ANALYZE):
             self.app.task(run_step, name=name, shared=False)
         self.app.steps["worker"].add(type("Screening", (_Screening,), {"dispatcher": self}))
+        self.app.steps["consumer"].add(_Reconnecting)
 
     def send(self, task: Task) -> None:
         self.app.send_task(
@@ -107,6 +108,14 @@ class CeleryDispatcher:
         """`wake`, held back while tasks are arriving."""
         self._last_task = time.monotonic()
         return lambda: wake() if time.monotonic() - self._last_task > QUIET_SECONDS else None
+
+
+class _Reconnecting(bootsteps.Step):
+    """Has the consumer reconnect, and not exit, when Kombu uses a channel whose lost connection it has discarded."""
+
+    def __init__(self, consumer: Any, **options: Any) -> None:
+        super().__init__(consumer, **options)
+        consumer.connection_errors += (AttributeError,)
 
 
 class _Screening(bootsteps.StartStopStep):
