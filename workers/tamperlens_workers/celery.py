@@ -111,11 +111,26 @@ class CeleryDispatcher:
 
 
 class _Reconnecting(bootsteps.Step):
-    """Has the consumer reconnect, and not exit, when Kombu uses a channel whose lost connection it has discarded."""
+    """Has the consumer reconnect, and not exit, when Kombu uses a channel whose lost connection it has discarded.
+
+    That can happen while Celery cleans up after losing Redis, outside the part of its loop that retries.
+    """
 
     def __init__(self, consumer: Any, **options: Any) -> None:
         super().__init__(consumer, **options)
-        consumer.connection_errors += (AttributeError,)
+        start = consumer.start
+
+        def keep_starting() -> None:
+            while True:
+                try:
+                    return start()
+                except AttributeError:
+                    log.exception("broker connection discarded")
+                    consumer.on_close()
+                    consumer.blueprint.restart(consumer)
+                    time.sleep(QUIET_SECONDS)
+
+        consumer.start = keep_starting
 
 
 class _Screening(bootsteps.StartStopStep):
