@@ -79,6 +79,17 @@ def grain(rng: Generator, rgb: np.ndarray) -> np.ndarray:
     return cv2.add(rgb, noise, dtype=cv2.CV_8U)
 
 
+def touch_up(rng: Generator, rgb: np.ndarray, toned: float, sharpened: float) -> np.ndarray:
+    """The picture, toned and sharpened with these chances, and seldom given grain."""
+    if rng.random() < toned:
+        rgb = tone(rng, rgb)
+    if rng.random() < sharpened:
+        rgb = sharpen(rng, rgb)
+    if rng.random() < 0.04:
+        rgb = grain(rng, rgb)
+    return rgb
+
+
 def demosaic(rng: Generator, rgb: np.ndarray) -> np.ndarray:
     """The picture as a Bayer sensor would have recorded it."""
     raw = rgb[..., 1].copy()
@@ -136,12 +147,7 @@ def publish(rng: Generator, rgb: np.ndarray, mask: np.ndarray, side: int) -> tup
         if rng.random() < 0.4:
             rgb = save(rng, rgb, 70)
         rgb, mask = resize(rng, rgb, side), cv2.resize(mask, (side, side), interpolation=cv2.INTER_AREA)
-    if rng.random() < 0.15:
-        rgb = tone(rng, rgb)
-    if rng.random() < 0.07:
-        rgb = sharpen(rng, rgb)
-    if rng.random() < 0.04:
-        rgb = grain(rng, rgb)
+    rgb = touch_up(rng, rgb, toned=0.15, sharpened=0.07)
     if rng.random() < 0.08:
         # A screenshot shows a picture that was saved, and then scaled to the screen.
         if rng.random() < 0.4:

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from training.photo.generative.fills import random_hole
 from training.photo.generative.network import CELL
-from training.photo.handling import caption, demosaic, grain, log_uniform, resize, save, sharpen, tone
+from training.photo.handling import caption, demosaic, grain, log_uniform, resize, save, sharpen, touch_up
 
 # A batch's side, its number of pairs, and its numbers of further honest examples and of hard negatives.
 BATCH_SHAPES = ((96, 8, 3), (96, 8, 3), (96, 8, 3), (64, 16, 6))
@@ -142,12 +142,7 @@ def _handled(
     rgb, mask = (np.rot90(part[y : y + span, x : x + span], turns)[:, ::step].copy() for part in (rgb, mask))
     if resized:
         rgb = resize(rng, save(rng, rgb, 75) if rng.random() < 0.2 else rgb, side)
-    if rng.random() < 0.35:
-        rgb = tone(rng, rgb)
-    if rng.random() < 0.08:
-        rgb = sharpen(rng, rgb)
-    if rng.random() < 0.04:
-        rgb = grain(rng, rgb)
+    rgb = touch_up(rng, rgb, toned=0.35, sharpened=0.08)
     if rng.random() < 0.03:
         rgb = caption(rng, rgb)
     if rng.random() < vigour * 0.03:

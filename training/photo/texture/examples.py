@@ -10,10 +10,10 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
+from tamperlens_photo.splicing.cues.texture import TILE
 from training.photo.generative.examples import RIM, phone_processing, sensor
-from training.photo.handling import grain, log_uniform, resize, save, sharpen, tone
+from training.photo.handling import log_uniform, resize, save, sharpen, touch_up
 
-TILE = 64
 # A batch's pairs, and its further honest tiles, which phones have smoothed or sensors have softened.
 PAIRS, OTHERS = 8, 3
 MOST_SHRINK, MOST_GROWTH = 2.2, 1.25
@@ -59,12 +59,7 @@ def _passed_on(rng: Generator, rgb: np.ndarray) -> np.ndarray:
     y, x = RIM + rng.integers(room - span + 1, size=2)
     rgb = np.rot90(rgb[y : y + span, x : x + span], rng.integers(4))[:, :: rng.choice((1, -1))].copy()
     rgb = resize(rng, save(rng, rgb, 75) if rng.random() < 0.25 else rgb, side)
-    if rng.random() < 0.45:
-        rgb = tone(rng, rgb)
-    if rng.random() < 0.1:
-        rgb = sharpen(rng, rgb)
-    if rng.random() < 0.04:
-        rgb = grain(rng, rgb)
+    rgb = touch_up(rng, rgb, toned=0.45, sharpened=0.1)
     if rng.random() < 0.8:
         rgb = save(rng, rgb, 70)
     # Cropping moves the block grid.

@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from training.photo.texture.examples import TILE
+from tamperlens_photo.splicing.cues.texture import TILE
 
 PRETRAINED = "timm/convnext_tiny.fb_in22k"
 MEANS, DEVIATION = (124.0, 116.0, 104.0), 57.6
