@@ -3,11 +3,11 @@ import os
 import pytest
 from hypothesis import settings as hypothesis_settings
 
+from harness.pictures import BUILT_INS_OFF, TRIAL_PLUGIN, TRIAL_STEPS
+from harness.servers import Postgres, Redis
 from tamperlens.config import settings
 from tamperlens.config.registry import installed
-from tamperlens.store.database import Store
-from tests.pictures import BUILT_INS_OFF, TRIAL_PLUGIN, TRIAL_STEPS
-from tests.servers import Postgres, Redis
+from tamperlens.store.db.database import Store
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")

@@ -8,9 +8,9 @@ from PIL import Image, ImageDraw, ImageFont
 from skimage import data
 
 import tamperlens
-from tests.formats.pdfs import FULL_PAGE, Pdf, scanned, text
 from tests.formats.pictures import encoded, oriented, photo
 from training.document.synthetic import Family
+from training.pdf.writer import FULL_PAGE, Pdf, scanned, text
 
 COPIED = (40, 300, 128, 128)
 

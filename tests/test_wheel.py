@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from harness.pictures import json_lines
 from tamperlens.testing import sample_page
-from tests.pictures import json_lines
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = [path.parent for path in ROOT.glob("*/tamperlens*/__init__.py")]

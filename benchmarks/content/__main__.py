@@ -19,10 +19,10 @@ import numpy as np
 
 import tamperlens
 from benchmarks.content import edited_screenshots, speed
-from benchmarks.content.edits import EDITS, forge
-from benchmarks.content.specimens import KINDS, specimen
 from tamperlens.testing.running import analyze_file, analyze_pages
 from tamperlens_content import Content
+from training.content.edits import EDITS, forge
+from training.content.specimens import KINDS, specimen
 
 FIRST_SEED = 1000  # lower seeds guided the weights
 MAX_PAGES = 6

@@ -5,9 +5,9 @@ import re
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from benchmarks.content.edits import altered
 from tamperlens.toolkit import boxes
 from tamperlens.toolkit.words import WORDS
+from training.content.edits import altered
 
 SCREEN_DPI = 110
 AMOUNT = re.compile(r"\D{0,3}[1-9]\d*(?:[.,]\d{3})*[.,]\d\d\D{0,3}")

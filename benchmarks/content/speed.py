@@ -7,11 +7,11 @@ from collections import Counter
 import numpy as np
 
 import tamperlens
-from benchmarks.content.specimens import specimen
-from benchmarks.yardstick import yardstick
+from harness.yardstick import yardstick
 from tamperlens.testing.running import analyze_pages
 from tamperlens.toolkit.ocr import read_words
 from tamperlens_content import Content
+from training.content.specimens import specimen
 
 A4_DPI = 200
 

@@ -25,11 +25,11 @@ import pypdfium2 as pdfium
 from pypdf.errors import PyPdfError
 from pypdfium2 import raw
 
-from benchmarks.pdf import forgeries, handling, invoices
-from benchmarks.yardstick import yardstick
+from harness.yardstick import yardstick
 from tamperlens import Exhibit, Page, Result, read
 from tamperlens_pdf import Pdf
 from tamperlens_provenance import Provenance
+from training.pdf import forgeries, handling, invoices
 
 PAGES = 2
 A4 = (2339, 1654, 3)  # at 200 dpi

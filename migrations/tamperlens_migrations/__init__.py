@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from alembic.config import Config
     from sqlalchemy import Connection
 
-HEAD = "0005"
-"""The newest revision. Knowing it spares every command the import of Alembic; a test keeps it true."""
+HEAD = max(path.name[:4] for path in Path(__file__).with_name("versions").glob("[0-9]*.py"))
+"""The newest revision. Knowing it spares every command the import of Alembic."""
 
 
 def configured(connection: Connection | None = None) -> Config:

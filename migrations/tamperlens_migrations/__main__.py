@@ -7,7 +7,7 @@ from alembic import command
 from alembic.script import ScriptDirectory
 from sqlalchemy import TypeDecorator, create_engine
 
-from tamperlens.store.all_tables import metadata
+from tamperlens.store.schema.common import metadata
 from tamperlens_migrations import configured, upgrade
 
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import uvicorn
 
-from tests.servers import until
+from harness.servers import until
 
 PATIENCE_MS = 90_000
 DROP = """files => {

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tamperlens.server.rendering import SESSION_COOKIE
-from tamperlens.store import accounts, sessions
+from tamperlens.store.accounts import sessions, users
 from tests.browser.browsing import PATIENCE_MS, ThreadedServer, window
 from tests.server.site import PASSWORD, evidence_analyzers, sqlite_site, warm_previews, warm_sandbox
 
@@ -33,7 +33,7 @@ def signed_in(site, chromium):
     """Gives a function that adds a user, and opens a window in which they are signed in."""
 
     def open_window(name, role, **options):
-        accounts.add_user(site.store, name, role, PASSWORD, "test")
+        users.add_user(site.store, name, role, PASSWORD, "test")
         key = sessions.sign_in(site.store, name, PASSWORD, "test")
         page = windows.enter_context(window(chromium, site.server.url, **options))
         page.context.add_cookies([{"name": SESSION_COOKIE, "value": key, "url": site.server.url}])

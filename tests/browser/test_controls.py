@@ -5,15 +5,19 @@ import time
 
 from playwright.sync_api import expect
 
+from harness.pictures import drain, picture, pictures, tune
+from harness.servers import until
 from tamperlens.queue import outbox
 from tamperlens.server.context import disconnected
 from tamperlens.services import models
-from tamperlens.store import accounts, audit, review_schema, schema, webhooks
+from tamperlens.store import audit
+from tamperlens.store.accounts import users, webhooks
+from tamperlens.store.schema.accounts import webhooks as webhooks_table
+from tamperlens.store.schema.cases import cases, exhibits
+from tamperlens.store.schema.models import models as models_table
 from tests.browser.browsing import DROP, check_now, click, press
-from tests.pictures import drain, picture, pictures, tune
 from tests.server.receiver import webhook_receiver
 from tests.server.site import PASSWORD, sign_in
-from tests.servers import until
 
 PHONE = {"width": 375, "height": 667}
 OFF_SCREEN = """() => [...document.querySelectorAll(".badge, button, .button, select, input")]
@@ -69,7 +73,7 @@ def test_cancel_stops_an_enrolment(site, page, tmp_path, monkeypatch):
     until(learning.is_set)
     page.keyboard.press("Escape")
     until(lambda: not site.stored_files())
-    assert site.rows(schema.models) == 0
+    assert site.rows(models_table) == 0
 
 
 def test_a_dropped_folder_becomes_a_case(page, tmp_path):
@@ -130,7 +134,7 @@ def test_a_familys_file_is_removed_and_the_family_deleted(site, page):
     expect(page.locator("figcaption")).to_have_text(list(files)[:3])
     click(page, "Delete the family")
     expect(page.get_by_text("No family is enrolled.")).to_be_visible()
-    assert (site.rows(schema.models), site.stored_files()) == (0, set())
+    assert (site.rows(models_table), site.stored_files()) == (0, set())
 
 
 def test_the_last_admin_can_neither_demote_nor_remove_themselves(page):
@@ -144,9 +148,9 @@ def test_the_last_admin_can_neither_demote_nor_remove_themselves(page):
 
 def test_a_reset_from_a_stale_page_lifts_a_lock_out_and_restores_no_role(site, page):
     tune(site.store, server={"sign_in_attempts": 1})
-    accounts.add_user(site.store, "omar", "admin", PASSWORD, "test")
+    users.add_user(site.store, "omar", "admin", PASSWORD, "test")
     page.goto("/admin")
-    accounts.change_user(site.store, "omar", "test", role="submitter")
+    users.change_user(site.store, "omar", "test", role="submitter")
     browser = site.browser()
     assert [sign_in(browser, "omar", secret).status_code for secret in ("wrong", PASSWORD)] == [401, 429]
     row(page, "users", "omar").get_by_label("New password").fill(PASSWORD * 2)
@@ -175,7 +179,7 @@ def test_users_are_added_in_any_script_and_removed_with_what_is_theirs(site, pag
     click(page, "Remove", '#users tr:has-text("Brien")')
     assert page.questions[0].startswith("Remove O'Brien, with their 1 token and 1 webhook?")
     expect(page.locator("#users td.wide")).to_have_text(["rita", "अनिता"])
-    assert site.rows(review_schema.webhooks) == 0
+    assert site.rows(webhooks_table) == 0
 
 
 def test_erasure_by_age_gives_the_count_before_and_after(site, page):
@@ -185,7 +189,7 @@ def test_erasure_by_age_gives_the_count_before_and_after(site, page):
     page.keyboard.press("Enter")
     expect(page.locator("#erasure .fault")).to_have_text("No case is older than 30 days.")
     with site.store.write() as connection:
-        for table in (schema.cases, schema.exhibits):
+        for table in (cases, exhibits):
             connection.execute(table.update().values(created_at=table.c.created_at - 31 * 86400))
     press(page, "\n")
     assert page.questions == ["Erase 2 cases older than 30 days? This cannot be undone."]
@@ -195,7 +199,7 @@ def test_erasure_by_age_gives_the_count_before_and_after(site, page):
 def test_an_ended_sign_in_is_explained_and_loses_no_note(site, page):
     [exhibit] = site.screened({"a.png": site.png()})["exhibits"]
     page.goto(f"/exhibits/{exhibit['id']}")
-    accounts.change_user(site.store, "rita", "test", password=PASSWORD)
+    users.change_user(site.store, "rita", "test", password=PASSWORD)
     page.keyboard.type("2A long note\n")
     expect(page.locator("#decision .fault")).to_contain_text("Your sign-in has ended.")
     click(page, "Sign in again", role="link")

@@ -7,13 +7,13 @@ from PIL import Image
 from playwright.sync_api import expect
 from standardwebhooks import Webhook
 
-from tamperlens.store import accounts, webhooks
+from harness.pictures import RED_BOX, picture
+from harness.servers import until
+from harness.serving import serving
+from tamperlens.store.accounts import users, webhooks
 from tests.browser.browsing import DROP, window
-from tests.pictures import RED_BOX, picture
 from tests.server.receiver import webhook_receiver
-from tests.server.serving import serving
 from tests.server.site import PASSWORD
-from tests.servers import until
 
 SCRIPT = "<img src=x onerror=alert(1)>"
 FRAME_REACH = 4.25  # screen pixels from a box to the outer edge of its frame
@@ -22,7 +22,7 @@ FRAME_REACH = 4.25  # screen pixels from a box to the outer edge of its frame
 @pytest.fixture
 def page(sqlite_store, chromium):
     """The page of an admin who has just signed in."""
-    accounts.add_user(sqlite_store, "admin", "admin", PASSWORD, "test")
+    users.add_user(sqlite_store, "admin", "admin", PASSWORD, "test")
     with serving("--jobs", 1) as (url, server), window(chromium, url) as page:
         page.goto("/")
         page.get_by_label("Name").fill("admin")

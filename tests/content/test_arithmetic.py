@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from benchmarks.content.edits import forge
-from benchmarks.content.specimens import KINDS, specimen, statement
 from tests.content.documents import alarms, alarms_in, results_of
+from training.content.edits import forge
+from training.content.specimens import KINDS, specimen, statement
 
 INVOICE = """
 Item              Qty      Price      Amount

@@ -6,8 +6,6 @@ import pikepdf
 from PIL import Image
 
 import tamperlens
-from benchmarks.content.edits import forge
-from benchmarks.content.specimens import specimen
 from docs.samples import statement
 from tamperlens import Page
 from tamperlens.testing import analyze_file, check_analyzer
@@ -17,6 +15,8 @@ from tamperlens_content import Content
 from tests.content.documents import alarms_in, drawn, picture_alarms, results_of
 from tests.content.test_arithmetic import FIRST_PAGE, INVOICE, SECOND_PAGE
 from tests.content.test_check_digits import CARD
+from training.content.edits import forge
+from training.content.specimens import specimen
 
 
 def test_it_keeps_the_contract_of_an_analyzer():

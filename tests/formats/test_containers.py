@@ -15,8 +15,8 @@ from PIL import Image, ImageDraw, ImageFont
 from tamperlens import Limits, Unreadable
 from tamperlens.formats import NoPages, unpack
 from tests.formats import outlook
-from tests.formats.pdfs import Pdf, scanned, text
 from tests.formats.pictures import encoded, pages_of, photo, written
+from training.pdf.writer import Pdf, scanned, text
 
 PHOTO, SCAN = encoded(photo()), scanned()
 

@@ -4,8 +4,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from tamperlens import Placement
 from tamperlens.formats import sheet
-from tests.formats.pdfs import scan
 from tests.formats.pictures import distance, encoded, pages_of, photo
+from training.pdf.writer import scan
 
 SCREEN = (720, 1560)
 

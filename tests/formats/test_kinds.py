@@ -11,8 +11,8 @@ from skimage import data
 from tamperlens import Page
 from tamperlens.routing import kinds, route
 from tamperlens.routing.kinds import kind_of, other_kinds
-from tests.formats.pdfs import scan
 from tests.formats.pictures import photo
+from training.pdf.writer import scan
 
 
 def coloured(pixels):

@@ -5,8 +5,8 @@ import pytest
 
 from tamperlens import Limits, Placement
 from tamperlens.formats.pdf.jbig2 import places_symbols
-from tests.formats.pdfs import FULL_PAGE, Pdf, scan, text
 from tests.formats.pictures import pages_of
+from training.pdf.writer import FULL_PAGE, Pdf, scan, text
 
 INK = scan()[..., 0] < 128
 PAPER = np.full((200, 150, 3), 240, np.uint8)

@@ -13,8 +13,8 @@ from tamperlens import Limits, Unreadable
 from tamperlens.api.jpeg import Jpeg
 from tamperlens.formats import sheet
 from tamperlens.toolkit.metadata import metadata_of
-from tests.formats.pdfs import FULL_PAGE, Pdf, scan
 from tests.formats.pictures import decoded, distance, encoded, oriented, pages_of, photo, quadrants
+from training.pdf.writer import FULL_PAGE, Pdf, scan
 
 CODINGS = [{}, {"progressive": True}, {"restart_marker_rows": 1}]
 

@@ -3,8 +3,8 @@ import pytest
 
 from tamperlens import Placement, read
 from tamperlens.formats import sheet
-from tests.formats.pdfs import FULL_PAGE, Pdf, scan, scanned, text
 from tests.formats.pictures import decoded, distance, encoded, pages_of, photo, written
+from training.pdf.writer import FULL_PAGE, Pdf, scan, scanned, text
 
 
 def test_a_scan_is_given_exactly_as_it_is_stored(tmp_path):

@@ -5,8 +5,8 @@ import pytest
 from tamperlens import Page
 from tamperlens.toolkit import subject
 from tamperlens.toolkit.recapture import HEAD, recapture
-from tests.formats.pdfs import scan
 from tests.formats.pictures import decoded, encoded, photo
+from training.pdf.writer import scan
 
 SIZE = (1200, 900)
 

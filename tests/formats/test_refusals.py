@@ -14,8 +14,8 @@ from pyhanko.pdf_utils.writer import copy_into_new_writer
 
 from tamperlens import Format, Limits, Unreadable, read
 from tamperlens.formats import sheet
-from tests.formats.pdfs import FULL_PAGE, Pdf, scanned, text
 from tests.formats.pictures import encoded, pages_of, photo, written
+from training.pdf.writer import FULL_PAGE, Pdf, scanned, text
 
 FORMATS = ["jpeg", "progressive", "png", "tiff", "webp", "bmp", "gif", "avif", "heic", "jpeg2000", "pdf"]
 

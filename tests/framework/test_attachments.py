@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import tamperlens
+from harness.pictures import counts, drain, outcomes, picture, submit, tune
 from tamperlens.queue import control
-from tests.pictures import counts, drain, outcomes, picture, submit, tune
 
 pytestmark = pytest.mark.usefixtures("trial_steps")
 

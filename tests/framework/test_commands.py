@@ -7,9 +7,9 @@ import sys
 import numpy as np
 import pytest
 
-from tests.pictures import counts, json_lines, picture, pictures, run, running, submit
-from tests.servers import free_port, until
-from tests.trial_plugin.trial_analyzers import WAIT
+from harness.pictures import counts, json_lines, picture, pictures, run, running, submit
+from harness.servers import free_port, until
+from harness.trial_plugin.trial_analyzers import WAIT
 
 
 def test_scan_prints_the_promised_json_and_exits_with_1_for_a_bad_file(trial, tmp_path):

@@ -5,15 +5,16 @@ import threading
 import pytest
 
 import tamperlens
+from harness.pictures import RED_BOX, counts, drain, outcomes, picture, run, submit
+from harness.servers import until
 from tamperlens.config.plans import Plan, Request
 from tamperlens.queue import batch, control
 from tamperlens.queue.candidates import plan_comparisons
 from tamperlens.queue.worker import Worker
 from tamperlens.sandbox import Sandbox
-from tamperlens.store import intake, reading
-from tamperlens.store.deposits import Deposit
-from tests.pictures import RED_BOX, counts, drain, outcomes, picture, run, submit
-from tests.servers import until
+from tamperlens.store.cases import intake
+from tamperlens.store.files.pending_writes import Deposit
+from tamperlens.store.results import reading
 
 pytestmark = pytest.mark.usefixtures("trial_steps")
 

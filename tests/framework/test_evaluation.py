@@ -1,8 +1,8 @@
 from PIL import Image
 
+from harness.pictures import picture
 from tamperlens.config.plans import Request
 from tamperlens.services.evaluation.dataset import evaluate
-from tests.pictures import picture
 
 PLUGIN = '''
 import numpy as np

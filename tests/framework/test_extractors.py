@@ -6,10 +6,10 @@ from PIL import Image
 from sqlalchemy import func, select
 
 import tamperlens
+from harness.pictures import json_lines, picture, run
 from tamperlens import Analyzer, Extractor, Result
-from tamperlens.store.schema import extracts
+from tamperlens.store.schema.results import extracts
 from tamperlens.testing import check_analyzer
-from tests.pictures import json_lines, picture, run
 
 pytestmark = pytest.mark.usefixtures("trial_steps")
 

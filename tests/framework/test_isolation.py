@@ -12,10 +12,10 @@ import pytest
 import typer.main
 from PIL import Image
 
+from harness.pictures import COMMAND, json_lines, picture, run
+from harness.servers import free_port, program, until
 from tamperlens.cli import app
 from tamperlens.testing import sample_page
-from tests.pictures import COMMAND, json_lines, picture, run
-from tests.servers import free_port, program, until
 
 # Native libraries make their own connections, which only the system calls show. Each one is also made to fail.
 _CALLS = "connect,sendto,sendmsg,sendmmsg"

@@ -12,14 +12,14 @@ from PIL import Image
 from sklearn.metrics import roc_auc_score
 
 import tamperlens
+from harness.pictures import RED_BOX, counts, drain, outcomes, picture, pictures, submit
 from tamperlens import Limits, Model, WrongCall
 from tamperlens.config.plans import Request
 from tamperlens.queue import control
 from tamperlens.services import examples, models
 from tamperlens.services.evaluation import figures
 from tamperlens.services.evaluation.dataset import evaluate
-from tamperlens.store import model_versions
-from tests.pictures import RED_BOX, counts, drain, outcomes, picture, pictures, submit
+from tamperlens.store.models import model_versions
 
 
 def enrol(store, family, folder, **how):

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tamperlens.store import reviews
-from tests.pictures import RED_BOX, json_lines, picture, run
+from harness.pictures import RED_BOX, json_lines, picture, run
+from tamperlens.store.reviews import decisions
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def batch(sqlite_store, tmp_path):
     picture(tmp_path / "in" / "claim-3" / "icon.png", size=(4, 4))
     said = run("scan", "in", "--case-per-folder", "--party", "firm-7", "--json", cwd=tmp_path).stdout
     records = {Path(record["file"]).name: record for record in json_lines(said)}
-    reviews.decide(sqlite_store, records["red.png"]["id"], "rita", "confirmed", "=1+1")
+    decisions.decide(sqlite_store, records["red.png"]["id"], "rita", "confirmed", "=1+1")
     return records
 
 

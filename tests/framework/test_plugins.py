@@ -11,12 +11,12 @@ from PIL import Image
 from sqlalchemy import select
 
 import tamperlens
+from harness.pictures import counts, json_lines, outcomes, picture, run, running
+from harness.servers import until
 from tamperlens import Analyzer, Finding, Model, Result, testing
 from tamperlens.config.registry import installed
-from tamperlens.store.schema import maps
+from tamperlens.store.schema.results import maps
 from tamperlens_photo.splicing import weights
-from tests.pictures import counts, json_lines, outcomes, picture, run, running
-from tests.servers import until
 
 ROOT = Path(__file__).parents[2]
 PLAIN = """

@@ -5,14 +5,16 @@ from pathlib import Path
 import pytest
 from sqlalchemy import func, select
 
+from harness.pictures import counts, drain, outcomes, picture, pictures, submit, tune, worker
+from harness.servers import until
+from harness.trial_plugin.trial_analyzers import CRASH, GORGE, HANG, RAISE, WAIT
 from tamperlens.config.plans import BULK, AnalyzerSpec
 from tamperlens.queue import control, reaper
-from tamperlens.store import leases, queue_status, reading, settling, worker_registry
-from tamperlens.store.outcomes import Failed
-from tamperlens.store.schema import jobs, results, steps
-from tests.pictures import counts, drain, outcomes, picture, pictures, submit, tune, worker
-from tests.servers import until
-from tests.trial_plugin.trial_analyzers import CRASH, GORGE, HANG, RAISE, WAIT
+from tamperlens.screening.outcomes import Failed
+from tamperlens.store.jobs import completion, leases, queue_status, worker_registry
+from tamperlens.store.results import reading
+from tamperlens.store.schema.jobs import jobs, steps
+from tamperlens.store.schema.results import results
 
 STEPS = ("routing", "red", "moody", "shade")
 
@@ -101,7 +103,7 @@ def test_a_worker_that_lost_its_lease_cannot_write(store, tmp_path):
     stale.advance({"routing": Failed("Too late.", "never")}, 3)
     with store.write() as connection:
         leases.renew(connection, [stale], 1000)
-        assert settling.settle(connection, [stale], {}) == []
+        assert completion.settle(connection, [stale], {}) == []
     reaper.reap_lapsed(store)
     drain(store)
     assert [(record.job, record.verdict) for record in outcomes(store)] == [(fresh.id, "no_traces")]

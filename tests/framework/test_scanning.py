@@ -7,8 +7,8 @@ from PIL import Image
 from sqlalchemy import func, select
 
 import tamperlens
-from tamperlens.store.schema import results
-from tests.pictures import RED_BOX, counts, outcomes, picture, pictures
+from harness.pictures import RED_BOX, counts, outcomes, picture, pictures
+from tamperlens.store.schema.results import results
 
 
 def scan(*paths, **how):

@@ -3,9 +3,11 @@
 import pytest
 
 import tamperlens
+from harness.pictures import counts, drain, json_lines, outcomes, picture, pictures, run, submit, tune
 from tamperlens.queue import control
-from tamperlens.store import model_versions, reading, reviews
-from tests.pictures import counts, drain, json_lines, outcomes, picture, pictures, run, submit, tune
+from tamperlens.store.models import model_versions
+from tamperlens.store.results import reading
+from tamperlens.store.reviews import decisions
 
 
 @pytest.fixture
@@ -13,7 +15,7 @@ def decided(store, tmp_path):
     """The path of a suspicious file, which a reviewer has confirmed."""
     path = picture(tmp_path / "a.png", red=True)
     (record,) = tamperlens.scan(path, case="case")
-    reviews.decide(store, record.id, "rita", "confirmed", "Seen.")
+    decisions.decide(store, record.id, "rita", "confirmed", "Seen.")
     return path
 
 
@@ -21,8 +23,8 @@ def standing(store):
     """The case's state and verdict, and its file's verdict and decisions."""
     with store.read() as connection:
         case = reading.case_record(connection, reading.one_case(connection, "case").id)
-        decisions = reviews.by_exhibit(connection)[case.exhibits[0].id]
-    return case.state, case.verdict, case.exhibits[0].verdict, [r.decision for r in decisions if r.standing]
+        made = decisions.by_exhibit(connection)[case.exhibits[0].id]
+    return case.state, case.verdict, case.exhibits[0].verdict, [r.decision for r in made if r.standing]
 
 
 AS_DECIDED = ("done", "suspicious", "suspicious", ["confirmed"])

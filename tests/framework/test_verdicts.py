@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 from tamperlens import Page, Placement
 from tamperlens.config.plans import AnalyzerSpec, Plan, Request
-from tamperlens.queue.collector import on_sheet
-from tamperlens.store import heatmaps
-from tamperlens.store.case_state import case_verdict
-from tamperlens.store.job_state import Job
-from tamperlens.store.outcomes import Done, Failed
+from tamperlens.screening import heatmaps
+from tamperlens.screening.collector import on_sheet
+from tamperlens.screening.outcomes import Done, Failed
+from tamperlens.store.jobs.case_state import case_verdict
+from tamperlens.store.jobs.job_state import Job
 
 PAGES = 2
 scores = st.lists(st.none() | st.floats(0, 1), min_size=PAGES, max_size=PAGES)

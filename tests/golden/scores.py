@@ -18,7 +18,7 @@ import tamperlens
 from docs.samples import write_samples
 from tamperlens.config import settings
 from tamperlens.services import models
-from tamperlens.store.database import Store
+from tamperlens.store.db.database import Store
 
 RECORDED = Path(__file__).with_name("scores.json")
 # Processors and library builds round differently.

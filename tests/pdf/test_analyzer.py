@@ -2,14 +2,14 @@ import random
 
 import pytest
 
-from benchmarks.pdf import forgeries, handling, invoices
-from benchmarks.pdf.drawing import with_appearance
 from tamperlens import Model
 from tamperlens.testing import check_analyzer
 from tamperlens_pdf import Pdf
-from tests.formats.pdfs import scanned
 from tests.formats.pictures import encoded, pages_of, photo
 from tests.pdf.statements import FONTS, PATCH, RIGHT, ROWS, SALARY_Y, amount, drawing, pdf_of, text
+from training.pdf import forgeries, handling, invoices
+from training.pdf.drawing import with_appearance
+from training.pdf.writer import scanned
 
 NEEDS_A_PROGRAM = {"covered_then_compressed", "retyped_then_printed", "compressed_by_ghostscript", "printed_by_cairo"}
 SALARY_BOX = (RIGHT - 40, SALARY_Y - 2, RIGHT + 1, SALARY_Y + 9)

@@ -3,14 +3,14 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from benchmarks.pdf.drawing import with_appearance
 from tamperlens import Page
 from tamperlens.toolkit import boxes
 from tamperlens.toolkit.figures import is_amount, readings
 from tamperlens.toolkit.pdf_objects import PDF_OBJECTS, drawing
-from tests.formats.pdfs import scanned
 from tests.formats.pictures import pages_of, photo
 from tests.pdf.statements import PATCH, RIGHT, SALARY_Y, amount, pdf_of, text
+from training.pdf.drawing import with_appearance
+from training.pdf.writer import scanned
 
 SALARY = amount("1,250.00")
 

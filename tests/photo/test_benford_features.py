@@ -5,8 +5,7 @@ from hypothesis import strategies as st
 from scipy.fft import idctn
 from skimage import data
 
-from benchmarks.benford_speed import in_paper_order
-from benchmarks.yardstick import yardstick
+from harness.yardstick import in_paper_order, yardstick
 from tamperlens import WrongCall
 from tamperlens_photo import benford_features
 from tamperlens_photo.benford.features import BENFORD, columns_of

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 from skimage import data
 
-from benchmarks.copy_move import pixel_f1
-from benchmarks.splicing_sets import screenshot
+from harness.marks import pixel_f1
+from harness.photo_sets import screenshot
 from tamperlens import Page
 from tamperlens_photo.splicing.analyzer import Splicing
 from tamperlens_photo.splicing.cues.copy_move import copy_move

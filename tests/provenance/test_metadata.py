@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 from PIL.ExifTags import GPS, IFD, Base
 
-from benchmarks.provenance import reframings, tonings
 from tests.formats.pictures import encoded, photo, written
+from training.photo.retouching import reframings, tonings
 
 TAKEN = "2024:05:01 12:00:00"
 

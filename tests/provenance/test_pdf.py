@@ -11,8 +11,8 @@ from pyhanko_certvalidator.registry import SimpleCertificateStore
 
 from tamperlens_provenance.pdf import changes, history
 from tamperlens_provenance.search import match_ends
-from tests.formats.pdfs import AMOUNT, FULL_PAGE, Pdf, scan, scanned, text
 from tests.formats.pictures import photo, written
+from training.pdf.writer import AMOUNT, FULL_PAGE, Pdf, scan, scanned, text
 
 BILL = text("Invoice 2041") + text("120.00", 100, 245)
 FORGED = BILL.replace("120.00", "920.00")

@@ -3,12 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from harness.pictures import RED_BOX, outcomes
 from tamperlens.api.records import ExhibitRecord, FindingRecord, PageRecord, ResultRecord
 from tamperlens.services import reports
 from tamperlens.services.previews import cutouts, evidence, places
 from tamperlens.services.previews.renderer import PreviewRenderer
-from tamperlens.store import review_schema
-from tests.pictures import RED_BOX, outcomes
+from tamperlens.store.schema.results import previews
 from tests.reports.reading import pictures, words
 from tests.server.evidence import CHANGED_BOX, SIZE, photograph, pixels, related_pair, scripted_files
 
@@ -85,7 +85,7 @@ def test_a_report_shows_both_related_files_aligned_until_one_is_erased(site):
     site.admin.delete(f"/api/v1/cases/{first['id']}")
     assert "CLM-1" not in words(site, second, "html")
     with site.store.read() as connection:
-        cached = {preview.sha256 for preview in connection.execute(review_schema.previews.select())}
+        cached = {preview.sha256 for preview in connection.execute(previews.select())}
     assert cached == {second["exhibits"][0]["sha256"]}
 
 

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markupsafe import escape
 
+from harness.pictures import RED_BOX, drain
 from tamperlens.config.registry import installed
 from tamperlens.services.reports import contents, wording
-from tests.pictures import RED_BOX, drain
 from tests.reports.reading import fetch, pictures, words
 
 MARKUP = '#panic("x") $ ] *b* <b>&amp; \\u{41} {{ 7 * 7 }}'

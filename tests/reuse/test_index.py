@@ -6,10 +6,11 @@ import pytest
 from sqlalchemy import select
 
 from tamperlens import Fingerprint
-from tamperlens.store import fingerprint_codes, fingerprints, intake
-from tamperlens.store.fingerprint_schema import buckets
-from tamperlens.store.outcomes import IndexedPicture
-from tamperlens.store.schema import exhibits
+from tamperlens.screening.outcomes import IndexedPicture
+from tamperlens.store.cases import intake
+from tamperlens.store.links import fingerprint_codes, fingerprints
+from tamperlens.store.schema.cases import exhibits
+from tamperlens.store.schema.links import buckets
 
 
 def codes(seed, count=20):

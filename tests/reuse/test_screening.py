@@ -5,11 +5,11 @@ import pytest
 from PIL import Image
 
 import tamperlens
+from harness.pictures import outcomes
 from tamperlens.config import settings
-from tamperlens.store.database import Store
-from tests.formats.pdfs import Pdf, text
-from tests.pictures import outcomes
+from tamperlens.store.db.database import Store
 from tests.reuse.pictures import photo
+from training.pdf.writer import Pdf, text
 
 
 @pytest.fixture

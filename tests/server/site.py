@@ -8,10 +8,10 @@ import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import func, select
 
+from harness.pictures import drain, picture, tune
 from tamperlens.sandbox import Sandbox
 from tamperlens.server.app import create_app
-from tamperlens.store import accounts
-from tests.pictures import drain, picture, tune
+from tamperlens.store.accounts import users
 
 PASSWORD = "correct horse battery"
 
@@ -23,7 +23,7 @@ class Site:
         self.reviewer, self.admin = self.client("reviewer", "reviewer"), self.client("admin", "admin")
 
     def client(self, name, role):
-        token = accounts.create_token(self.store, name, role, "test")[1]
+        token = users.create_token(self.store, name, role, "test")[1]
         return TestClient(self.app, headers={"Authorization": f"Bearer {token}"})
 
     def browser(self, **how):

@@ -3,10 +3,11 @@ import re
 import pytest
 from fastapi.testclient import TestClient
 
+from harness.pictures import tune
 from tamperlens.api.errors import WrongCall
 from tamperlens.server.app import create_app
-from tamperlens.store import accounts, review_schema
-from tests.pictures import tune
+from tamperlens.store.accounts import users
+from tamperlens.store.schema.accounts import sign_ins, tokens
 from tests.server.site import PASSWORD, csrf, sign_in
 
 ADMIN_ONLY = r"/(users|tokens|webhooks|audit|erasures)|activate$|^POST .*/families|^DELETE"
@@ -85,7 +86,7 @@ def test_tokens_are_stored_hashed_and_can_be_replaced_and_revoked(site):
     id = site.opened({"a.png": b"a"})
     issued = site.admin.post("/api/v1/tokens", json={"name": "clerk", "role": "submitter"}).json()
     with site.store.read() as connection:
-        assert issued["secret"][12:] not in str(connection.execute(review_schema.tokens.select()).all())
+        assert issued["secret"][12:] not in str(connection.execute(tokens.select()).all())
     renewed, browser = TestClient(site.app, headers={"Authorization": f"Bearer {issued['secret']}"}), site.browser()
     assert sign_in(browser, "", issued["secret"]).status_code == 303
     assert site.case(id, renewed)["id"] == site.case(id, browser)["id"] == id
@@ -96,7 +97,7 @@ def test_tokens_are_stored_hashed_and_can_be_replaced_and_revoked(site):
 @pytest.mark.parametrize("name", ["local", "LOCAL", "cli:root", "", " a", "a/b", "a\n", "x" * 65])
 def test_some_names_cannot_be_taken(sqlite_store, name):
     with pytest.raises(WrongCall, match="name"):
-        accounts.create_token(sqlite_store, name, "admin", "test")
+        users.create_token(sqlite_store, name, "admin", "test")
 
 
 def test_a_session_follows_its_user(site):
@@ -120,7 +121,7 @@ def test_a_session_follows_its_user(site):
 
 
 def test_a_session_ends_at_sign_out_and_in_time(sqlite_site):
-    token, browser = accounts.create_token(sqlite_site.store, "a", "admin", "test")[1], sqlite_site.browser()
+    token, browser = users.create_token(sqlite_site.store, "a", "admin", "test")[1], sqlite_site.browser()
     sign_in(browser, "", token)
     copied = sqlite_site.browser(cookies=dict(browser.cookies))
     assert copied.get("/").status_code == 200
@@ -132,19 +133,17 @@ def test_a_session_ends_at_sign_out_and_in_time(sqlite_site):
 
 def test_sign_in_attempts_are_limited_by_name_and_by_address(site):
     tune(site.store, server={"sign_in_attempts": 1})
-    accounts.add_user(site.store, "user", "admin", PASSWORD, "test")
+    users.add_user(site.store, "user", "admin", PASSWORD, "test")
     browser = site.browser()
     assert [sign_in(browser, "user", secret).status_code for secret in (PASSWORD, "wrong", PASSWORD)] == [303, 401, 429]
     assert [sign_in(browser, f"nobody{n}").status_code for n in range(5)] == [401, 401, 401, 401, 429]
     with site.store.write() as connection:
-        connection.execute(
-            review_schema.sign_ins.update().values(created_at=review_schema.sign_ins.c.created_at - 15 * 60)
-        )
+        connection.execute(sign_ins.update().values(created_at=sign_ins.c.created_at - 15 * 60))
     assert sign_in(browser, "user").status_code == 303
 
 
 def test_another_site_cannot_act_for_a_browser(sqlite_site):
-    token = accounts.create_token(sqlite_site.store, "a", "admin", "test")[1]
+    token = users.create_token(sqlite_site.store, "a", "admin", "test")[1]
     browser, other = sqlite_site.browser(base_url="https://testserver"), sqlite_site.browser()
     assert browser.post("/sign-in", data={"secret": token}).status_code == 403
     assert browser.post("/sign-in", data={"secret": token, "proof": "guess"}).status_code == 403

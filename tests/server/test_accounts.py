@@ -3,40 +3,42 @@ import unicodedata
 import pytest
 
 from tamperlens.api.errors import WrongCall
-from tamperlens.store import accounts, review_schema, sessions, webhooks
+from tamperlens.store.accounts import sessions, users, webhooks
+from tamperlens.store.schema.accounts import users as users_table
+from tamperlens.store.schema.jobs import outbox
 from tests.server.site import PASSWORD, sign_in
 
 
 def test_a_new_account_with_a_removed_users_name_gets_none_of_their_cases(site):
     seen = []
     for _ in range(3):
-        accounts.add_user(site.store, "rita", "submitter", PASSWORD, "test")
+        users.add_user(site.store, "rita", "submitter", PASSWORD, "test")
         token, browser = site.client("rita", "submitter"), site.browser()
         sign_in(browser, "rita")
         webhooks.add(site.store, "http://127.0.0.1/hook", "rita", "test")
         id = site.opened({"a.png": b"a"}, token, headers={"Idempotency-Key": "k"})
         assert token.post(f"/api/v1/cases/{id}/cancel").json() == {"count": 1}
-        assert site.rows(review_schema.outbox) == 1
+        assert site.rows(outbox) == 1
         for client in (token, browser):
             assert [case["id"] for case in client.get("/api/v1/cases").json()["cases"]] == [id]
             assert {client.get(f"/api/v1/cases/{old}").status_code for old in seen} <= {404}
         seen.append(id)
-        assert accounts.remove_user(site.store, "rita", "test") == (1, 1)
+        assert users.remove_user(site.store, "rita", "test") == (1, 1)
     assert [site.case(id, site.reviewer)["submitter"] for id in seen] == ["rita", "rita (2)", "rita (3)"]
 
 
 @pytest.mark.parametrize("name", ["O'Brien", "D’Arcy", "अनिता", "李", "Ng Jr.", "می\u200cنا", "ops_2@example.org"])
 def test_names_of_any_script_are_taken(sqlite_store, name):
-    accounts.create_token(sqlite_store, name, "admin", "test")
+    users.create_token(sqlite_store, name, "admin", "test")
     with sqlite_store.read() as connection:
-        assert [token.name for token in accounts.list_tokens(connection)] == [name]
+        assert [token.name for token in users.list_tokens(connection)] == [name]
 
 
 @pytest.mark.parametrize("name", ["Zoë", "ZOË", "ｚｏë", "zo\u200dë"])
 def test_a_name_that_reads_like_one_in_use_is_refused(sqlite_store, name):
-    accounts.create_token(sqlite_store, unicodedata.normalize("NFD", "zoë"), "admin", "test")
+    users.create_token(sqlite_store, unicodedata.normalize("NFD", "zoë"), "admin", "test")
     with pytest.raises(WrongCall, match="too like 'zoë'"):
-        accounts.create_token(sqlite_store, name, "admin", "test")
+        users.create_token(sqlite_store, name, "admin", "test")
 
 
 def test_case_matters_in_signing_in_only_between_users_who_differ_in_nothing_else(sqlite_store):
@@ -45,20 +47,20 @@ def test_case_matters_in_signing_in_only_between_users_who_differ_in_nothing_els
         with sqlite_store.read() as connection:
             return key and sessions.account(connection, key).name
 
-    accounts.add_user(sqlite_store, "rita", "admin", PASSWORD, "test")
+    users.add_user(sqlite_store, "rita", "admin", PASSWORD, "test")
     assert signed_in("RITA") == "rita"
     with sqlite_store.write() as connection:  # The first release let both be added.
-        row = {"name": "Rita", "role": "reviewer", "password_hash": accounts.PASSWORDS.hash(PASSWORD)}
-        connection.execute(review_schema.users.insert(), row)
+        row = {"name": "Rita", "role": "reviewer", "password_hash": users.PASSWORDS.hash(PASSWORD)}
+        connection.execute(users_table.insert(), row)
     assert [signed_in(name) for name in ("rita", "Rita", "RITA")] == ["rita", "Rita", None]
-    accounts.create_token(sqlite_store, "Rita", "reviewer", "test")
+    users.create_token(sqlite_store, "Rita", "reviewer", "test")
 
 
 def test_somebody_is_always_left_to_administer(store):
-    accounts.add_user(store, "rita", "admin", PASSWORD, "test")
+    users.add_user(store, "rita", "admin", PASSWORD, "test")
     with pytest.raises(WrongCall, match="last admin"):
-        accounts.remove_user(store, "rita", "cli:root")
-    accounts.add_user(store, "omar", "admin", PASSWORD, "test")
-    accounts.change_user(store, "rita", "rita", role="reviewer")
+        users.remove_user(store, "rita", "cli:root")
+    users.add_user(store, "omar", "admin", PASSWORD, "test")
+    users.change_user(store, "rita", "rita", role="reviewer")
     with pytest.raises(WrongCall, match="last admin"):
-        accounts.change_user(store, "omar", "omar", role="reviewer")
+        users.change_user(store, "omar", "omar", role="reviewer")

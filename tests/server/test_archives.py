@@ -3,8 +3,8 @@ import zipfile
 
 import pytest
 
-from tamperlens.store import schema
-from tests.pictures import tune
+from harness.pictures import tune
+from tamperlens.store.schema.cases import cases
 from tests.storage.test_intake import zipped
 
 
@@ -39,7 +39,7 @@ def test_an_archive_counts_against_the_limits_of_its_upload(sqlite_site, members
     tune(sqlite_site.store, server={"upload_bytes": 500_000})
     answer = sqlite_site.post({"a.png": b"a", "in.zip": zipped(members)})
     assert (answer.status_code, cause in answer.json()["detail"]) == (413, True)
-    assert (sqlite_site.rows(schema.cases), sqlite_site.stored_files()) == (0, set())
+    assert (sqlite_site.rows(cases), sqlite_site.stored_files()) == (0, set())
 
 
 def test_a_family_is_enrolled_from_an_archive(sqlite_site):

@@ -8,9 +8,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from tamperlens.store import schema
-from tamperlens.store.files import StorageFault
-from tests.pictures import RED_BOX, drain, tune
+from harness.pictures import RED_BOX, drain, tune
+from tamperlens.filestore.files import StorageFault
+from tamperlens.store.schema.cases import cases
+from tamperlens.store.schema.common import storable
+from tamperlens.store.schema.jobs import jobs
 
 
 def test_a_case_goes_from_upload_to_verdict(site):
@@ -75,7 +77,7 @@ def test_an_idempotency_key_makes_a_retry_harmless(site):
         answers = list(threads.map(lambda _: site.post(files, headers=key), range(6)))
     assert len({answer.json()["id"] for answer in answers}) == 1
     assert [answer.headers.get("Idempotent-Replayed") for answer in answers].count("true") == 5
-    assert (site.rows(schema.cases), site.rows(schema.jobs)) == (1, 1)
+    assert (site.rows(cases), site.rows(jobs)) == (1, 1)
     assert site.post({"a.png": site.png(1)}, headers=key).status_code == 409
     assert len(site.stored_files()) == 1
     assert site.opened(files, site.rival, headers=key) != answers[0].json()["id"]
@@ -115,7 +117,7 @@ def test_bulk_cases_queue_behind_interactive_ones(sqlite_site):
     sqlite_site.opened({"a.png": b"a"}, priority="bulk")
     sqlite_site.opened({"b.png": b"b"})
     with sqlite_site.store.read() as connection:
-        assert [job.priority for job in connection.execute(schema.jobs.select().order_by("id"))] == [1, 0]
+        assert [job.priority for job in connection.execute(jobs.select().order_by("id"))] == [1, 0]
 
 
 @pytest.mark.parametrize(
@@ -136,7 +138,7 @@ def test_a_mistaken_request_names_its_cause_and_leaves_nothing(sqlite_site, fiel
     answer = sqlite_site.post({"a.png": b"a"}, **fields)
     assert answer.status_code == 422
     assert cause in answer.json()["detail"]
-    assert (sqlite_site.rows(schema.cases), sqlite_site.stored_files()) == (0, set())
+    assert (sqlite_site.rows(cases), sqlite_site.stored_files()) == (0, set())
 
 
 def test_a_case_keeps_the_first_party_that_is_named(sqlite_site):
@@ -164,7 +166,7 @@ def test_uploads_past_a_limit_are_refused_whole(sqlite_site):
     unannounced = sqlite_site.clerk.post("/api/v1/cases", content=iter([part, bytes(200_001)]), headers=headers)
     assert unannounced.status_code == 413
     assert "Maximum number of files is 1000" in sqlite_site.post({str(n): b"" for n in range(1001)}).json()["detail"]
-    assert (sqlite_site.rows(schema.cases), sqlite_site.stored_files()) == (0, set())
+    assert (sqlite_site.rows(cases), sqlite_site.stored_files()) == (0, set())
 
 
 def test_only_an_upload_may_be_large(sqlite_site):
@@ -179,9 +181,9 @@ def test_an_upload_that_fails_part_way_leaves_no_file(sqlite_site, monkeypatch):
     def full(*_):
         raise StorageFault("The disk is full.")
 
-    monkeypatch.setattr("tamperlens.store.intake.admit", full)
+    monkeypatch.setattr("tamperlens.store.cases.intake.admit", full)
     answer = sqlite_site.post({"a.png": b"a"})
-    assert (answer.status_code, sqlite_site.rows(schema.cases), sqlite_site.stored_files()) == (503, 0, set())
+    assert (answer.status_code, sqlite_site.rows(cases), sqlite_site.stored_files()) == (503, 0, set())
 
 
 def test_cases_are_listed_by_filter_and_page(site):
@@ -203,7 +205,7 @@ def test_cases_are_listed_by_filter_and_page(site):
 @given(words=st.text(min_size=1, max_size=30).filter(str.strip))
 def test_any_text_serves_as_a_reference_and_finds_its_case(site, words):
     id = site.opened({"a.png": b"a"}, reference=words)
-    assert site.case(id)["reference"] == schema.storable(words)
+    assert site.case(id)["reference"] == storable(words)
     assert id in [case["id"] for case in site.clerk.get("/api/v1/cases", params={"reference": words}).json()["cases"]]
     assert site.clerk.get("/api/v1/exhibits", params={"q": words}).json()["exhibits"][0]["case_id"] == id
     assert site.clerk.get(f"/cases/{id}").status_code == 200

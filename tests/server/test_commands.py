@@ -4,10 +4,10 @@ import pytest
 from fastapi.testclient import TestClient
 from typer.testing import CliRunner
 
+from harness.pictures import run
 from tamperlens.api.errors import TamperlensError, WrongCall
 from tamperlens.cli import app
-from tamperlens.store import schema
-from tests.pictures import run
+from tamperlens.store.schema.cases import cases
 from tests.server.site import PASSWORD, sign_in
 
 
@@ -80,7 +80,7 @@ def test_erase_asks_first_and_verify_tells_a_loss_from_an_erasure(sqlite_site):
         with pytest.raises(WrongCall, match=cause):
             call("erase", *arguments)
     call("erase", "--older-than", 1, "--yes")
-    assert sqlite_site.rows(schema.cases) == 1
+    assert sqlite_site.rows(cases) == 1
     call("erase", "--case", "claim", "--yes")
     assert call("verify", "--anchor", head).startswith("Intact.")
 

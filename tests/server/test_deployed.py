@@ -10,17 +10,17 @@ import pypdfium2
 import pytest
 from moto.server import ThreadedMotoServer
 
+from harness.pictures import picture, run, running
+from harness.servers import until
+from harness.serving import serving
 from tamperlens.config.plans import DEFAULT_QUEUE
-from tamperlens.store import accounts, webhooks
-from tests.pictures import picture, run, running
+from tamperlens.store.accounts import users, webhooks
 from tests.server.receiver import webhook_receiver
-from tests.server.serving import serving
-from tests.servers import until
 
 
 @contextmanager
 def admin_of(store, *arguments):
-    headers = {"Authorization": f"Bearer {accounts.create_token(store, 'office', 'admin', 'test')[1]}"}
+    headers = {"Authorization": f"Bearer {users.create_token(store, 'office', 'admin', 'test')[1]}"}
     with serving(*arguments) as (url, server), httpx.Client(base_url=url, headers=headers, timeout=120) as client:
         yield client
         server.send_signal(signal.SIGTERM)

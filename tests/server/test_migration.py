@@ -3,8 +3,9 @@ from sqlalchemy import create_engine, text
 
 import tamperlens_migrations
 from tamperlens.config import settings
-from tamperlens.store import accounts, preview_cache
-from tamperlens.store.database import Store
+from tamperlens.store.accounts import users
+from tamperlens.store.db.database import Store
+from tamperlens.store.results import preview_cache
 
 RELEASED_ROWS = (
     "INSERT INTO users VALUES ('rita', 'admin', 'x', 0), ('Rita', 'reviewer', 'y', 0), ('back', 'reviewer', 'z', 0)",
@@ -22,6 +23,6 @@ def test_released_users_and_previews_come_through_and_removed_users_are_remember
             connection.execute(text(statement))
     engine.dispose()
     with Store(settings.load()) as store, store.read() as connection:
-        assert [user.owner for user in accounts.list_users(connection)] == ["Rita", "back", "rita"]
-        assert accounts.owner_of(connection, "gone") == "gone (2)"
+        assert [user.owner for user in users.list_users(connection)] == ["Rita", "back", "rita"]
+        assert users.owner_of(connection, "gone") == "gone (2)"
         assert preview_cache.get(store, preview_cache.Key("rita", "abc", 1, 192)) == b"\xff"

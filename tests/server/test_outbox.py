@@ -4,11 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
 
+from harness.pictures import drain
 from tamperlens import hookimpl
 from tamperlens.config.registry import installed
 from tamperlens.queue import outbox
-from tamperlens.store import review_schema, webhooks
-from tests.pictures import drain
+from tamperlens.store.accounts import webhooks
+from tamperlens.store.schema.jobs import outbox as outbox_table
 from tests.server.receiver import webhook_receiver
 
 
@@ -31,7 +32,7 @@ def finish(site, client=None, **fields):
 
 def later(site):
     with site.store.write() as connection:
-        connection.execute(review_schema.outbox.update().values(due_at=review_schema.outbox.c.due_at - 3601))
+        connection.execute(outbox_table.update().values(due_at=outbox_table.c.due_at - 3601))
     outbox.deliver_due(site.store)
 
 
@@ -70,9 +71,9 @@ def test_nothing_is_written_with_nobody_to_tell(site, receiver):
     finish(site)
     hook(site, receiver, submitter="rival")
     finish(site)
-    assert site.rows(review_schema.outbox) == 0
+    assert site.rows(outbox_table) == 0
     finish(site, site.rival)
-    assert site.rows(review_schema.outbox) == 1
+    assert site.rows(outbox_table) == 1
 
 
 @pytest.mark.parametrize("status", [500, 307])
@@ -101,7 +102,7 @@ def test_a_receiver_that_does_not_answer_holds_up_no_other(site, receiver):
         for _ in range(5):
             finish(site)
         outbox.deliver_due(site.store)
-        assert (len(silent.messages), len(receiver.messages), site.rows(review_schema.outbox)) == (1, 5, 5)
+        assert (len(silent.messages), len(receiver.messages), site.rows(outbox_table)) == (1, 5, 5)
 
 
 def test_workers_that_deliver_at_once_send_each_message_once(site, receiver):
@@ -134,7 +135,7 @@ def test_erased_and_reopened_cases_and_removed_webhooks_send_nothing(site, recei
     finish(site)
     site.admin.delete(f"/api/v1/webhooks/{id}")
     later(site)
-    assert (receiver.messages, site.rows(review_schema.outbox)) == ([], 0)
+    assert (receiver.messages, site.rows(outbox_table)) == ([], 0)
 
 
 @pytest.mark.parametrize("url", ["file:///hook", "hook", "http://", "http://a:b", "http://127.0.0.1:99999"])

@@ -8,8 +8,8 @@ import yaml
 from fastapi.testclient import TestClient
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
-from tamperlens.store import accounts
-from tests.pictures import tune
+from harness.pictures import tune
+from tamperlens.store.accounts import users
 from tests.server.site import PASSWORD, sign_in
 
 COMPOSE = (Path(__file__).parents[2] / "deploy" / "compose.yaml").read_text()
@@ -41,7 +41,7 @@ def test_one_visitors_failures_lock_out_nobody_else(sqlite_site, visitor):
         return sign_in(browser, name).status_code
 
     tune(sqlite_site.store, server={"sign_in_attempts": 1})
-    accounts.add_user(sqlite_site.store, "rita", "admin", PASSWORD, "test")
+    users.add_user(sqlite_site.store, "rita", "admin", PASSWORD, "test")
     # Whatever a visitor puts in the header comes before the address that the proxy adds.
     assert [status(f"192.0.2.{n}, 192.168.1.5", f"nobody{n}") for n in range(6)] == [401] * 5 + [429]
     assert status("192.168.1.6", "rita") == 303

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.pictures import drain
+from harness.pictures import drain
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def test_the_worklist_is_ranked_and_paged_through_ties(filled):
 
 @pytest.mark.parametrize("few", [1, 2000])
 def test_the_worklist_is_searched_and_filtered(filled, monkeypatch, few):
-    monkeypatch.setattr("tamperlens.store.search._FEW", few)
+    monkeypatch.setattr("tamperlens.store.cases.search._FEW", few)
     top = listed(filled)["exhibits"][0]
     assert names(filled, q="%") == names(filled, q=top["sha256"]) == names(filled, q=top["id"]) == ["100%.png"]
     assert names(filled, q="квитанция") == ["Квитанция.png"]

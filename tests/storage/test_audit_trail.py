@@ -7,19 +7,25 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sqlalchemy import text, true
 
+from harness.pictures import drain
 from tamperlens.queue.worker import Worker
-from tamperlens.store import erasure, holdings, review_schema, schema
+from tamperlens.store import erasure
+from tamperlens.store.files import references
+from tamperlens.store.schema.cases import cases, exhibits
+from tamperlens.store.schema.jobs import jobs
+from tamperlens.store.schema.results import features, maps, previews
+from tamperlens.store.schema.results import results as results_table
+from tamperlens.store.schema.reviews import reviews
 from tamperlens.store.verification import Verification
-from tests.pictures import drain
 
 DERIVED = (
-    schema.exhibits,
-    schema.jobs,
-    schema.results,
-    schema.maps,
-    schema.features,
-    review_schema.reviews,
-    review_schema.previews,
+    exhibits,
+    jobs,
+    results_table,
+    maps,
+    features,
+    reviews,
+    previews,
 )
 
 
@@ -99,7 +105,7 @@ def test_erasing_a_case_leaves_nothing_of_it_and_the_trail_verifies(site):
     case = worked_on(site, {"SECRET.png": site.png(red=True)}, reference="SECRET", metadata='{"a": "SECRET"}')
     assert all(map(site.rows, DERIVED))
     assert site.admin.delete(f"/api/v1/cases/{case['id']}").status_code == 204
-    assert not any(map(site.rows, (schema.cases, *DERIVED)))
+    assert not any(map(site.rows, (cases, *DERIVED)))
     assert (site.stored_files(), faults(site)) == (set(), [])
     assert site.clerk.get(f"/api/v1/cases/{case['id']}").status_code == 404
     assert "SECRET" not in site.admin.get("/api/v1/audit").text
@@ -109,21 +115,21 @@ def test_erasing_a_case_leaves_nothing_of_it_and_the_trail_verifies(site):
 def test_what_other_cases_share_stays_until_the_last_is_erased(site):
     files = {"a.png": site.png(red=True)}
     first, second, rivals = worked_on(site, files), worked_on(site, files), worked_on(site, files, site.rival)
-    results, second = site.rows(schema.results), site.case(second["id"])
+    results, second = site.rows(results_table), site.case(second["id"])
     site.admin.delete(f"/api/v1/cases/{first['id']}")
-    assert (site.case(second["id"]), site.rows(schema.results)) == (second, results)
+    assert (site.case(second["id"]), site.rows(results_table)) == (second, results)
     site.admin.delete(f"/api/v1/cases/{second['id']}")
-    assert site.rows(schema.results) == results / 2
+    assert site.rows(results_table) == results / 2
     assert site.rival.get(f"/api/v1/exhibits/{rivals['exhibits'][0]['id']}/original").content == files["a.png"]
 
 
 @settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(owned=st.lists(st.tuples(st.sets(st.integers(0, 4), min_size=1), st.booleans()), min_size=1, max_size=4))
 def test_after_any_erasures_just_the_files_of_the_other_cases_remain(site, monkeypatch, owned):
-    monkeypatch.setattr(holdings, "FILES_PER_TRANSACTION", 2)
+    monkeypatch.setattr(references, "FILES_PER_TRANSACTION", 2)
     for numbers, doomed in owned:
         site.opened({str(n): bytes([n]) for n in numbers}, reference="doomed" if doomed else "kept")
-    count = erasure.erase_cases(site.store, "test", schema.cases.c.reference == "doomed")
+    count = erasure.erase_cases(site.store, "test", cases.c.reference == "doomed")
     assert count == sum(doomed for _, doomed in owned)
     kept = {bytes([n]) for numbers, doomed in owned if not doomed for n in numbers}
     assert ({site.store.exhibits.read(name) for name in site.stored_files()}, faults(site)) == (kept, [])
@@ -139,19 +145,19 @@ def test_a_case_erased_while_it_is_screened_gets_no_result(site, monkeypatch):
 
     monkeypatch.setattr(Worker, "_settle", erased_first)
     drain(site.store)
-    assert not any(map(site.rows, (schema.cases, *DERIVED)))
+    assert not any(map(site.rows, (cases, *DERIVED)))
 
 
 def test_cases_past_an_age_are_erased_unless_they_got_a_file_since(site):
     _, revived = site.opened({"a": b"a"}), site.opened({"b": b"b"})
     with site.store.write() as connection:
-        for table in (schema.cases, schema.exhibits):
+        for table in (cases, exhibits):
             connection.execute(table.update().values(created_at=table.c.created_at - 31 * 86400))
     site.post({"c": b"c"}, path=f"/api/v1/cases/{revived}/files")
     young = site.opened({"d": b"d"})
     for dry_run in (True, False):
         answer = site.admin.post("/api/v1/erasures", json={"older_than_days": 30, "dry_run": dry_run})
-        assert (answer.json(), site.rows(schema.cases)) == ({"count": 1}, 2 + dry_run)
+        assert (answer.json(), site.rows(cases)) == ({"count": 1}, 2 + dry_run)
     assert [case["id"] for case in site.clerk.get("/api/v1/cases").json()["cases"]] == [young, revived]
 
 
@@ -164,6 +170,6 @@ def test_a_familys_pages_are_erased_and_its_model_goes_on(site):
     assert len(site.stored_files()) == 5  # three pages, the model and its personal file
     site.reviewer.get("/api/v1/families/shop/pages/2")
     assert site.admin.delete("/api/v1/families/shop/pages").json() == {"count": 3}
-    assert (site.stored_files(), site.rows(review_schema.previews), faults(site)) == ({model, shared["sha256"]}, 0, [])
+    assert (site.stored_files(), site.rows(previews), faults(site)) == ({model, shared["sha256"]}, 0, [])
     assert site.screened({"new.png": site.png(9)})["exhibits"][0]["family"] == "shop"
     assert site.admin.delete("/api/v1/families/other/pages").status_code == 404

@@ -11,15 +11,17 @@ from pathlib import Path
 import pytest
 from sqlalchemy import select
 
+from harness.pictures import counts, drain, outcomes, picture, pictures, run, running, submit
+from harness.servers import until
 from tamperlens import TamperlensError, WrongCall
 from tamperlens.services import backup, models
-from tamperlens.store import accounts, erasure, reviews, snapshots
-from tamperlens.store.all_tables import metadata
-from tamperlens.store.database import Store
-from tamperlens.store.schema import cases
+from tamperlens.store import erasure, snapshots
+from tamperlens.store.accounts import users
+from tamperlens.store.db.database import Store
+from tamperlens.store.reviews import decisions
+from tamperlens.store.schema.cases import cases
+from tamperlens.store.schema.common import metadata
 from tamperlens.store.verification import Verification
-from tests.pictures import counts, drain, outcomes, picture, pictures, run, running, submit
-from tests.servers import until
 
 
 @pytest.fixture
@@ -47,10 +49,10 @@ def faults(store):
 @pytest.mark.parametrize("target", ["sqlite", "postgresql"])
 def test_a_backup_restores_every_row_and_file_into_either_database(store, empty, target, request, tmp_path):
     models.enrol_paths(store, "shop", [pictures(tmp_path / "good", 3, first=10)], "test")
-    accounts.create_token(store, "clerk", "submitter", "test")
+    users.create_token(store, "clerk", "submitter", "test")
     submit(store, pictures(tmp_path / "in", 2, red=True), tmp_path / "missing.png")
     drain(store)
-    reviews.decide(store, outcomes(store)[0].id, "reviewer", "confirmed", "Seen.")
+    decisions.decide(store, outcomes(store)[0].id, "reviewer", "confirmed", "Seen.")
     submit(store, picture(tmp_path / "queued.png", 5))
     backup.back_up(store, tmp_path / "backup")
 

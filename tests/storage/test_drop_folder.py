@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 from sqlalchemy import select, true
 
+from harness.pictures import drain, outcomes, picture
 from tamperlens.services.ingest.drop_folder import DropFolder
 from tamperlens.services.ingest.submission import Submission
 from tamperlens.store import erasure
-from tamperlens.store.schema import cases, exhibits
+from tamperlens.store.schema.cases import cases, exhibits
 from tamperlens.store.verification import Verification
-from tests.pictures import drain, outcomes, picture
 from tests.storage.test_intake import zipped
 
 

@@ -12,15 +12,17 @@ from pathlib import Path
 import pytest
 from sqlalchemy import select, true
 
+from harness.pictures import counts, drain, outcomes, picture, pictures, run, submit, tune
+from harness.servers import until
+from tamperlens.filestore.files import StorageFault
 from tamperlens.services.ingest import sources
 from tamperlens.services.ingest.submission import Submission
-from tamperlens.store import deposits, erasure, sqlite_locks, strays
-from tamperlens.store.all_tables import metadata
-from tamperlens.store.deposits import Deposit
-from tamperlens.store.files import StorageFault
+from tamperlens.store import erasure
+from tamperlens.store.db import sqlite_locks
+from tamperlens.store.files import orphans, pending_writes
+from tamperlens.store.files.pending_writes import Deposit
+from tamperlens.store.schema.common import metadata
 from tamperlens.store.verification import Verification
-from tests.pictures import counts, drain, outcomes, picture, pictures, run, submit, tune
-from tests.servers import until
 from tests.storage.test_intake import zipped
 
 # Stores one whole file, and is killed while it writes a second.
@@ -70,10 +72,10 @@ def test_another_machines_deposit_is_spared_until_its_lease_lapses(postgres_url,
     with here, there, Deposit(there) as deposit:
         deposit.put(io.BytesIO(b"a"))
         deposit.flush()
-        assert (deposits.remove_abandoned(here), faults(here)) == (0, [])
+        assert (pending_writes.remove_abandoned(here), faults(here)) == (0, [])
         with here.write() as connection:
             connection.execute(metadata.tables["deposits"].update().values(alive_until=0))
-        assert (deposits.remove_abandoned(here), stored(here)) == (1, [])
+        assert (pending_writes.remove_abandoned(here), stored(here)) == (1, [])
         with pytest.raises(StorageFault, match="stalled"), deposit.transaction():
             pass
 
@@ -112,7 +114,7 @@ def test_nothing_is_erased_or_stored_while_the_share_is_not_mounted(store, tmp_p
     share.mkdir()
     for attempt in (
         lambda: erasure.erase_cases(store, "test", true()),
-        lambda: strays.remove(store, "test"),
+        lambda: orphans.remove(store, "test"),
         lambda: submit(store, picture(tmp_path / "b.png", 1)),
     ):
         with pytest.raises(StorageFault, match="Mount it"):

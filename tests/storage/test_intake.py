@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import select
 
+from harness.pictures import counts, drain, outcomes, picture, pictures, run, submit
 from tamperlens import Limits, WrongCall, scan
+from tamperlens.filestore.files import StorageFault
 from tamperlens.services.ingest import manifest, sources, submission
-from tamperlens.store.deposits import Deposit
-from tamperlens.store.files import StorageFault
-from tamperlens.store.schema import cases
+from tamperlens.store.files.pending_writes import Deposit
+from tamperlens.store.schema.cases import cases
 from tamperlens.store.verification import Verification
-from tests.pictures import counts, drain, outcomes, picture, pictures, run, submit
 
 
 def found(path, **limits):

@@ -17,18 +17,21 @@ from sqlalchemy import CheckConstraint, inspect, select, text, true
 from sqlalchemy.exc import DBAPIError
 
 import tamperlens_migrations
+from harness.pictures import COMMAND, counts, drain, json_lines, picture, pictures, run, submit
+from harness.servers import free_port, until
 from tamperlens import TamperlensError, WrongCall
 from tamperlens.config import settings
+from tamperlens.filestore.files import Files
 from tamperlens.services.backup import back_up
-from tamperlens.store import erasure, sqlite_locks, strays
-from tamperlens.store.all_tables import metadata
-from tamperlens.store.database import Store, Unavailable
-from tamperlens.store.deposits import Deposit
-from tamperlens.store.files import Files
-from tamperlens.store.schema import audit, jobs
-from tamperlens.store.storage_schema import deposited_files, deposits
-from tests.pictures import COMMAND, counts, drain, json_lines, picture, pictures, run, submit
-from tests.servers import free_port, until
+from tamperlens.store import erasure
+from tamperlens.store.db import sqlite_locks
+from tamperlens.store.db.database import Store, Unavailable
+from tamperlens.store.files import orphans
+from tamperlens.store.files.pending_writes import Deposit
+from tamperlens.store.schema.audit import audit
+from tamperlens.store.schema.common import metadata
+from tamperlens.store.schema.jobs import jobs
+from tamperlens.store.schema.storage import deposited_files, deposits
 
 
 def test_the_migrated_schema_is_the_one_in_the_code(store):
@@ -193,8 +196,8 @@ def test_files_can_live_on_s3(trial, tmp_path, monkeypatch, home):
             deposit.flush()
             assert files.read(sha256) == large
             files.write(io.BytesIO(b"stray"), "0" * 64, "test")
-            assert list(strays.find(store)) == [files.place("0" * 64)]
-            assert (back_up(store, tmp_path / "backup").files, strays.remove(store, "test")) == (1, 1)
+            assert list(orphans.find(store)) == [files.place("0" * 64)]
+            assert (back_up(store, tmp_path / "backup").files, orphans.remove(store, "test")) == (1, 1)
             with store.write() as connection:  # This is what a process leaves that is killed during an upload.
                 connection.execute(deposits.insert().values(id="killed", collection="exhibits", alive_until=0))
                 connection.execute(deposited_files.insert().values(deposit_id="killed", sha256="1" * 64))

@@ -3,8 +3,8 @@ import pytest
 
 from tamperlens import Page
 from tamperlens.toolkit import subject
-from tests.formats.pdfs import scan
 from tests.formats.pictures import encoded, photo
+from training.pdf.writer import scan
 
 pytest.importorskip("torch")
 

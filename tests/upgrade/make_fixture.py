@@ -19,10 +19,10 @@ from fastapi.testclient import TestClient
 from PIL import Image
 from tamperlens_document.synthetic import Family
 
+from harness.servers import Postgres, program
 from tamperlens import scan, settings
 from tamperlens.server.app import create_app
-from tamperlens.store.database import Store
-from tests.servers import Postgres, program
+from tamperlens.store.db.database import Store
 
 ARCHIVE = Path(__file__).resolve().with_name("released.tar.xz")
 ENROLLED_PAGES = 10

@@ -8,13 +8,13 @@ from pathlib import Path
 import pytest
 from fastapi.testclient import TestClient
 
+from harness.pictures import counts, drain, outcomes, submit
+from harness.servers import program
 from tamperlens.config import settings
 from tamperlens.server.app import create_app
 from tamperlens.store import erasure
-from tamperlens.store.database import Store
+from tamperlens.store.db.database import Store
 from tamperlens.store.verification import Verification
-from tests.pictures import counts, drain, outcomes, submit
-from tests.servers import program
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

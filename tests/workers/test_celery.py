@@ -15,13 +15,13 @@ from kombu.exceptions import OperationalError
 from sqlalchemy import func, select
 
 import tamperlens
+from harness.pictures import counts, outcomes, picture, pictures, run, running
+from harness.servers import Redis, until
+from harness.trial_plugin.trial_analyzers import WAIT
 from tamperlens.config.plans import BULK
 from tamperlens.queue import dispatch
-from tamperlens.store.schema import jobs, steps
+from tamperlens.store.schema.jobs import jobs, steps
 from tamperlens_workers.celery import CeleryDispatcher
-from tests.pictures import counts, outcomes, picture, pictures, run, running
-from tests.servers import Redis, until
-from tests.trial_plugin.trial_analyzers import WAIT
 
 CELERY = [sys.executable, "-m", "celery", "-A", "tamperlens_workers"]
 

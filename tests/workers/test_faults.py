@@ -1,7 +1,7 @@
 import pytest
 
-from benchmarks.queue_faults import measure
-from tests.trial_plugin.trial_analyzers import CRASH
+from harness.faults import measure
+from harness.trial_plugin.trial_analyzers import CRASH
 
 
 @pytest.mark.parametrize(("embedded", "faults"), [(False, 8), (True, 4)], ids=["celery", "embedded"])

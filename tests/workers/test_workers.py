@@ -5,11 +5,11 @@ import subprocess
 
 import pytest
 
+from harness.pictures import counts, json_lines, picture, pictures, run, running, submit, tune
+from harness.servers import until
+from harness.trial_plugin.trial_analyzers import WAIT
 from tamperlens.queue.worker import Worker
 from tamperlens.sandbox import parent as sandbox
-from tests.pictures import counts, json_lines, picture, pictures, run, running, submit, tune
-from tests.servers import until
-from tests.trial_plugin.trial_analyzers import WAIT
 
 
 @pytest.fixture(params=["embedded", "celery"])

@@ -151,7 +151,7 @@ class _Screening(bootsteps.StartStopStep):
                 raise SystemExit(f"Error: {error}") from None
 
     def start(self, controller: Any) -> None:
-        from tamperlens.queue import dispatch
+        from tamperlens.queue import serving
 
         worker = self.dispatcher.worker
 
@@ -163,7 +163,7 @@ class _Screening(bootsteps.StartStopStep):
 
         signals.worker_shutting_down.connect(stop, weak=False)
         worker.send = self.dispatcher.send_follow_up
-        worker.keep(self.dispatcher.when_quiet(self._stack.enter_context(dispatch.draining(worker))))
+        worker.keep(self.dispatcher.when_quiet(self._stack.enter_context(serving.draining(worker))))
 
     def stop(self, controller: Any) -> None:
         self._stack.close()
@@ -175,7 +175,7 @@ class _Screening(bootsteps.StartStopStep):
     def _new_worker(self, controller: Any) -> Workplace:
         """For `celery worker`, whose `--concurrency` and `--queues` it follows. By default it serves every queue."""
         from tamperlens.queue.worker import Worker
-        from tamperlens.store.database import Store
+        from tamperlens.store.db.database import Store
 
         store = self._stack.enter_context(Store(configuration.load()))
         worker = Worker(store, controller.concurrency, controller.app.amqp.queues._consume_from or ())

@@ -11,3 +11,11 @@ class Unreadable(TamperlensError):
 
 class WrongCall(TamperlensError):
     """The request itself is mistaken: an unknown name, a bad setting, too few examples."""
+
+
+class Missing(WrongCall):
+    """The thing asked for does not exist, or belongs to somebody else."""
+
+
+class Conflict(WrongCall):
+    """The request was made for a state of things that has changed since."""

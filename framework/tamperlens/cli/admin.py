@@ -39,7 +39,7 @@ def serve(
     from tamperlens.queue import dispatch
     from tamperlens.server import app as server
     from tamperlens.services import scan
-    from tamperlens.store import accounts
+    from tamperlens.store.accounts import users
 
     logs.to_standard_error()
     terminal.warn_of_broken_plugins()
@@ -49,7 +49,7 @@ def serve(
         application = server.create_app(store, (0 if broker_url else scan.cores()) if jobs is None else jobs)
         say(f"Serving on http://{f'[{host}]' if ':' in host else host}:{listening.getsockname()[1]}")
         with store.read() as connection:
-            if not accounts.list_users(connection) and not accounts.list_tokens(connection):
+            if not users.list_users(connection) and not users.list_tokens(connection):
                 say("Nobody can sign in yet. Run: tamperlens user add NAME --role admin")
         server.serve(application, listening)
 
@@ -57,30 +57,30 @@ def serve(
 @token.command("create")
 def create_token(name: str, role: Role) -> None:
     """Print a new token, which cannot be read again. Tokens of one name own the same cases."""
-    from tamperlens.store import accounts
+    from tamperlens.store.accounts import users
 
     with open_store() as store:
-        print(accounts.create_token(store, name, role, _actor())[1])
+        print(users.create_token(store, name, role, _actor())[1])
 
 
 @token.command("list")
 def list_tokens() -> None:
     """List the tokens in force."""
     from tamperlens.services.reports.wording import moment
-    from tamperlens.store import accounts
+    from tamperlens.store.accounts import users
 
     with open_store() as store, store.read() as connection:
-        rows = [(t.id, t.name, t.role, moment(t.created_at)) for t in accounts.list_tokens(connection)]
+        rows = [(t.id, t.name, t.role, moment(t.created_at)) for t in users.list_tokens(connection)]
     terminal.show(terminal.table(["Id", "Name", "Role", "Created"], rows))
 
 
 @token.command("revoke")
 def revoke_token(id_or_name: str) -> None:
     """Revoke one token by its id, or all of a name's."""
-    from tamperlens.store import accounts
+    from tamperlens.store.accounts import users
 
     with open_store() as store:
-        say(f"Revoked {count(accounts.revoke_tokens(store, id_or_name, _actor()), 'token')}.")
+        say(f"Revoked {count(users.revoke_tokens(store, id_or_name, _actor()), 'token')}.")
 
 
 def _password() -> str:
@@ -93,47 +93,47 @@ def _password() -> str:
 @user.command("add")
 def add_user(name: str, role: Role) -> None:
     """Add a user. The password is asked for, or read from standard input."""
-    from tamperlens.store import accounts
+    from tamperlens.store.accounts import users
 
     with open_store() as store:
-        accounts.add_user(store, name, role, _password(), _actor())
+        users.add_user(store, name, role, _password(), _actor())
     say(f"Added {name}.")
 
 
 @user.command("list")
 def list_users() -> None:
     """List the users."""
-    from tamperlens.store import accounts
+    from tamperlens.store.accounts import users
 
     with open_store() as store, store.read() as connection:
-        terminal.show(terminal.table(["Name", "Role"], [(u.name, u.role) for u in accounts.list_users(connection)]))
+        terminal.show(terminal.table(["Name", "Role"], [(u.name, u.role) for u in users.list_users(connection)]))
 
 
 @user.command("password")
 def change_password(name: str) -> None:
     """Set a user's password, which signs them out everywhere and lifts a lock-out."""
-    from tamperlens.store import accounts
+    from tamperlens.store.accounts import users
 
     with open_store() as store:
-        accounts.change_user(store, name, _actor(), password=_password())
+        users.change_user(store, name, _actor(), password=_password())
 
 
 @user.command("change")
 def change_role(name: str, role: Role) -> None:
     """Change a user's role."""
-    from tamperlens.store import accounts
+    from tamperlens.store.accounts import users
 
     with open_store() as store:
-        accounts.change_user(store, name, _actor(), role=role)
+        users.change_user(store, name, _actor(), role=role)
 
 
 @user.command("remove")
 def remove_user(name: str) -> None:
     """Remove a user, with the tokens and webhooks of that name. A later user of the name gets none of the cases."""
-    from tamperlens.store import accounts
+    from tamperlens.store.accounts import users
 
     with open_store() as store:
-        tokens, webhooks = accounts.remove_user(store, name, _actor())
+        tokens, webhooks = users.remove_user(store, name, _actor())
     say(f"Removed {name}, with {count(tokens, 'token')} and {count(webhooks, 'webhook')}.")
 
 
@@ -143,7 +143,7 @@ def add_webhook(
     submitter: Annotated[str | None, typer.Option(metavar="NAME", help="Tell it only of this one's cases.")] = None,
 ) -> None:
     """Add a webhook, and print the secret that its messages are signed with."""
-    from tamperlens.store import webhooks
+    from tamperlens.store.accounts import webhooks
 
     with open_store() as store:
         id, secret = webhooks.add(store, url, submitter, _actor())
@@ -154,7 +154,7 @@ def add_webhook(
 @webhook.command("list")
 def list_webhooks() -> None:
     """List the webhooks, and the messages that have not been delivered."""
-    from tamperlens.store import webhooks
+    from tamperlens.store.accounts import webhooks
 
     with open_store() as store, store.read() as connection:
         hooks, backlogs = webhooks.listing(connection), webhooks.backlogs(connection)
@@ -167,7 +167,7 @@ def list_webhooks() -> None:
 @webhook.command("remove")
 def remove_webhook(id: str) -> None:
     """Remove a webhook, and the messages that wait for it."""
-    from tamperlens.store import webhooks
+    from tamperlens.store.accounts import webhooks
 
     with open_store() as store:
         webhooks.remove(store, id, _actor())
@@ -176,7 +176,7 @@ def remove_webhook(id: str) -> None:
 @webhook.command("retry")
 def retry_deliveries() -> None:
     """Have the workers send every message that has failed again."""
-    from tamperlens.store import webhooks
+    from tamperlens.store.accounts import webhooks
 
     with open_store() as store:
         say(f"{count(webhooks.retry(store, _actor()), 'message')} due again.")

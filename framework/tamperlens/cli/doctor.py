@@ -16,9 +16,12 @@ from tamperlens.config.registry import installed
 from tamperlens.config.settings import Settings
 from tamperlens.queue import dispatch
 from tamperlens.sandbox import Sandbox
-from tamperlens.store import holdings, model_versions, queue_status, summaries
-from tamperlens.store.database import Store, revision
-from tamperlens.store.deposits import Deposit
+from tamperlens.store.cases import summaries
+from tamperlens.store.db.database import Store, revision
+from tamperlens.store.files import references
+from tamperlens.store.files.pending_writes import Deposit
+from tamperlens.store.jobs import queue_status
+from tamperlens.store.models import model_versions
 from tamperlens.testing import try_out
 
 _LOW_DISK_BYTES = 1 << 30
@@ -100,7 +103,7 @@ def _broker(url: str) -> str:
 
 
 def _files(store: Store) -> str:
-    holdings.check_mounted(store)
+    references.check_mounted(store)
     with Deposit(store, store.models) as deposit:
         sha256, _ = deposit.put(io.BytesIO(uuid.uuid4().bytes))
         deposit.flush()

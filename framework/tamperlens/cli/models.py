@@ -32,7 +32,7 @@ def by_default(context: typer.Context, as_json: Json = False) -> None:
 @models.command("list")
 def list_models(as_json: Json = False) -> None:
     """List every version; --json gives each one's card."""
-    from tamperlens.store import model_versions
+    from tamperlens.store.models import model_versions
 
     with open_store() as store, store.read() as connection:
         found = model_versions.listing(connection)
@@ -67,7 +67,7 @@ def export(
     model: Hash, output: Annotated[Path, typer.Option(metavar="FILE", help="Where to write it, as a ZIP.")]
 ) -> None:
     """Write a version to a file, without pixels of enrolled pages."""
-    from tamperlens.store import model_versions
+    from tamperlens.store.models import model_versions
 
     with open_store() as store, store.read() as connection:
         output.write_bytes(store.models.read(model_versions.find(connection, model).hash))
@@ -89,7 +89,7 @@ def import_model(file: Annotated[Path, typer.Argument(exists=True, dir_okay=Fals
 def list_families(context: typer.Context) -> None:
     """List the families and their files, remove a file from one, or delete one."""
     if context.invoked_subcommand is None:
-        from tamperlens.store import model_versions
+        from tamperlens.store.models import model_versions
 
         with open_store() as store, store.read() as connection:
             counts, active = model_versions.file_counts(connection), model_versions.families(connection)
@@ -101,7 +101,7 @@ def list_families(context: typer.Context) -> None:
 @families.command("files")
 def list_files(family: str) -> None:
     """List the files that a family's active version was learnt from."""
-    from tamperlens.store import model_versions
+    from tamperlens.store.models import model_versions
 
     with open_store() as store, store.read() as connection:
         if not family or not model_versions.listing(connection, family):
@@ -125,7 +125,8 @@ def remove_file(
 @families.command("delete")
 def delete_family(family: str, yes: Annotated[bool, typer.Option("--yes", help="Confirms it.")] = False) -> None:
     """Delete a family for good, with its enrolled pages and every version of its models."""
-    from tamperlens.store import audit, model_versions
+    from tamperlens.store import audit
+    from tamperlens.store.models import model_versions
 
     if not yes:
         raise WrongCall(f"This would delete the family {family!r} for good. Add --yes to do so.")
@@ -134,7 +135,8 @@ def delete_family(family: str, yes: Annotated[bool, typer.Option("--yes", help="
 
 
 def _switch(model: str, on: bool) -> None:
-    from tamperlens.store import audit, model_versions
+    from tamperlens.store import audit
+    from tamperlens.store.models import model_versions
 
     with open_store() as store:
         for version in model_versions.switch(store, model, audit.operator(), on=on):

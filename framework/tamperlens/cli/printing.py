@@ -16,7 +16,7 @@ from tamperlens.api.records import ExhibitRecord
 from tamperlens.cli.terminal import count, open_store, plain, say
 
 if TYPE_CHECKING:
-    from tamperlens.store.summaries import CaseSummary
+    from tamperlens.store.cases.summaries import CaseSummary
 
 _COLOURS = {"suspicious": "red", "no_traces": "green", "inconclusive": "yellow"}
 _REASONS_SHOWN = 3

@@ -15,8 +15,8 @@ from tamperlens.cli import terminal
 from tamperlens.cli.terminal import Case, Family, Jobs, Json, Kind, count, open_store, say, table
 
 if TYPE_CHECKING:
-    from tamperlens.store.database import Store
-    from tamperlens.store.queue_status import Status
+    from tamperlens.store.db.database import Store
+    from tamperlens.store.jobs.queue_status import Status
 
 app = typer.Typer()
 
@@ -35,7 +35,7 @@ def worker(
     import logging
 
     from tamperlens.config import logs
-    from tamperlens.queue import dispatch
+    from tamperlens.queue import serving
     from tamperlens.queue.worker import Worker
     from tamperlens.services import scan
 
@@ -46,7 +46,7 @@ def worker(
         logging.getLogger("tamperlens").info(
             "worker started", extra={"worker": working.id, "steps": working.step_names}
         )
-        dispatch.serve(working, until_idle)
+        serving.serve(working, until_idle)
 
 
 @app.command()
@@ -56,8 +56,8 @@ def status(
     watch: Annotated[bool, typer.Option("--watch", help="Keep showing it, until Ctrl-C.")] = False,
 ) -> None:
     """Count jobs, and show rate, workers and failures."""
-    from tamperlens.store import queue_status as queue
-    from tamperlens.store import reading
+    from tamperlens.store.jobs import queue_status as queue
+    from tamperlens.store.results import reading
 
     with open_store() as store:
         where = reading.in_case(store, case)
@@ -93,7 +93,8 @@ def cancel(case: Case = None, every: Every = False) -> None:
 def retry(case: Case = None) -> None:
     """Queue failed and cancelled jobs again, apart from unreadable files."""
     from tamperlens.queue import control
-    from tamperlens.store import audit, reading
+    from tamperlens.store import audit
+    from tamperlens.store.results import reading
 
     with open_store() as store:
         queued = control.retry(store, audit.operator(), *reading.in_case(store, case))
@@ -104,8 +105,8 @@ def retry(case: Case = None) -> None:
 def rescreen(case: Case = None, every: Every = False, family: Family = None, kind: Kind = None) -> None:
     """Queue a case again for today's models, keeping the old results."""
     from tamperlens.queue import control
-    from tamperlens.store import intake
     from tamperlens.store.audit import operator
+    from tamperlens.store.cases import intake
 
     with open_store() as store:
         with store.read() as connection:
@@ -115,7 +116,7 @@ def rescreen(case: Case = None, every: Every = False, family: Family = None, kin
 
 
 def _chosen(store: Store, case: str | None, every: bool) -> list[Any]:
-    from tamperlens.store import reading
+    from tamperlens.store.results import reading
 
     if (case is None) != every:
         raise WrongCall("Give either --case REF or --all.")

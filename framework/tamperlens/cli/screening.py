@@ -95,7 +95,9 @@ def results(
 ) -> None:
     """Print stored results, the most suspicious first."""
     from tamperlens.cli import printing
-    from tamperlens.store import queue_status, reading, worklist
+    from tamperlens.store.cases import worklist
+    from tamperlens.store.jobs import queue_status
+    from tamperlens.store.results import reading
 
     moment = None if since is None else _moment(since)
     filters = worklist.Filters.model_validate({"verdict": verdict, "review": review, "since": moment})
@@ -121,7 +123,7 @@ def results(
 def cases(as_json: Json = False, as_csv: Csv = False) -> None:
     """List the cases with their verdicts and counts, the suspicious ones first."""
     from tamperlens.cli import printing
-    from tamperlens.store import summaries
+    from tamperlens.store.cases import summaries
 
     with terminal.open_store() as store:
         printing.print_cases(summaries.case_summaries(store), as_json, as_csv)

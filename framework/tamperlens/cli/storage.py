@@ -15,7 +15,7 @@ from tamperlens.cli.terminal import count, open_store, say
 
 if TYPE_CHECKING:
     from tamperlens.services.backup import Copied, Progress
-    from tamperlens.store.database import Store
+    from tamperlens.store.db.database import Store
 
 app = typer.Typer()
 
@@ -51,8 +51,9 @@ def erase(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
 ) -> None:
     """Erase cases or enrolled pages for good, with all that was made from them."""
-    from tamperlens.store import audit, case_list, erasure
-    from tamperlens.store import strays as stray_files
+    from tamperlens.store import audit, erasure
+    from tamperlens.store.cases import case_list
+    from tamperlens.store.files import orphans as stray_files
 
     if sum([case is not None, family is not None, older_than is not None, strays]) != 1:
         raise WrongCall("Give one of --case, --family, --older-than and --strays.")

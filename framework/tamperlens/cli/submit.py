@@ -17,8 +17,8 @@ from tamperlens.cli.terminal import Analyzers, Case, Family, Kind, Paths, count,
 
 if TYPE_CHECKING:
     from tamperlens.services.ingest.submission import Submission
-    from tamperlens.store.database import Store
-    from tamperlens.store.intake import Admitted
+    from tamperlens.store.cases.intake import Admitted
+    from tamperlens.store.db.database import Store
 
 app = typer.Typer()
 
@@ -69,9 +69,9 @@ def watch(
     kind: Kind = None,
 ) -> None:
     """Queue the files of a drop folder once they are fully written."""
+    from tamperlens.filestore.files import StorageFault
     from tamperlens.services.ingest.drop_folder import DropFolder
-    from tamperlens.store.database import Unavailable
-    from tamperlens.store.files import StorageFault
+    from tamperlens.store.db.database import Unavailable
 
     with open_store() as store:
         submission = _submission(store, [folder], case, bulk, analyzer, family, kind, case_per_folder=case is None)

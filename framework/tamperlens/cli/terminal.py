@@ -13,7 +13,7 @@ import typer
 from tamperlens.api.errors import WrongCall
 
 if TYPE_CHECKING:
-    from tamperlens.store.database import Store
+    from tamperlens.store.db.database import Store
 
 Paths = Annotated[list[Path], typer.Argument(help="Files, folders, ZIP archives or CSV manifests.", readable=False)]
 Analyzers = Annotated[
@@ -42,14 +42,14 @@ def count(number: int, noun: str) -> str:
 
 def open_store() -> Store:
     from tamperlens.config import settings
-    from tamperlens.store.database import Store
+    from tamperlens.store.db.database import Store
 
     return Store(settings.load())
 
 
 def one_case(store: Store, reference: str) -> Any:
     """The row of the only case with this reference or id."""
-    from tamperlens.store import reading
+    from tamperlens.store.results import reading
 
     with store.read() as connection:
         return reading.one_case(connection, reference)

@@ -6,11 +6,13 @@ import io
 from collections.abc import Sequence
 
 from tamperlens.api.hooks import Attachment
-from tamperlens.store import containers, intake, leases
-from tamperlens.store.database import Store
-from tamperlens.store.deposits import Deposit
-from tamperlens.store.job_state import Job
-from tamperlens.store.outcomes import Failed
+from tamperlens.screening.outcomes import Failed
+from tamperlens.store.cases import intake
+from tamperlens.store.db.database import Store
+from tamperlens.store.files.pending_writes import Deposit
+from tamperlens.store.jobs import leases
+from tamperlens.store.jobs.job_state import Job
+from tamperlens.store.links import containers
 
 ACTOR = "unpacking"
 

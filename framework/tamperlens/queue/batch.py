@@ -12,14 +12,15 @@ from tamperlens.api.errors import TamperlensError
 from tamperlens.api.hooks import Task
 from tamperlens.config.plans import DEFAULT_QUEUE, AnalyzerSpec
 from tamperlens.config.registry import ROUTING
-from tamperlens.queue import attachments, comparing, dispatch, steps
+from tamperlens.queue import attachments, dispatch
 from tamperlens.queue.candidates import plan_comparisons
-from tamperlens.queue.orders import Order, StepContext, StoredExtracts
 from tamperlens.sandbox import Stopped
-from tamperlens.store import leases
-from tamperlens.store.database import Store
-from tamperlens.store.job_state import Job
-from tamperlens.store.outcomes import Done, Failed, Outcomes
+from tamperlens.screening import comparing, steps
+from tamperlens.screening.outcomes import Done, Failed, Outcomes
+from tamperlens.screening.work_orders import Order, StepContext, StoredExtracts
+from tamperlens.store.db.database import Store
+from tamperlens.store.jobs import leases
+from tamperlens.store.jobs.job_state import Job
 
 log = logging.getLogger(__name__)
 

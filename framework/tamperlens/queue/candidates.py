@@ -10,11 +10,12 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from tamperlens.config.hashing import digest
-from tamperlens.queue.orders import Comparison, Neighbour
-from tamperlens.store import comparisons, fingerprints, leases
-from tamperlens.store.database import Store
-from tamperlens.store.job_state import Job
-from tamperlens.store.outcomes import Done, IndexedPicture, Outcomes
+from tamperlens.screening.outcomes import Done, IndexedPicture, Outcomes
+from tamperlens.screening.work_orders import Comparison, Neighbour
+from tamperlens.store.db.database import Store
+from tamperlens.store.jobs import leases
+from tamperlens.store.jobs.job_state import Job
+from tamperlens.store.links import comparisons, fingerprints
 
 
 def plan_comparisons(

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from tamperlens.queue import dispatch
-from tamperlens.store import job_control
-from tamperlens.store.database import Store
-from tamperlens.store.reading import Condition
+from tamperlens.store.db.database import Store
+from tamperlens.store.jobs import job_control
+from tamperlens.store.results.reading import Condition
 
 
 def cancel(store: Store, actor: str, *where: Condition) -> int:

@@ -11,8 +11,9 @@ from tamperlens.api.hooks import Task
 from tamperlens.config.plans import AnalyzerSpec
 from tamperlens.queue import dispatch, outbox, reaper
 from tamperlens.queue.batch import Batch
-from tamperlens.store import deposits, leases, queue_status, worker_registry
-from tamperlens.store.database import Store, Unavailable
+from tamperlens.store.db.database import Store, Unavailable
+from tamperlens.store.files import pending_writes
+from tamperlens.store.jobs import leases, queue_status, worker_registry
 
 log = logging.getLogger(__name__)
 
@@ -103,7 +104,7 @@ class Heartbeat:
             reaper.fail_unserved(self.store, self.worker.step_names)
             with self.store.write() as connection:
                 worker_registry.forget_old(connection)
-            deposits.remove_abandoned(self.store)
+            pending_writes.remove_abandoned(self.store)
 
     def _poll(self, wake: Callable[[], None]) -> None:
         """A broker may be down or lose a task, so an idle worker looks for itself."""

@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING
 
 from tamperlens.api.errors import TamperlensError
 from tamperlens.config.registry import installed
-from tamperlens.store import case_list, deliveries, reading
-from tamperlens.store.database import Store
-from tamperlens.store.deliveries import Message
+from tamperlens.store.cases import case_list
+from tamperlens.store.db.database import Store
+from tamperlens.store.jobs import deliveries
+from tamperlens.store.jobs.deliveries import Message
+from tamperlens.store.results import reading
 
 if TYPE_CHECKING:
     import httpx

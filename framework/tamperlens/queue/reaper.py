@@ -5,10 +5,10 @@ from __future__ import annotations
 import logging
 from collections.abc import Collection
 
-from tamperlens.store import leases, settling, worker_registry
-from tamperlens.store.database import Store
-from tamperlens.store.job_state import Job
-from tamperlens.store.outcomes import Failed
+from tamperlens.screening.outcomes import Failed
+from tamperlens.store.db.database import Store
+from tamperlens.store.jobs import completion, leases, worker_registry
+from tamperlens.store.jobs.job_state import Job
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ def reap_lapsed(store: Store) -> list[Job]:
                 job.isolated = True
             if not lapsed:
                 return reaped
-            reaped += settling.settle(connection, lapsed, {})
+            reaped += completion.settle(connection, lapsed, {})
 
 
 def fail_unserved(store: Store, own_steps: Collection[str]) -> None:
@@ -50,4 +50,4 @@ def fail_unserved(store: Store, own_steps: Collection[str]) -> None:
             for job in abandoned:
                 log.error("step failed", extra={"job": job.id, "step": step, "cause": cause})
                 job.advance({step: Failed(cause, "never")}, store.settings.attempts)
-            settling.settle(connection, abandoned, {})
+            completion.settle(connection, abandoned, {})

@@ -21,10 +21,11 @@ from tamperlens.config.plans import DEFAULT_QUEUE, INTERACTIVE
 from tamperlens.config.registry import ROUTING
 from tamperlens.queue.batch import WORK_SECONDS, Batch
 from tamperlens.queue.heartbeat import Heartbeat
-from tamperlens.queue.orders import StepContext
 from tamperlens.sandbox import Sandbox, SandboxPool, Stopped
-from tamperlens.store import leases, model_versions, settling, worker_registry
-from tamperlens.store.database import Store, Unavailable
+from tamperlens.screening.work_orders import StepContext
+from tamperlens.store.db.database import Store, Unavailable
+from tamperlens.store.jobs import completion, leases, worker_registry
+from tamperlens.store.models import model_versions
 
 log = logging.getLogger(__name__)
 
@@ -187,7 +188,7 @@ class Worker:
         while True:
             try:
                 with self.store.write() as connection:
-                    written = settling.settle(connection, batch.jobs, batch.outcomes)
+                    written = completion.settle(connection, batch.jobs, batch.outcomes)
                 break
             except Unavailable as error:
                 log.warning("results not stored yet", extra={"job": batch.jobs[0].id, "cause": str(error.orig)})

@@ -16,7 +16,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.concurrency import run_in_threadpool
 
 from tamperlens.api.errors import TamperlensError
-from tamperlens.queue import dispatch
+from tamperlens.queue import serving
 from tamperlens.queue.worker import Worker
 from tamperlens.server import errors, monitoring
 from tamperlens.server.api import administration, cases, exhibits, families
@@ -24,7 +24,7 @@ from tamperlens.server.context import AppContext
 from tamperlens.server.middleware import AccessMiddleware
 from tamperlens.server.pages import exhibit, lists, management, sign_in
 from tamperlens.services.previews.renderer import PreviewRenderer
-from tamperlens.store.database import Store
+from tamperlens.store.db.database import Store
 
 # With two, thumbnails still come while a report is typeset.
 _PREVIEW_SANDBOXES = 2
@@ -41,7 +41,7 @@ def create_app(store: Store, jobs: int = 0) -> FastAPI:
         with ExitStack() as stack:
             stack.enter_context(context.renderer)
             if worker:
-                context.wake_worker = stack.enter_context(dispatch.embedded(worker))
+                context.wake_worker = stack.enter_context(serving.embedded(worker))
             yield
             await run_in_threadpool(stack.close)
 

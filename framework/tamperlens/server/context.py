@@ -12,8 +12,8 @@ from fastapi import Depends, HTTPException, Request
 
 from tamperlens.queue import dispatch
 from tamperlens.services.previews.renderer import PreviewRenderer
-from tamperlens.store.accounts import Account, Role
-from tamperlens.store.database import Store
+from tamperlens.store.accounts.users import Account, Role
+from tamperlens.store.db.database import Store
 
 # Of the 40 threads that answer requests, only these may draw or wait for a sandbox, so that the rest keep answering.
 DRAWING_AT_ONCE = 6

@@ -11,13 +11,12 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from tamperlens.api.errors import TamperlensError, Unreadable, WrongCall
+from tamperlens.api.errors import Conflict, Missing, TamperlensError, Unreadable, WrongCall
+from tamperlens.filestore.files import StorageFault
 from tamperlens.server.rendering import page, wants_page
 from tamperlens.server.schemas import Json
-from tamperlens.store.database import Unavailable
-from tamperlens.store.files import StorageFault
-from tamperlens.store.review_schema import Conflict, Missing
-from tamperlens.store.sessions import TooManyAttempts
+from tamperlens.store.accounts.sessions import TooManyAttempts
+from tamperlens.store.db.database import Unavailable
 
 log = logging.getLogger(__name__)
 

@@ -15,9 +15,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tamperlens.server import errors, monitoring
 from tamperlens.server.rendering import SESSION_COOKIE, csrf_token, wants_page
-from tamperlens.store import accounts, sessions
-from tamperlens.store.accounts import Account
-from tamperlens.store.database import Store
+from tamperlens.store.accounts import sessions, users
+from tamperlens.store.accounts.users import Account
+from tamperlens.store.db.database import Store
 
 PUBLIC_PATHS = frozenset({"/healthz", "/sign-in", "/static/style.css", "/static/icon.svg"})
 # For all but uploads. The longest note, with every character escaped, fits.
@@ -89,7 +89,7 @@ class AccessMiddleware:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
             with self.store.read() as connection:
-                return accounts.of_token(connection, token.strip())
+                return users.of_token(connection, token.strip())
         if key := request.cookies.get(SESSION_COOKIE):
             request.state.session = key
             with self.store.read() as connection:

@@ -10,8 +10,9 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from tamperlens.server.context import Context, require
-from tamperlens.store import queue_status, webhooks
-from tamperlens.store.database import Store
+from tamperlens.store.accounts import webhooks
+from tamperlens.store.db.database import Store
+from tamperlens.store.jobs import queue_status
 
 log = logging.getLogger(__name__)
 router = APIRouter(tags=["monitoring"])

@@ -11,7 +11,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 
 from tamperlens.services.reports import wording
-from tamperlens.store.accounts import hash_secret
+from tamperlens.store.accounts.users import hash_secret
 
 SESSION_COOKIE = "tamperlens_session"
 

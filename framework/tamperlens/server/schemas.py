@@ -11,9 +11,10 @@ from fastapi.responses import JSONResponse
 
 from tamperlens.api.records import ExhibitRecord, FindingRecord, PageRecord, RelatedRecord, State
 from tamperlens.api.result import Verdict
-from tamperlens.store import case_list, reviews
-from tamperlens.store.reviews import Decision, Review
-from tamperlens.store.worklist import Listed
+from tamperlens.store.cases import case_list
+from tamperlens.store.cases.worklist import Listed
+from tamperlens.store.reviews import decisions
+from tamperlens.store.reviews.decisions import Decision, Review
 
 
 class Json(JSONResponse):
@@ -118,7 +119,7 @@ class Exhibit(Screening):
             reviews=[Decided.of(review) for review in listed.reviews],
             container=record.container,
             rescreening=listed.rescreening,
-            screening=reviews.screening_tag(record),
+            screening=decisions.screening_tag(record),
         )
 
 

@@ -15,10 +15,10 @@ from fastapi import HTTPException, UploadFile
 from tamperlens.api.errors import Unreadable, WrongCall
 from tamperlens.api.limits import Limits
 from tamperlens.config.settings import Settings
+from tamperlens.filestore.files import StorageFault
 from tamperlens.formats import zip as zip_format
-from tamperlens.store.database import Store
-from tamperlens.store.deposits import Deposit
-from tamperlens.store.files import StorageFault
+from tamperlens.store.db.database import Store
+from tamperlens.store.files.pending_writes import Deposit
 
 NAME_LENGTH = 1000
 # An upload is one transaction, so the files in its archives count too.

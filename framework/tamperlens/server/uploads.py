@@ -18,9 +18,9 @@ from tamperlens.api.errors import WrongCall
 from tamperlens.config.hashing import digest
 from tamperlens.config.plans import BULK, INTERACTIVE, Plan, Request
 from tamperlens.server.upload_files import MOST_FILES, SPOOL_BYTES, Received, deposited, receive
-from tamperlens.store import case_list, intake
-from tamperlens.store.accounts import Account
-from tamperlens.store.database import Store
+from tamperlens.store.accounts.users import Account
+from tamperlens.store.cases import case_list, intake
+from tamperlens.store.db.database import Store
 
 MULTIPART = "multipart/form-data"
 METADATA_LENGTH = 16_384

@@ -17,10 +17,12 @@ from functools import partial
 from pathlib import Path
 
 from tamperlens.api.errors import TamperlensError, WrongCall
-from tamperlens.store import holdings, privacy, snapshots
-from tamperlens.store.database import DATABASE_FILE, Store, chunks
-from tamperlens.store.deposits import Deposit
-from tamperlens.store.files import Files, StorageFault
+from tamperlens.filestore import privacy
+from tamperlens.filestore.files import Files, StorageFault
+from tamperlens.store import snapshots
+from tamperlens.store.db.database import DATABASE_FILE, Store, chunks
+from tamperlens.store.files import references
+from tamperlens.store.files.pending_writes import Deposit
 
 _DATABASE = "database.sqlite"
 _UNFINISHED_DATABASE = "database.partial"
@@ -44,7 +46,7 @@ class Copied:
 
 def back_up(store: Store, folder: Path, progress: Progress = lambda done, total: None) -> Copied:
     """Makes a backup in a new or empty folder, or brings an earlier backup of this installation up to date."""
-    holdings.check_mounted(store)
+    references.check_mounted(store)
     _check_destination(store, folder)
     privacy.make_folder(folder)
     snapshot = folder / _UNFINISHED_DATABASE
@@ -131,7 +133,7 @@ def _copy_out(store: Store, folder: Path, named: dict[str, set[str]], progress: 
             copy = partial(_copy_file, source, _collection(folder, source.name))
             for hashes in chunks(sorted(named[source.name])):
                 for sha256, error in zip(hashes, threads.map(copy, hashes), strict=True):
-                    if error and holdings.is_lost(store, source, sha256):
+                    if error and references.is_lost(store, source, sha256):
                         faults.append(f"The file {sha256} is not in the backup: {error}")
                     elif error:
                         erased = True

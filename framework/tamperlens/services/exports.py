@@ -15,9 +15,10 @@ import numpy as np
 from tamperlens.api.errors import WrongCall
 from tamperlens.api.records import ExhibitRecord, FindingRecord
 from tamperlens.config import settings as configuration
-from tamperlens.store import arrays, reading, summaries
-from tamperlens.store.database import Store
-from tamperlens.store.summaries import OUTCOMES, CaseSummary
+from tamperlens.store.cases import summaries
+from tamperlens.store.cases.summaries import OUTCOMES, CaseSummary
+from tamperlens.store.db.database import Store
+from tamperlens.store.results import arrays, reading
 
 COLUMNS = (
     *("file", "case", "sha256", "kind", "family", "verdict", "score", "findings", "analyzers", "error"),

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from tamperlens.api.errors import TamperlensError, WrongCall
+from tamperlens.api.errors import Missing, TamperlensError, WrongCall
 from tamperlens.api.model import Model
 from tamperlens.config import plans
 from tamperlens.config.hashing import digest
@@ -16,10 +16,9 @@ from tamperlens.sandbox import Sandbox
 from tamperlens.services import training
 from tamperlens.services.examples import on_disk
 from tamperlens.services.training import Chosen, Learnt
-from tamperlens.store import model_versions
-from tamperlens.store.database import Store
-from tamperlens.store.deposits import Deposit
-from tamperlens.store.review_schema import Missing
+from tamperlens.store.db.database import Store
+from tamperlens.store.files.pending_writes import Deposit
+from tamperlens.store.models import model_versions
 
 FAMILY_LENGTH = 100
 # A fit may be silent for far longer than the analysis of a page.

@@ -23,7 +23,7 @@ from tamperlens.sandbox import Sandbox, warm_sandboxes
 
 if TYPE_CHECKING:
     from tamperlens.api.records import ExhibitRecord
-    from tamperlens.store.database import Store
+    from tamperlens.store.db.database import Store
 
 # Results come in the order of the files; work runs at most this far ahead of the first that is unfinished.
 _AHEAD = 256
@@ -78,7 +78,7 @@ def scan(
         # The first child starts up while this process loads the store.
         sandboxes[0].start(_warm_up)
         from tamperlens.services.ingest.submission import Submission, default_reference
-        from tamperlens.store.database import Store
+        from tamperlens.store.db.database import Store
 
         with Store(settings) as store:
             request = Request([analyzer] if isinstance(analyzer, str) else analyzer, family, kind)
@@ -98,9 +98,10 @@ def with_maps(store: Store, records: Iterable[ExhibitRecord], folder: Path) -> I
 
     A page with evidence on it is also written as a picture with its marks, whose name ends in `-marked.png`.
     """
+    from tamperlens.screening import heatmaps
     from tamperlens.services.previews import evidence
     from tamperlens.services.previews.renderer import PreviewRenderer
-    from tamperlens.store import arrays, heatmaps
+    from tamperlens.store.results import arrays
 
     folder.mkdir(parents=True, exist_ok=True)
     with PreviewRenderer(store) as renderer:
@@ -120,19 +121,20 @@ def with_maps(store: Store, records: Iterable[ExhibitRecord], folder: Path) -> I
 
 
 def _warm_up() -> None:
-    import_module("tamperlens.queue.steps").installed()
+    import_module("tamperlens.screening.steps").installed()
 
 
 def work(store: Store, ids: Sequence[int], sandboxes: Sequence[Sandbox]) -> Generator[ExhibitRecord]:
     """Runs these jobs, and yields their records in this order. A container's attachments come just before it."""
-    from tamperlens.queue import dispatch
+    from tamperlens.queue import serving
     from tamperlens.queue.worker import Worker
-    from tamperlens.store import job_tracking, reading
+    from tamperlens.store.jobs import job_tracking
+    from tamperlens.store.results import reading
 
     pending, window, settled = deque(ids), list(ids[:_AHEAD]), threading.Event()
     unpacked: set[int] = set()
     worker = Worker(store, len(sandboxes), among=lambda: window, sandboxes=sandboxes, on_settled=settled.set)
-    with dispatch.embedded(worker) as wake:
+    with serving.embedded(worker) as wake:
         while pending:
             settled.clear()
             window = list(islice(pending, _AHEAD))

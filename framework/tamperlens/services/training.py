@@ -13,8 +13,8 @@ from tamperlens.api.errors import WrongCall
 from tamperlens.api.limits import Limits
 from tamperlens.api.model import Model
 from tamperlens.config.registry import installed
+from tamperlens.filestore.files import Files
 from tamperlens.services.examples import Examples
-from tamperlens.store.files import Files
 
 Chosen = tuple[str, Mapping[str, Any]]
 """An analyzer's name and settings."""

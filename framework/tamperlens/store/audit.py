@@ -15,8 +15,10 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from tamperlens.store.database import serialise
-from tamperlens.store.schema import audit, cases, storable
+from tamperlens.store.db.database import serialise
+from tamperlens.store.schema.audit import audit
+from tamperlens.store.schema.cases import cases
+from tamperlens.store.schema.common import storable
 
 GENESIS = "0" * 64
 

@@ -13,11 +13,20 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, exists, func, select
 
-from tamperlens.store import audit, case_state, deposits, fingerprints, holdings, sqlite_locks
-from tamperlens.store.database import Store, chunks, serialise
-from tamperlens.store.files import StorageFault
-from tamperlens.store.review_schema import Missing, previews, reviews
-from tamperlens.store.schema import attachments, cases, enrolled, exhibits, jobs, models, now, results
+from tamperlens.api.errors import Missing
+from tamperlens.filestore.files import StorageFault
+from tamperlens.store import audit
+from tamperlens.store.db import sqlite_locks
+from tamperlens.store.db.database import Store, chunks, serialise
+from tamperlens.store.files import pending_writes, references
+from tamperlens.store.jobs import case_state
+from tamperlens.store.links import fingerprints
+from tamperlens.store.schema.cases import attachments, cases, exhibits
+from tamperlens.store.schema.common import now
+from tamperlens.store.schema.jobs import jobs
+from tamperlens.store.schema.models import enrolled, models
+from tamperlens.store.schema.results import previews, results
+from tamperlens.store.schema.reviews import reviews
 
 _SECONDS_PER_DAY = 86_400
 _EXHIBITS = select(*exhibits.c["id", "case_id", "sha256"])
@@ -43,7 +52,7 @@ def erase_cases(store: Store, actor: str, which: ColumnElement[bool]) -> int:
             with store.write() as connection:
                 serialise(connection)
                 query = select(cases.c.id, cases.c.public_id).where(which, cases.c.id >= first).order_by(cases.c.id)
-                chosen = dict(connection.execute(query.limit(holdings.FILES_PER_TRANSACTION)).all())
+                chosen = dict(connection.execute(query.limit(references.FILES_PER_TRANSACTION)).all())
                 if not chosen:
                     return count
                 first = min(chosen)
@@ -58,7 +67,7 @@ def erase_enrolled_pages(store: Store, actor: str, family: str) -> int:
         if not family or not versions:
             raise Missing(f"No family is called {family!r}.")
         connection.execute(models.update().where(models.c.family == family).values(personal=None))
-        holdings.remove_unneeded(connection, store.models, {*filter(None, versions)})
+        references.remove_unneeded(connection, store.models, {*filter(None, versions)})
         pages = {*connection.scalars(enrolled.delete().where(enrolled.c.family == family).returning(enrolled.c.sha256))}
         _remove_files(store, connection, pages)
         audit.record(connection, actor, "family.erased", family, files=len(pages))
@@ -72,8 +81,8 @@ def erasing(store: Store) -> Iterator[None]:
     Raises:
         StorageFault: The file storage is not mounted, or a reader keeps the erased rows in SQLite's files.
     """
-    holdings.check_mounted(store)
-    deposits.remove_abandoned(store)
+    references.check_mounted(store)
+    pending_writes.remove_abandoned(store)
     yield
     if store.shared:
         return
@@ -125,7 +134,7 @@ def _has_weight(connection: Connection, exhibit_ids: Sequence[int]) -> bool:
 
 def _erase_part_of_cases(store: Store, connection: Connection, actor: str, public_ids: dict[int, str]) -> int:
     """Erases one transaction's worth of exhibits, and the cases that this leaves empty. Counts those cases."""
-    query = _EXHIBITS.where(exhibits.c.case_id.in_(public_ids)).limit(holdings.FILES_PER_TRANSACTION)
+    query = _EXHIBITS.where(exhibits.c.case_id.in_(public_ids)).limit(references.FILES_PER_TRANSACTION)
     batch = connection.execute(query).all()
     _delete_exhibits(connection, batch)
     _remove_files(store, connection, {exhibit.sha256 for exhibit in batch if exhibit.sha256})
@@ -159,4 +168,4 @@ def _delete_exhibits(connection: Connection, batch: Sequence[Row[Any]]) -> None:
 def _remove_files(store: Store, connection: Connection, hashes: set[str]) -> None:
     for some in chunks(hashes):
         connection.execute(previews.delete().where(previews.c.sha256.in_(some)))
-    holdings.remove_unneeded(connection, store.exhibits, hashes)
+    references.remove_unneeded(connection, store.exhibits, hashes)

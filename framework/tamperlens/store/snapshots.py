@@ -12,11 +12,13 @@ from sqlalchemy import JSON, URL, Connection, NullPool, Table, TableClause, colu
 
 import tamperlens_migrations
 from tamperlens.api.errors import TamperlensError, WrongCall
-from tamperlens.store import holdings, privacy
-from tamperlens.store.all_tables import metadata
-from tamperlens.store.database import Store
-from tamperlens.store.schema import audit, workers
-from tamperlens.store.storage_schema import deposited_files, deposits, installation
+from tamperlens.filestore import privacy
+from tamperlens.store.db.database import Store
+from tamperlens.store.files import references
+from tamperlens.store.schema.audit import audit
+from tamperlens.store.schema.common import metadata
+from tamperlens.store.schema.jobs import workers
+from tamperlens.store.schema.storage import deposited_files, deposits, installation
 
 # These describe running processes and the file storage, which a restored installation has of its own.
 _NOT_COPIED = {installation, deposits, deposited_files, workers}
@@ -75,7 +77,7 @@ def named_files(path: Path) -> dict[str, set[str]]:
     with _opened(path) as connection:
         return {
             collection: {sha256 for naming in columns for sha256 in connection.scalars(select(naming)) if sha256}
-            for collection, columns in holdings.NAMING_COLUMNS.items()
+            for collection, columns in references.NAMING_COLUMNS.items()
         }
 
 

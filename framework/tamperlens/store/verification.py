@@ -8,12 +8,15 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, exists, select
 
-from tamperlens.store import holdings, reviews, strays
+from tamperlens.filestore.files import Files, StorageFault
 from tamperlens.store.audit import GENESIS, seal
-from tamperlens.store.database import Store, pages
-from tamperlens.store.files import Files, StorageFault
-from tamperlens.store.review_schema import reviews as reviews_table
-from tamperlens.store.schema import audit, cases, exhibits, jobs
+from tamperlens.store.db.database import Store, pages
+from tamperlens.store.files import orphans, references
+from tamperlens.store.reviews import decisions
+from tamperlens.store.schema.audit import audit
+from tamperlens.store.schema.cases import cases, exhibits
+from tamperlens.store.schema.jobs import jobs
+from tamperlens.store.schema.reviews import reviews as reviews_table
 
 _Holding = tuple[str, str, str]
 """A case's public id, what it holds (a file or a decision), and the hash or seal of that."""
@@ -42,7 +45,7 @@ class Verification:
             if first := self._differences(batch):
                 yield from sorted(first & self._differences(batch))
         for files in (self.store.exhibits, self.store.models):
-            for column, what in holdings.NAMING_COLUMNS[files.name].items():
+            for column, what in references.NAMING_COLUMNS[files.name].items():
                 yield from self._files(files, column, what)
         yield from self._strays()
 
@@ -99,11 +102,11 @@ class Verification:
                     with files.local(sha256):
                         self.files += 1
                 except StorageFault as error:
-                    if holdings.is_lost(self.store, files, sha256):
+                    if references.is_lost(self.store, files, sha256):
                         yield f"The {what} {sha256}: {error}"
 
     def _strays(self) -> Iterator[str]:
-        for place in strays.find(self.store):
+        for place in orphans.find(self.store):
             yield f"The stray file {place} belongs to no case or model. `tamperlens erase --strays` removes it."
 
 
@@ -115,4 +118,4 @@ def _held(connection: Connection, names: dict[int, str]) -> set[_Holding]:
     said = reviews_table.c
     query = select(exhibits.c.case_id, said.salt, exhibits.c.public_id, *said["reviewer", "decision", "note"])
     decided = connection.execute(query.join_from(reviews_table, jobs).join(exhibits).where(chosen))
-    return held | {(names[case], "a decision", reviews.seal(*review)) for case, *review in decided}
+    return held | {(names[case], "a decision", decisions.seal(*review)) for case, *review in decided}

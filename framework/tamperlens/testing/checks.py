@@ -18,7 +18,7 @@ from tamperlens.api.model import Model
 from tamperlens.api.page import Page
 from tamperlens.api.result import Result
 from tamperlens.config.registry import contract_fault
-from tamperlens.queue.collector import validate
+from tamperlens.screening.collector import validate
 from tamperlens.testing.running import analyze_pages
 from tamperlens.testing.samples import in_a_file, odd_pages, sample_page
 

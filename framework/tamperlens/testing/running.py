@@ -11,7 +11,7 @@ from tamperlens.api.comparison import Candidate
 from tamperlens.api.page import Page
 from tamperlens.api.result import Result
 from tamperlens.config.registry import installed
-from tamperlens.queue.collector import by_page
+from tamperlens.screening.collector import by_page
 
 
 def analyze_file(analyzer: Analyzer, path: str | Path) -> list[Result]:

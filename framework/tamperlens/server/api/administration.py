@@ -9,8 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from tamperlens.server import schemas
 from tamperlens.server.context import Admin, Context
 from tamperlens.server.schemas import Json
-from tamperlens.store import accounts, audit_log, erasure, webhooks
-from tamperlens.store.accounts import Role
+from tamperlens.store import erasure
+from tamperlens.store.accounts import audit_log, users, webhooks
+from tamperlens.store.accounts.users import Role
 
 router = APIRouter(tags=["administration"])
 
@@ -59,46 +60,44 @@ class Token:
     created_at: str
 
 
-@router.get("/users", response_model=list[accounts.Account])
+@router.get("/users", response_model=list[users.Account])
 def list_users(context: Context, account: Admin) -> Json:
     with context.store.read() as connection:
-        return Json(accounts.list_users(connection))
+        return Json(users.list_users(connection))
 
 
-@router.post("/users", status_code=201, response_model=accounts.Account)
+@router.post("/users", status_code=201, response_model=users.Account)
 def add_user(context: Context, account: Admin, user: NewUser) -> Json:
-    return Json(accounts.add_user(context.store, user.name, user.role, user.password, account.name), 201)
+    return Json(users.add_user(context.store, user.name, user.role, user.password, account.name), 201)
 
 
 @router.patch("/users/{name}", status_code=204)
 def change_user(context: Context, account: Admin, name: str, change: UserChange) -> None:
     """A new password signs the user out everywhere, and lifts a lock-out. The last admin keeps that role."""
-    accounts.change_user(context.store, name, account.name, role=change.role, password=change.password)
+    users.change_user(context.store, name, account.name, role=change.role, password=change.password)
 
 
 @router.delete("/users/{name}", status_code=204)
 def remove_user(context: Context, account: Admin, name: str) -> None:
     """Also removes the tokens and webhooks of that name. A later user of the name gets none of the cases."""
-    accounts.remove_user(context.store, name, account.name)
+    users.remove_user(context.store, name, account.name)
 
 
 @router.get("/tokens", response_model=list[Token])
 def list_tokens(context: Context, account: Admin) -> Json:
     with context.store.read() as connection:
-        return Json(
-            [Token(t.id, t.name, t.role, schemas.instant(t.created_at)) for t in accounts.list_tokens(connection)]
-        )
+        return Json([Token(t.id, t.name, t.role, schemas.instant(t.created_at)) for t in users.list_tokens(connection)])
 
 
 @router.post("/tokens", status_code=201, response_model=Issued)
 def create_token(context: Context, account: Admin, token: NewToken) -> Json:
     """Tokens of one name own the same cases, so a token can be replaced."""
-    return Json(Issued(*accounts.create_token(context.store, token.name, token.role, account.name)), 201)
+    return Json(Issued(*users.create_token(context.store, token.name, token.role, account.name)), 201)
 
 
 @router.delete("/tokens/{id}", status_code=204)
 def revoke_token(context: Context, account: Admin, id: str) -> None:
-    accounts.revoke_tokens(context.store, id, account.name)
+    users.revoke_tokens(context.store, id, account.name)
 
 
 @router.get("/webhooks", response_model=list[webhooks.Webhook])

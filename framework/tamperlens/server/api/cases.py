@@ -13,9 +13,12 @@ from tamperlens.server.rendering import as_download
 from tamperlens.server.schemas import Json
 from tamperlens.server.uploads import MULTIPART
 from tamperlens.services import reports
-from tamperlens.store import audit_log, case_list, erasure, reading, worklist
-from tamperlens.store.accounts import Account
-from tamperlens.store.intake import check_family
+from tamperlens.store import erasure
+from tamperlens.store.accounts import audit_log
+from tamperlens.store.accounts.users import Account
+from tamperlens.store.cases import case_list, worklist
+from tamperlens.store.cases.intake import check_family
+from tamperlens.store.results import reading
 
 router = APIRouter(prefix="/cases", tags=["cases"])
 upload_router = APIRouter(prefix="/cases", tags=["cases"], route_class=uploads.UploadRoute)

@@ -8,7 +8,9 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field
 
+from tamperlens.api.errors import Missing
 from tamperlens.api.records import PageRecord
+from tamperlens.screening import heatmaps
 from tamperlens.server import schemas
 from tamperlens.server.api.cases import Rerouting, screen_again
 from tamperlens.server.context import LIMIT_DRAWING, Anyone, AppContext, Context, Reviewer
@@ -16,10 +18,12 @@ from tamperlens.server.rendering import as_download
 from tamperlens.server.schemas import Json
 from tamperlens.services.previews import cutouts, drawing, tags
 from tamperlens.services.previews.renderer import SIDES, Size
-from tamperlens.store import arrays, audit_log, heatmaps, reading, reviews, worklist
-from tamperlens.store.accounts import Account
-from tamperlens.store.review_schema import Missing
-from tamperlens.store.worklist import Listed
+from tamperlens.store.accounts import audit_log
+from tamperlens.store.accounts.users import Account
+from tamperlens.store.cases import worklist
+from tamperlens.store.cases.worklist import Listed
+from tamperlens.store.results import arrays, reading
+from tamperlens.store.reviews import decisions
 
 router = APIRouter(prefix="/exhibits", tags=["exhibits"])
 
@@ -37,7 +41,7 @@ class NewReview(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    decision: reviews.Decision
+    decision: decisions.Decision
     note: str = Field("", max_length=NOTE_LENGTH)
     screening: str | None = Field(None, description="The exhibit's `screening` as you saw it. 409 if it has changed.")
     replaces: str | None = Field(
@@ -169,7 +173,7 @@ def _check_ran(listed: Listed, analyzer: str) -> None:
 def record_decision(context: Context, account: Reviewer, id: str, review: NewReview) -> Json:
     """The decision is kept beside the verdict, and replaces neither it nor earlier decisions. A repeat adds nothing."""
     visible_exhibit(context, account, id, None)
-    made = reviews.decide(context.store, id, account.name, **review.model_dump())
+    made = decisions.decide(context.store, id, account.name, **review.model_dump())
     return Json(schemas.Decided.of(made), 201)
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Form, Request, Response
 from pydantic import Field
 
-from tamperlens.api.errors import WrongCall
+from tamperlens.api.errors import Missing, WrongCall
 from tamperlens.server import schemas, uploads
 from tamperlens.server.context import LIMIT_DRAWING, Admin, Anyone, Context, Reviewer, disconnected
 from tamperlens.server.schemas import Json
@@ -16,8 +16,9 @@ from tamperlens.server.uploads import MULTIPART
 from tamperlens.services import models
 from tamperlens.services.previews.renderer import Size
 from tamperlens.services.training import Learnt
-from tamperlens.store import audit_log, erasure, model_versions
-from tamperlens.store.review_schema import Missing
+from tamperlens.store import erasure
+from tamperlens.store.accounts import audit_log
+from tamperlens.store.models import model_versions
 
 router = APIRouter(tags=["families and models"])
 upload_router = APIRouter(tags=router.tags, route_class=uploads.UploadRoute)

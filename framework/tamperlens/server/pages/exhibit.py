@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
+from tamperlens.api.errors import Missing
 from tamperlens.api.records import PageRecord
 from tamperlens.server.api.exhibits import NOTE_LENGTH, page_of, visible_exhibit
 from tamperlens.server.context import LIMIT_DRAWING, Anyone, AppContext, Context, Reviewer
@@ -15,10 +16,13 @@ from tamperlens.services.previews import places
 from tamperlens.services.previews.evidence import Evidence
 from tamperlens.services.previews.tags import Capture
 from tamperlens.services.reports import contents
-from tamperlens.store import audit_log, model_versions, open_exhibits, reading, reviews, worklist
-from tamperlens.store.accounts import Account
-from tamperlens.store.review_schema import Missing
-from tamperlens.store.worklist import Listed
+from tamperlens.store.accounts import audit_log
+from tamperlens.store.accounts.users import Account
+from tamperlens.store.cases import worklist
+from tamperlens.store.cases.worklist import Listed
+from tamperlens.store.models import model_versions
+from tamperlens.store.results import reading
+from tamperlens.store.reviews import decisions, open_exhibits
 
 router = APIRouter(prefix="/exhibits/{id}", include_in_schema=False)
 
@@ -49,7 +53,7 @@ def exhibit_page(
         listed=listed,
         record=record,
         evidence=evidence,
-        screening=reviews.screening_tag(record),
+        screening=decisions.screening_tag(record),
         colleague=open_exhibits.claim(context.store, id, account.name) if account.may("reviewer") else None,
         methods={result.analyzer: contents.method(result.analyzer, []) for result in record.results},
         earlier=earlier,
@@ -94,8 +98,8 @@ def renew_presence(context: Context, account: Reviewer, id: str) -> Json:
     return Json(
         {
             "colleague": open_exhibits.claim(context.store, id, account.name),
-            "screening": reviews.screening_tag(listed.record),
-            "standing": listed.review.id if listed.review else reviews.NO_DECISION,
+            "screening": decisions.screening_tag(listed.record),
+            "standing": listed.review.id if listed.review else decisions.NO_DECISION,
         }
     )
 

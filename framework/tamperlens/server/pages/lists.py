@@ -9,9 +9,12 @@ from tamperlens.server.context import LIMIT_DRAWING, Anyone, AppContext, Context
 from tamperlens.server.pages.parameters import ChosenFilters, Cursor, kinds, query_string
 from tamperlens.server.rendering import page
 from tamperlens.services.reports import contents
-from tamperlens.store import audit_log, case_list, model_versions, open_exhibits, worklist
-from tamperlens.store.accounts import Account
-from tamperlens.store.worklist import Filters
+from tamperlens.store.accounts import audit_log
+from tamperlens.store.accounts.users import Account
+from tamperlens.store.cases import case_list, worklist
+from tamperlens.store.cases.worklist import Filters
+from tamperlens.store.models import model_versions
+from tamperlens.store.reviews import open_exhibits
 
 router = APIRouter(include_in_schema=False)
 

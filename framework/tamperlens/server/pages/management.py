@@ -5,12 +5,15 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
+from tamperlens.api.errors import Missing
 from tamperlens.server import api_reference
 from tamperlens.server.api.cases import visible_case
 from tamperlens.server.context import Admin, Anyone, Context, Reviewer, require
 from tamperlens.server.rendering import page
-from tamperlens.store import accounts, audit_log, case_list, model_versions, queue_status, webhooks
-from tamperlens.store.review_schema import Missing
+from tamperlens.store.accounts import audit_log, users, webhooks
+from tamperlens.store.cases import case_list
+from tamperlens.store.jobs import queue_status
+from tamperlens.store.models import model_versions
 
 router = APIRouter(include_in_schema=False)
 
@@ -49,18 +52,18 @@ def queue_page(context: Context, account: Reviewer, request: Request) -> Respons
 @router.get("/admin")
 def admin_page(context: Context, account: Admin, request: Request) -> Response:
     with context.store.read() as connection:
-        users, tokens = accounts.list_users(connection), accounts.list_tokens(connection)
+        listed, tokens = users.list_users(connection), users.list_tokens(connection)
         hooks, backlogs = webhooks.listing(connection), webhooks.backlogs(connection)
     return page(
         request,
         "admin.html",
-        users=users,
+        users=listed,
         tokens=tokens,
         hooks=hooks,
         token_counts=Counter(token.name for token in tokens),
         hook_counts=Counter(hook.submitter for hook in hooks),
         failures={backlog.listener: backlog.error for backlog in backlogs},
-        roles=accounts.ROLES,
+        roles=users.ROLES,
     )
 
 
@@ -87,7 +90,7 @@ def audit_page(
 @router.get("/account")
 def account_page(context: Context, account: Anyone, request: Request) -> Response:
     with context.store.read() as connection:
-        has_password = any(user.name == account.name for user in accounts.list_users(connection))
+        has_password = any(user.name == account.name for user in users.list_users(connection))
     return page(request, "account.html", has_password=has_password)
 
 

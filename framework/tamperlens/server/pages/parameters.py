@@ -8,8 +8,8 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 
 from tamperlens.config.registry import installed
-from tamperlens.store import worklist
-from tamperlens.store.worklist import Filters
+from tamperlens.store.cases import worklist
+from tamperlens.store.cases.worklist import Filters
 
 
 async def _filters(request: Request) -> Filters:

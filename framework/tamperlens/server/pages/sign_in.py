@@ -10,7 +10,8 @@ from fastapi.responses import RedirectResponse
 
 from tamperlens.server.context import Anyone, Context
 from tamperlens.server.rendering import SESSION_COOKIE, page
-from tamperlens.store import accounts, open_exhibits, sessions
+from tamperlens.store.accounts import sessions, users
+from tamperlens.store.reviews import open_exhibits
 
 router = APIRouter(include_in_schema=False)
 
@@ -78,4 +79,4 @@ def change_own_password(context: Context, account: Anyone, request: Request, old
     """Checking the old one counts as signing in, so a session left open is no way to guess it."""
     if sessions.sign_in(context.store, account.name, old, _address(request)) is None:
         raise HTTPException(403, "The present password is wrong.")
-    accounts.change_user(context.store, account.name, account.name, password=new)
+    users.change_user(context.store, account.name, account.name, password=new)

@@ -19,16 +19,19 @@ from tamperlens.api.limits import Limits
 from tamperlens.api.records import ExhibitRecord
 from tamperlens.config.plans import Request
 from tamperlens.config.registry import installed
-from tamperlens.queue.loading import load_model
 from tamperlens.sandbox import doing, warm_sandboxes
+from tamperlens.screening import heatmaps
+from tamperlens.screening.loading import load_model
 from tamperlens.services import header_baseline, models, scan
 from tamperlens.services.evaluation import figures
 from tamperlens.services.evaluation.figures import Figure
 from tamperlens.services.examples import on_disk
 from tamperlens.services.ingest.sources import Source, opener
 from tamperlens.services.ingest.submission import Submission
-from tamperlens.store import arrays, audit, heatmaps, model_versions
-from tamperlens.store.database import Store
+from tamperlens.store import audit
+from tamperlens.store.db.database import Store
+from tamperlens.store.models import model_versions
+from tamperlens.store.results import arrays
 
 _EDIT = re.compile(r"-([a-z]+)$")
 

@@ -13,15 +13,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tamperlens.config.hashing import digest
+from tamperlens.filestore.files import CHUNK_BYTES, Files, StorageFault
 from tamperlens.formats.zip import is_clutter
 from tamperlens.services.ingest import sources
 from tamperlens.services.ingest.open_files import being_written
 from tamperlens.services.ingest.sources import Source
 from tamperlens.services.ingest.submission import ReadFile, Submission
-from tamperlens.store import origins, watched
-from tamperlens.store.database import Connection
-from tamperlens.store.files import CHUNK_BYTES, Files, StorageFault
-from tamperlens.store.intake import Admitted
+from tamperlens.store.cases import origins, watched
+from tamperlens.store.cases.intake import Admitted
+from tamperlens.store.db.database import Connection
 
 # What browsers, FTP clients and rsync call a file until it is whole.
 _UNFINISHED_ENDINGS = (".part", ".partial", ".filepart", ".tmp", ".crdownload", "~")

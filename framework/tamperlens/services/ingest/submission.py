@@ -19,11 +19,13 @@ from tamperlens.config.plans import INTERACTIVE, Plan, Request
 from tamperlens.formats import zip as zip_format
 from tamperlens.services.ingest import manifest, sources
 from tamperlens.services.ingest.sources import Source
-from tamperlens.store import audit, deposits, erasure, intake, origins
-from tamperlens.store.database import Connection, Store
-from tamperlens.store.deposits import Deposit
-from tamperlens.store.intake import Admitted, Item
-from tamperlens.store.schema import storable
+from tamperlens.store import audit, erasure
+from tamperlens.store.cases import intake, origins
+from tamperlens.store.cases.intake import Admitted, Item
+from tamperlens.store.db.database import Connection, Store
+from tamperlens.store.files import pending_writes
+from tamperlens.store.files.pending_writes import Deposit
+from tamperlens.store.schema.common import storable
 
 log = logging.getLogger(__name__)
 
@@ -110,7 +112,7 @@ class Submission:
             threads.shutdown(cancel_futures=True)
             for batch in started:
                 batch.deposit.close()
-        deposits.remove_abandoned(self.store)
+        pending_writes.remove_abandoned(self.store)
 
     def admit(self, connection: Connection, files: Sequence[ReadFile], replaced: Iterable[int] = ()) -> list[Admitted]:
         """Opens the cases and jobs of stored files. An earlier failure to read one of them leaves its case.

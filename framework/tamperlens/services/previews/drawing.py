@@ -12,10 +12,10 @@ from PIL import Image, ImageDraw, ImageFont
 from tamperlens import formats
 from tamperlens.api.limits import Limits
 from tamperlens.config.registry import installed
+from tamperlens.filestore.files import Files
+from tamperlens.screening.heatmaps import MARKED
 from tamperlens.services.previews.cutouts import Cutout
 from tamperlens.services.previews.places import Mark
-from tamperlens.store.files import Files
-from tamperlens.store.heatmaps import MARKED
 
 RED, AMBER, BLUE, WHITE = (225, 29, 72), (251, 191, 36), (29, 78, 216), (255, 255, 255)
 # Fills the part of an aligned picture that the other file does not show.

@@ -12,9 +12,10 @@ from tamperlens.services.previews import cutouts, drawing, places
 from tamperlens.services.previews.cutouts import Captioned, Cutout
 from tamperlens.services.previews.places import Place
 from tamperlens.services.previews.renderer import SIDES, PreviewRenderer
-from tamperlens.store import arrays, worklist
-from tamperlens.store.database import Store
-from tamperlens.store.worklist import Listed
+from tamperlens.store.cases import worklist
+from tamperlens.store.cases.worklist import Listed
+from tamperlens.store.db.database import Store
+from tamperlens.store.results import arrays
 
 # Further related exhibits are named, but not drawn.
 MOST_RELATED = 25

@@ -8,12 +8,12 @@ from typing import Any, Literal, Self, TypeVar
 from weakref import WeakValueDictionary
 
 from tamperlens.api.errors import TamperlensError
+from tamperlens.filestore.files import StorageFault
 from tamperlens.sandbox import Sandbox, SandboxPool, doing
 from tamperlens.services.previews import drawing, tags
 from tamperlens.services.previews.cutouts import Cutout
-from tamperlens.store import preview_cache
-from tamperlens.store.database import Store
-from tamperlens.store.files import StorageFault
+from tamperlens.store.db.database import Store
+from tamperlens.store.results import preview_cache
 
 T = TypeVar("T")
 

@@ -10,16 +10,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import metadata
 
-from tamperlens.api.errors import TamperlensError, WrongCall
+from tamperlens.api.errors import Missing, TamperlensError, WrongCall
 from tamperlens.api.records import PageRecord
 from tamperlens.config.registry import installed
 from tamperlens.services.previews import cutouts, drawing, evidence, places
 from tamperlens.services.previews.evidence import Counterpart, Evidence
 from tamperlens.services.previews.renderer import PreviewRenderer
 from tamperlens.services.previews.tags import Capture
-from tamperlens.store import audit_log, case_list, worklist
-from tamperlens.store.review_schema import Missing
-from tamperlens.store.worklist import Listed
+from tamperlens.store.accounts import audit_log
+from tamperlens.store.cases import case_list, worklist
+from tamperlens.store.cases.worklist import Listed
 
 # As many as one upload may hold. Past that, nobody reads a report, and the CSV export serves better.
 MOST_FILES = 1000

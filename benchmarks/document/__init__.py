@@ -1,0 +1,1 @@
+"""Measures `document` and `colour-svm`."""

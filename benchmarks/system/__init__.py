@@ -1,0 +1,1 @@
+"""Measures the formats, routing, the queue and the server."""

@@ -1,0 +1,1 @@
+"""The file storage. Sandboxes read it too, so it knows no database."""

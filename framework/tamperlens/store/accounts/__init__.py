@@ -1,0 +1,1 @@
+"""Users, tokens, sessions and webhooks, and the record of what they did."""

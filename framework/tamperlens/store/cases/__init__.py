@@ -1,0 +1,1 @@
+"""Takes in cases, and finds and lists them."""

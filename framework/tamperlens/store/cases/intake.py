@@ -1,0 +1,231 @@
+"""Writes case, exhibit and job in one transaction, once a file's bytes are safely stored."""
+
+from __future__ import annotations
+
+import uuid
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+from sqlalchemy import Connection, Row, func, select
+
+from tamperlens.api.errors import WrongCall
+from tamperlens.config.hashing import digest
+from tamperlens.config.plans import Plan
+from tamperlens.store import audit
+from tamperlens.store.cases import origins
+from tamperlens.store.db.database import Store, serialise
+from tamperlens.store.jobs.job_control import Opening, open_jobs
+from tamperlens.store.models import model_versions
+from tamperlens.store.schema.cases import cases, exhibits
+from tamperlens.store.schema.common import storable
+from tamperlens.store.schema.jobs import jobs, plans
+
+LOCAL = "local"
+"""The owner of cases that came from the command line or from Python."""
+
+# PostgreSQL indexes at most 2,704 bytes.
+REFERENCE_LENGTH = 500
+
+
+@dataclass(frozen=True)
+class Item:
+    """A file whose bytes are stored under `sha256`, or else the `error` for which they could not be.
+
+    A file from this machine has a `location`: its path in the one spelling that all others share.
+    """
+
+    case_id: int
+    name: str
+    plan: Plan
+    sha256: str | None
+    size: int | None = None
+    error: str | None = None
+    location: str | None = None
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return origins.fingerprint(self.name, self.sha256)
+
+
+@dataclass(frozen=True)
+class Admitted:
+    """An item's job, which is not `new` if the case had the file already, and its exhibit's id."""
+
+    job: int
+    new: bool
+    name: str
+    error: str | None
+    exhibit: int
+
+
+def check_reference(reference: str) -> None:
+    if not reference.strip() or len(storable(reference)) > REFERENCE_LENGTH:
+        raise WrongCall(f"A case reference needs from 1 to {REFERENCE_LENGTH} characters.")
+
+
+def check_party(party: str | None) -> None:
+    if party is not None and (not party.strip() or len(storable(party)) > REFERENCE_LENGTH):
+        raise WrongCall(f"A party's id needs from 1 to {REFERENCE_LENGTH} characters.")
+
+
+def agreed_party(reference: str, known: str | None, named: str | None) -> str | None:
+    """A case's party once it is named again. It may gain one, but a different one is taken for a mistake."""
+    check_party(named)
+    if known is not None and named is not None and storable(known) != storable(named):
+        raise WrongCall(f"The case {reference} belongs to the party {known}, not to {named}. Use another case.")
+    return known or named
+
+
+def check_family(connection: Connection, family: str | None) -> None:
+    if family is not None and family not in (known := model_versions.families(connection)):
+        raise WrongCall(f"No family called {family!r} is enrolled. Enrolled: {', '.join(sorted(known)) or 'none'}.")
+
+
+def open_case(connection: Connection, reference: str, owner: str, **columns: Any) -> Row[Any]:
+    """Adds a case, and gives its `id` and `public_id`. Admit its files in the same transaction."""
+    check_reference(reference)
+    check_party(columns.get("party"))
+    row = {"public_id": uuid.uuid4().hex, "reference": reference, "owner": owner, "metadata": {}, **columns}
+    return connection.execute(cases.insert().returning(cases.c.id, cases.c.public_id), row).one()
+
+
+def set_party(connection: Connection, case_id: int, party: str | None) -> None:
+    """Gives a case its party, by the rule of `agreed_party`."""
+    case = connection.execute(select(cases.c.reference, cases.c.party).where(cases.c.id == case_id)).one()
+    if agreed_party(case.reference, case.party, party) != case.party:
+        connection.execute(cases.update().where(cases.c.id == case_id).values(party=party))
+
+
+def find_local_cases(connection: Connection, references: Iterable[str]) -> dict[str, Row[Any]]:
+    """The `id` and `party` of each local case that has one of these references."""
+    wanted = list(references)
+    # The concatenation keeps SQLite from choosing the index on `owner`, which all local cases share.
+    local = cases.c.owner + "" == LOCAL
+    query = select(*cases.c["id", "reference", "party"]).where(cases.c.reference.in_(wanted), local)
+    found = {case.reference: case for case in connection.execute(query)}
+    return {reference: found[storable(reference)] for reference in wanted if storable(reference) in found}
+
+
+def local_cases(connection: Connection, parties: Mapping[str, str | None]) -> dict[str, int]:
+    """The ids of the local cases with these references and parties, opening those that are new."""
+    serialise(connection)
+    found = find_local_cases(connection, parties)
+    for reference, case in found.items():
+        if parties[reference] not in (None, case.party):
+            set_party(connection, case.id, parties[reference])
+    return {
+        reference: (found.get(reference) or open_case(connection, reference, LOCAL, party=party)).id
+        for reference, party in parties.items()
+    }
+
+
+def admit(
+    store: Store,
+    connection: Connection,
+    items: Sequence[Item],
+    actor: str,
+    priority: int,
+    repeats: Literal["skip", "screen", "keep"] = "skip",
+) -> list[Admitted]:
+    """Makes each item an exhibit with a job.
+
+    Args:
+        repeats: What becomes of a file that its case has already. With "skip" it keeps a job that was asked for with
+            the same options, so that a submission can be repeated. With "screen" it keeps only such a job that is
+            still open. With "keep" it keeps its job whatever the options.
+    """
+    serialise(connection)
+    locations = [item.location and origins.location_hash(item.case_id, item.location) for item in items]
+    keys = _keys(connection, items, locations, rename=repeats == "screen")
+    unique: dict[tuple[int, str], Item] = {}
+    for key, item in zip(keys, items, strict=True):
+        unique.setdefault(key, item)
+    present = _present(connection, unique)
+    fresh = [item for key, item in unique.items() if key not in present]
+    exhibit_ids = {key: found[0].exhibit_id for key, found in present.items()} | _add_exhibits(connection, fresh)
+    kept = {key: job.id for key, found in present.items() for job in found if _answers(job, unique[key], repeats)}
+    opened = {key: item for key, item in unique.items() if key not in kept}
+    _record(connection, actor, opened.values())
+    openings = [Opening(exhibit_ids[key], i.case_id, i.plan, priority, i.error) for key, i in opened.items()]
+    job_ids = open_jobs(connection, openings)
+    origins.add(connection, {exhibit_ids[key]: place for key, place in zip(keys, locations, strict=True) if place})
+    admitted = []
+    for key, item in zip(keys, items, strict=True):
+        job, new = kept.get(key) or job_ids[exhibit_ids[key]], opened.pop(key, None) is not None
+        admitted.append(Admitted(job, new, item.name, item.error, exhibit_ids[key]))
+    return admitted
+
+
+def _keys(
+    connection: Connection, items: Sequence[Item], locations: Sequence[str | None], rename: bool
+) -> list[tuple[int, str]]:
+    """Each item's case and fingerprint. A file that came before by another spelling of its path keeps that one's.
+
+    Args:
+        rename: Give such a file's exhibit the new spelling, since `scan` reports each file as it was named.
+    """
+    earlier = {(row.location, row.sha256): row for row in origins.exhibits_at(connection, {*filter(None, locations)})}
+    fingerprints: dict[tuple[str, str | None], str] = {}
+    for item, location in zip(items, locations, strict=True):
+        if location and (location, item.sha256) not in fingerprints:
+            exhibit = earlier.get((location, item.sha256))
+            fingerprint = exhibit.fingerprint if exhibit else item.fingerprint
+            if exhibit and rename and fingerprint != item.fingerprint:
+                fingerprint = origins.rename(connection, exhibit.id, item.name, str(item.location))
+            fingerprints[location, item.sha256] = fingerprint
+    return [
+        (item.case_id, fingerprints[location, item.sha256] if location else item.fingerprint)
+        for item, location in zip(items, locations, strict=True)
+    ]
+
+
+def _present(connection: Connection, keys: Iterable[tuple[int, str]]) -> dict[tuple[int, str], list[Row[Any]]]:
+    """For each file that its case has already, the current job and then the newest, if that is another."""
+    by_case: dict[int, list[str]] = defaultdict(list)
+    for case_id, fingerprint in keys:
+        by_case[case_id].append(fingerprint)
+    others = jobs.alias()
+    newest = jobs.c.id == select(func.max(others.c.id)).where(others.c.exhibit_id == exhibits.c.id).scalar_subquery()
+    query = select(*jobs.c["id", "exhibit_id", "state", "plan_id"], exhibits.c.fingerprint, plans.c.plan)
+    query = query.join_from(exhibits, jobs).join(plans).where(jobs.c.is_current | newest)
+    found: dict[tuple[int, str], list[Any]] = defaultdict(list)
+    for case_id, fingerprints in by_case.items():
+        chosen = query.where(exhibits.c.case_id == case_id, exhibits.c.fingerprint.in_(fingerprints))
+        for job in sorted(connection.execute(chosen), key=lambda job: job.id):
+            found[case_id, job.fingerprint].append(job)
+    return found
+
+
+def _answers(job: Row[Any], item: Item, repeats: str) -> bool:
+    """Whether an earlier job does all that this item asks for."""
+    if repeats == "screen":
+        return job.state in ("queued", "running") and job.plan_id == item.plan.id
+    if job.state == "cancelled":
+        return False
+    if repeats == "keep":
+        if item.plan.request.family not in (None, Plan.from_json(job.plan).request.family):
+            raise WrongCall(f"The case has {item.name} already, not of that family. A reviewer can screen it again.")
+        return True
+    return digest(job.plan["request"]) == digest(item.plan.request)
+
+
+def _add_exhibits(connection: Connection, items: Sequence[Item]) -> dict[tuple[int, str], int]:
+    if not items:
+        return {}
+    rows = [
+        {"public_id": uuid.uuid4().hex, "case_id": i.case_id, "name": i.name, "sha256": i.sha256, "size": i.size}
+        | {"fingerprint": i.fingerprint}
+        for i in items
+    ]
+    added = connection.execute(exhibits.insert().returning(*exhibits.c["id", "case_id", "fingerprint"]), rows)
+    return {(row.case_id, row.fingerprint): row.id for row in added}
+
+
+def _record(connection: Connection, actor: str, items: Iterable[Item]) -> None:
+    hashes: dict[int, list[str | None]] = defaultdict(list)
+    for item in items:
+        hashes[item.case_id].append(item.sha256)
+    audit.record_files(connection, actor, "case.submitted", hashes)

@@ -1,0 +1,1 @@
+"""Which stored files the database knows, needs and has no use for."""

@@ -1,0 +1,105 @@
+"""Writes what came of leased jobs: results, steps, verdicts, and all that follows from them, in one transaction."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, select
+
+from tamperlens.screening import verdicts
+from tamperlens.screening.outcomes import Done, Outcomes
+from tamperlens.store.db.database import insert
+from tamperlens.store.jobs import case_state, current_job, job_control, leases
+from tamperlens.store.jobs.job_state import Job, Step, verdict_columns
+from tamperlens.store.links import comparisons, containers
+from tamperlens.store.schema.common import now
+from tamperlens.store.schema.jobs import jobs, steps
+from tamperlens.store.schema.results import extracts, features, maps, results
+
+_JOB = jobs.update().where(jobs.c.id == bindparam("job"))
+_RELEASE = _JOB.values(lease=None, lease_until=None)
+_REQUEUE = _RELEASE.values(ready_at=now() + bindparam("pause"))
+_FINISH = _RELEASE.values(finished_at=now())
+
+
+def settle(connection: Connection, advanced: Sequence[Job], outcomes: Mapping[int, Outcomes]) -> list[Job]:
+    """Writes jobs as they now stand, with their new results, and gives up their leases.
+
+    Returns those that were written. A job whose lease has passed to another, or was cancelled, is left alone.
+    """
+    held = leases.still_held(connection, advanced)
+    done = [(job, step) for job in held for step in outcomes.get(job.id, {}).values() if isinstance(step, Done)]
+    _store_results(connection, [step for _, step in done])
+    if rows := [row | {"result_key": job.routing_key} for job, step in done for row in step.extracts]:
+        connection.execute(insert(connection, extracts).on_conflict_do_nothing(), rows)
+    if rows := [_step_row(job, step) for job in held for step in job.steps.values()]:
+        upsert = insert(connection, steps)
+        changing = {name: upsert.excluded[name] for name in ("state", "attempts", "error", "result_key")}
+        connection.execute(upsert.on_conflict_do_update(index_elements=["job_id", "name"], set_=changing), rows)
+    if going_on := [_job_row(job) | {"pause": job.pause} for job in held if job.next_step is not None]:
+        connection.execute(_REQUEUE, going_on)
+    ended = [job for job in held if job.next_step is None]
+    if ended:
+        _finish(connection, ended)
+    for job, step in done:
+        if step.later_matches:
+            job_control.compare_again(
+                connection, comparisons.not_linked_to(connection, job.exhibit_id, step.later_matches)
+            )
+    if ended:
+        case_state.count_jobs(connection, ended=[job.case_id for job in ended])
+    return held
+
+
+def _finish(connection: Connection, ended: Sequence[Job]) -> None:
+    connection.execute(_FINISH, [_job_row(job) for job in ended])
+    _add_attachments(connection, [job for job in ended if job.has_attachments])
+    for job in ended:
+        if not job.is_current:
+            current_job.consider(connection, job.id)
+    _update_containers(connection, {job.container_id for job in ended if job.container_id})
+
+
+def _update_containers(connection: Connection, container_ids: Collection[int]) -> None:
+    """Carries attachments' new verdicts to their containers, and on to the containers around those."""
+    if not container_ids:
+        return
+    # The lock makes two attachments that end at the same moment take turns, so the second sees the first's verdict.
+    query = select(*jobs.c["id", "is_current", "verdict"]).where(jobs.c.exhibit_id.in_(container_ids))
+    rows = connection.execute(query.order_by(jobs.c.id).with_for_update(key_share=True)).all()
+    judged = leases.load(connection, [row.id for row in rows if row.is_current and row.verdict])
+    _add_attachments(connection, judged)
+    _update_containers(connection, {job.container_id for job in judged if job.container_id})
+
+
+def _add_attachments(connection: Connection, ended: Sequence[Job]) -> None:
+    if routed := [job for job in ended if job.routes is not None]:
+        found = containers.outcomes(connection, [job.exhibit_id for job in routed])
+        judged = {job.id: verdicts.with_attachments(job.judgement(), found[job.exhibit_id]) for job in routed}
+        connection.execute(_JOB, [{"job": id, **verdict_columns(judgement)} for id, judgement in judged.items()])
+
+
+def _store_results(connection: Connection, outcomes: Sequence[Done]) -> None:
+    # In key order, so that two workers with the same files cannot deadlock.
+    new = dict(sorted({done.key: done for done in outcomes if done.row}.items()))
+    if not new:
+        return
+    statement = insert(connection, results).on_conflict_do_nothing().returning(results.c.key)
+    added = [new[key] for key in connection.scalars(statement, [done.row for done in new.values() if done.row])]
+    if rows := [row for done in added for row in done.maps]:
+        connection.execute(maps.insert(), rows)
+    if rows := [row for done in added for row in done.features]:
+        connection.execute(features.insert(), rows)
+    if rows := [row for done in added for row in done.links]:
+        comparisons.add_links(connection, rows)
+
+
+def _step_row(job: Job, step: Step) -> dict[str, Any]:
+    changing = {"state": step.state, "attempts": step.attempts, "error": step.error, "result_key": step.result_key}
+    return {"job_id": job.id, **step.spec._asdict(), **changing}
+
+
+def _job_row(job: Job) -> dict[str, Any]:
+    flags = {"isolated": job.isolated, "unreadable": job.unreadable}
+    return {"job": job.id, "next_step": job.next_step, **flags, **job.columns()}

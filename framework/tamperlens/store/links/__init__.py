@@ -1,0 +1,1 @@
+"""How exhibits relate to each other: attachments, fingerprints and copies."""

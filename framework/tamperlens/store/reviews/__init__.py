@@ -1,0 +1,1 @@
+"""Reviewers' decisions, and the files that they have open."""

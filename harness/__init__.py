@@ -1,0 +1,1 @@
+"""What tests and benchmarks share: servers on loopback, trial analyzers and ways to run the product."""

@@ -1,0 +1,1 @@
+"""Generates documents whose figures add up, and alters them."""

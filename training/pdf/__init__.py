@@ -1,0 +1,1 @@
+"""Generates born-digital PDFs, honest and forged."""
