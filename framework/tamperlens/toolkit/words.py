@@ -52,4 +52,4 @@ def _strip(word: pdf_objects.Word, sheet: pdf_objects.Sheet) -> Strip:
     return Strip(x + width / 2, y + height / 2, length, across, 90.0 * sheet.turns)
 
 
-WORDS = Extractor("words", "1.0", _words_of, stored_as=list[Word], requires=(PDF_OBJECTS,))
+WORDS = Extractor("words", "1.1", _words_of, stored_as=list[Word], requires=(PDF_OBJECTS,))

@@ -8,13 +8,16 @@ import numpy as np
 from tamperlens.toolkit.networks import session
 
 WEIGHTS = Path(__file__).with_name("weights")
+# Means and deviations, as in training. PaddleOCR applies ImageNet's to blue, green and red, in that order.
+NORMALISATION = {"detector": ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225)), "recogniser": ((0.5,) * 3, (0.5,) * 3)}
 
 
 def run(network: str, pictures: np.ndarray) -> np.ndarray:
     """The output of "detector" or "recogniser" for `uint8` RGB pictures, N×H×W×3."""
     planes = pictures[..., ::-1].transpose(0, 3, 1, 2).astype(np.float32, order="C")
-    planes *= 2 / 255
-    planes -= 1
+    mean, deviation = 255 * np.array(NORMALISATION[network], np.float32)[..., None, None]
+    planes -= mean
+    planes /= deviation
     return session(WEIGHTS / f"{network}.onnx").run(None, {"x": planes})[0]
 
 
