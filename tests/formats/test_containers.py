@@ -1,4 +1,5 @@
 import base64
+import binascii
 import io
 import struct
 import zipfile
@@ -8,12 +9,14 @@ from functools import cache
 
 import numpy as np
 import pytest
+from asn1crypto import cms
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFont
 
 from tamperlens import Limits, Unreadable
 from tamperlens.formats import NoPages, unpack
+from tamperlens.formats.mail import envelope
 from tests.formats import outlook
 from tests.formats.pictures import encoded, pages_of, photo, written
 from training.pdf.writer import Pdf, scanned, text
@@ -33,10 +36,14 @@ def lettering(size, lines, height, format="png"):
     return encoded(image, format)
 
 
+def showing(pasted):
+    return "".join(f'<img src="cid:{name}">' for name in pasted)
+
+
 def mail(files=(), pasted=(), html="<p>Attached.</p>"):
     message = EmailMessage()
     message["From"], message["Subject"] = "a@example.org", "Claim"
-    message.set_content(html, subtype="html")
+    message.set_content(html + showing(pasted), subtype="html")
     for name, content in dict(pasted).items():
         message.add_related(content, "image", "png", cid=f"<{name}>", filename=name, disposition="inline")
     for name, content in dict(files).items():
@@ -52,7 +59,7 @@ def eml(files=(), pasted=()):
 def msg(files=(), pasted=()):
     folders = [outlook.attachment(*file) for file in dict(files).items()]
     folders += [outlook.attachment(name, content, content_id=name) for name, content in dict(pasted).items()]
-    return outlook.compound_file(outlook.message(*folders))
+    return outlook.compound_file(outlook.message(*folders) | {"__substg1.0_10130102": showing(pasted).encode()})
 
 
 def winmail(files):
@@ -114,6 +121,121 @@ def test_logos_in_the_text_are_passed_over_but_a_pasted_photo_or_screenshot_is_n
 @pytest.mark.parametrize("container", [eml, msg])
 def test_a_small_picture_that_was_attached_on_purpose_is_kept(tmp_path, container):
     assert list(unpacked(tmp_path, container({"stamp.png": encoded(photo(size=(48, 48)), "png")}))) == ["stamp.png"]
+
+
+def test_a_content_id_makes_no_logo_of_a_picture_that_the_text_does_not_show(tmp_path):
+    plain, gmail, apple = lettering((600, 180), ["Example Mutual"], 60), mail(), mail()
+    gmail.add_attachment(plain, "image", "png", filename="a.png", cid="<f_abc>")
+    apple.add_attachment(plain, "image", "png", filename="a.png", disposition="inline")
+    in_outlook = outlook.compound_file(outlook.message(outlook.attachment("a.png", plain, content_id="f_abc")))
+    for content in (gmail.as_bytes(), apple.as_bytes(), in_outlook):
+        assert unpacked(tmp_path, content) == {"a.png": plain}
+    assert unpacked(tmp_path, eml({"w": winmail({"a.png": plain})})) == {"w/a.png": plain}
+
+
+def test_outlooks_own_flag_marks_a_logo_where_the_text_is_not_html(tmp_path):
+    logo = outlook.attachment("logo.png", lettering((600, 180), ["Example Mutual"], 60), content_id="a")
+    logo["__properties_version1.0"] = struct.pack("<8xI4xQ", 0x37140003, 4)
+    content = outlook.compound_file(outlook.message(logo, outlook.attachment("scan.pdf", SCAN)))
+    assert list(unpacked(tmp_path, content)) == ["scan.pdf"]
+
+
+@pytest.mark.parametrize("size", [(600, 180), (600, 60)])
+def test_a_pasted_snippet_that_shows_an_amount_is_no_logo(tmp_path, size):
+    snippet = {"paid.png": lettering(size, ["Total 1,250.00"], 30)}
+    assert unpacked(tmp_path, eml(pasted=snippet)) == snippet
+
+
+@pytest.mark.parametrize(
+    ("clean", "odd"),
+    [
+        (b"Encoding: base64", b"Encoding: base64 "),
+        (b"Encoding: base64", b"Encoding:\n\tBASE64"),
+        (b"Encoding: base64", b"Encoding: base64 (as usual);"),
+        (b"application/octet-stream", b"application/pdf; name*"),
+        (b"multipart/mixed;", b"multipart/mixed; name*;"),
+        (b'filename="scan.pdf"', b'filename="scan.pdf"; size*'),
+        (b"application/octet-stream", b"application/pkcs7-signature"),
+        (b"From: a@example.org", b"From: a@\nContent-ID: <"),
+    ],
+)
+def test_an_odd_header_loses_no_attachment(tmp_path, clean, odd):
+    files = {"scan.pdf": SCAN, "photo.jpg": PHOTO}
+    assert clean in eml(files)
+    assert unpacked(tmp_path, eml(files).replace(clean, odd)) == files
+
+
+def test_a_file_that_is_labelled_as_the_text_or_written_into_it_comes_out(tmp_path):
+    labelled = eml({"ATT00001.txt": SCAN}).replace(b"application/octet-stream", b"text/plain")
+    assert unpacked(tmp_path, labelled) == {"ATT00001.txt": SCAN}
+    lines = b"".join(binascii.b2a_uu(PHOTO[at : at + 45]) for at in range(0, len(PHOTO), 45))
+    assert unpacked(tmp_path, b"From: a@example.org\n\nbegin 644 a.jpg\n" + lines + b"`\nend\n") == {"a.jpg": PHOTO}
+
+
+def signed(content):
+    inside = {"content_type": "data", "content": content}
+    fields = {"version": "v1", "digest_algorithms": [], "encap_content_info": inside, "signer_infos": []}
+    return cms.ContentInfo({"content_type": "signed_data", "content": fields}).dump()
+
+
+def smime(wrapper):
+    headers = b"From: a@example.org\nContent-Type: application/pkcs7-mime\nContent-Transfer-Encoding: base64\n\n"
+    return headers + base64.encodebytes(wrapper)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        smime(signed(eml({"scan.pdf": SCAN}))),
+        smime(signed(smime(signed(eml({"scan.pdf": SCAN}))))),
+        msg({"smime.p7m": signed(eml({"scan.pdf": SCAN}))}),
+        eml({"scan.pdf.p7m": signed(SCAN), "smime.p7s": signed(None)}),
+    ],
+    ids=["eml", "signed twice", "msg", "a signed file"],
+)
+def test_what_is_signed_opaquely_comes_out(tmp_path, content):
+    assert unpacked(tmp_path, content) == {"scan.pdf": SCAN}
+
+
+@pytest.mark.parametrize(
+    ("part", "cause"),
+    [
+        (smime(signed(b"x").replace(b"\1\7\2", b"\1\7\3")), "encrypted"),
+        (smime(signed(SCAN)[:200]), "damaged"),
+        (b"Content-Type: multipart/encrypted; boundary=c\n\n--c\n\nVersion: 1\n--c--", "encrypted"),
+        (b"\n-----BEGIN PGP MESSAGE-----", "encrypted"),
+        (b"Content-Type: message/external-body\n\nContent-Type: image/png\n", "a link"),
+        (b"Content-Type: multipart/mixed\n\n--c\n\nlost", "may be missing"),
+        (b"no header\nContent-Type: application/pdf\n\nlost", "may be missing"),
+    ],
+)
+def test_a_part_that_cannot_be_opened_says_what_to_ask_for_and_the_others_come_out(tmp_path, part, cause):
+    readable = b"Content-Disposition: attachment; filename=a.jpg\nContent-Transfer-Encoding: base64\n\n"
+    parts = b"\n--b\n".join([b"", part, readable + base64.encodebytes(PHOTO)])
+    files = unpacked(tmp_path, b"Content-Type: multipart/mixed; boundary=b\n" + parts + b"--b--\n")
+    assert files.pop("a.jpg") == PHOTO
+    [error] = files.values()
+    assert cause in error
+    assert "Ask the sender for" in error
+
+
+def test_a_mail_says_who_sent_it_about_what_and_when(tmp_path):
+    message = mail()
+    message.replace_header("From", "Zoë Müller <zoe@example.org>")
+    message["Date"] = "Tue, 10 Mar 2026 09:12:00 +0000"
+    texts = {"0037": "Claim", "0C1A": "Zoë Müller", "5D01": "zoe@example.org"}
+    tree = {f"__substg1.0_{tag}001F": text.encode("utf-16-le") for tag, text in texts.items()}
+    tree["__properties_version1.0"] = struct.pack("<32xI4xQ", 0x00390040, (1773133920 + 11644473600) * 10**7)
+    for content in (message.as_bytes(), outlook.compound_file(tree)):
+        said = envelope(written(tmp_path, content))
+        assert said == ("Zoë Müller <zoe@example.org>", "Claim", "2026-03-10T09:12:00+00:00")
+    assert envelope(written(tmp_path, b"From: a@\nDate: soon\n\n"))[1:] == (None, None)
+    assert envelope(written(tmp_path, PHOTO)) is None
+
+
+def test_a_picture_in_an_archive_is_no_clutter_whatever_its_name(tmp_path):
+    files = {"._a.jpg": PHOTO, "._b.jpg": b"\0\5\26\7", "Thumbs.db": outlook.compound_file({})}
+    assert list(unpacked(tmp_path, zipped(files))) == ["._a.jpg"]
 
 
 def test_a_picture_written_into_the_html_comes_out(tmp_path):

@@ -133,6 +133,27 @@ def test_further_frames_and_a_phones_extra_pictures_are_not_pages(tmp_path, form
     assert distance(page.rgb, quadrants()) < 8
 
 
+@pytest.mark.parametrize("format", ["gif", "png", "webp", "avif", "jpegxl"])
+def test_an_animation_is_never_cleared_by_its_first_frame(tmp_path, format):
+    def unchecked(*frames):
+        if format == "jpegxl":
+            content = imagecodecs.jpegxl_encode(np.stack(frames).squeeze())
+        else:
+            content = encoded(frames[0], format, save_all=True, append_images=list(map(Image.fromarray, frames[1:])))
+        return pages_of(tmp_path, content)[0].unchecked
+
+    assert unchecked(quadrants()) is None
+    assert "Ask the sender for a still picture" in unchecked(quadrants(), ~quadrants())
+
+
+def test_a_full_page_of_a_tiff_is_read_though_it_is_marked_as_a_preview(tmp_path):
+    content = io.BytesIO()
+    with tifffile.TiffWriter(content) as tiff:
+        tiff.write(photo(), metadata=None)
+        tiff.write(~photo(), subfiletype=1, metadata=None)
+    assert len(pages_of(tmp_path, content.getvalue())) == 2
+
+
 def test_a_tiffs_pages_are_numbered_and_its_previews_skipped(tmp_path):
     content = io.BytesIO()
     with tifffile.TiffWriter(content) as tiff:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
     from tamperlens.api.page import Exhibit, Page
 
-_REVISION = "2"  # raise it whenever the pages of some file change
+_REVISION = "3"  # raise it whenever the pages of some file change
 _LIBRARIES = ("imagecodecs", "pillow", "tifffile", "pillow-heif", "pypdfium2")
 _READERS = {
     "jpeg": "jpeg",
@@ -88,7 +88,7 @@ def read(path: str | Path, limits: Limits | None = None, formats: Sequence[Forma
         pages = iter(chosen.read(exhibit, _in_force(limits)))
         page = next(pages, None)
     if page is None:
-        raise NoPages("The file has no pages.")
+        raise NoPages(f"The file has no pages. {signatures.ASK_AGAIN}")
     while page is not None:
         yield page
         del page  # or it would stay in memory while the next is decoded
@@ -157,5 +157,7 @@ def _refusing(exhibit: Exhibit) -> Iterator[None]:
         cause = str(error).replace(str(exhibit.path), "the file").strip().rstrip(".") or type(error).__name__
         lacks_a_box = exhibit.format in ("heic", "avif") and iso_boxes.is_cut_short(exhibit.path)
         if isinstance(error, EOFError) or "truncated" in cause.lower() or lacks_a_box:
-            raise Unreadable(f"The {name} file is cut short: it is truncated before its end.") from error
-        raise Unreadable(f"The {name} file is damaged, or uses a coding that cannot be decoded ({cause}).") from error
+            fault = "is cut short: it is truncated before its end"
+        else:
+            fault = f"is damaged, or uses a coding that cannot be decoded ({cause})"
+        raise Unreadable(f"The {name} file {fault}. {signatures.ASK_AGAIN}") from error

@@ -7,8 +7,9 @@ import pillow_heif
 
 from tamperlens.api.limits import Limits
 from tamperlens.api.page import Exhibit, Page
-from tamperlens.formats.bounds import check_number, check_pages, check_pixels
+from tamperlens.formats.bounds import ANIMATED, check_number, check_pages, check_pixels
 from tamperlens.formats.pixels import is_transparent, rgb_of
+from tamperlens.toolkit import iso_boxes
 
 pillow_heif.options.DECODE_THREADS = 1
 
@@ -31,4 +32,5 @@ def _page(exhibit: Exhibit, limits: Limits, number: int) -> Page:
     picture = file[sorted(range(len(file)), key=lambda index: index != file.primary_index)[number - 1]]
     check_pixels(picture.size[0], picture.size[1], limits)
     image = picture.to_pillow()
-    return Page(rgb_of(image), exhibit, number, transparent=is_transparent(image))
+    unchecked = ANIMATED if any(name == b"moov" for name, _, _ in iso_boxes.boxes(exhibit.path)) else None
+    return Page(rgb_of(image), exhibit, number, transparent=is_transparent(image), unchecked=unchecked)

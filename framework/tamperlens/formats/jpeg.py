@@ -20,6 +20,7 @@ from tamperlens.formats.jpeg_repair import with_end_marker, with_true_height
 from tamperlens.formats.pixels import eight_bits, orientation_of, rgb_of_samples
 
 MAX_SCANS = 500  # each costs a pass over the picture; encoders write about ten, and libjpeg-turbo's fuzzers stop here
+_ASK = "Ask the sender for an ordinary JPEG."
 _JFIF, _EXIF = 0xE0, 0xE1
 _LOSSLESS = 0xC3
 _DCT_CODINGS = {BASELINE, EXTENDED, 0xC2, 0xC9, 0xCA}  # then progressive, and both with arithmetic coding
@@ -49,10 +50,10 @@ def checked(data: bytes, limits: Limits) -> Jpeg:
         raise EOFError
     jpeg = with_true_height(jpeg)
     if jpeg.frame.marker not in (*_DCT_CODINGS, _LOSSLESS):
-        raise Unreadable("This JPEG uses hierarchical or lossless arithmetic coding, which is not supported.")
+        raise Unreadable(f"This JPEG uses hierarchical or lossless arithmetic coding, which is not supported. {_ASK}")
     check_pixels(jpeg.frame.width, jpeg.frame.height, limits)
     if markers.count(SCAN) > MAX_SCANS:
-        raise Unreadable(f"This JPEG has more scans than the limit of {MAX_SCANS}.")
+        raise Unreadable(f"This JPEG has more scans than the limit of {MAX_SCANS}. {_ASK}")
     return with_end_marker(jpeg)
 
 

@@ -8,7 +8,7 @@ from PIL import Image
 from tamperlens.api.limits import Limits
 from tamperlens.api.page import Exhibit, Page
 from tamperlens.formats import jpeg
-from tamperlens.formats.bounds import check_pixels
+from tamperlens.formats.bounds import ANIMATED, check_pixels
 from tamperlens.formats.pixels import eight_bits, is_transparent, rgb_of
 from tamperlens.toolkit import iso_boxes
 
@@ -26,7 +26,8 @@ def pages(exhibit: Exhibit, limits: Limits) -> Iterator[Page]:
             starts.setdefault(name, start)
     # A codestream in parts has each part's number before it.
     at = starts[b"jxlp"] + 4 if b"jxlp" in starts else starts.get(b"jxlc", 0)
-    check_pixels(*_size(data[at : at + _HEADER_BYTES]), limits)
+    width, height, may_be_animated = _header(data[at : at + _HEADER_BYTES])
+    check_pixels(width, height, limits)
     if b"jbrd" in starts:
         yield jpeg.page_of(bytes(imagecodecs.jpegxl_decode_jpeg(data, numthreads=1)), exhibit, limits)
         return
@@ -34,11 +35,20 @@ def pages(exhibit: Exhibit, limits: Limits) -> Iterator[Page]:
     if samples.dtype.kind == "f":
         samples = samples.clip(0, 1)
     image = Image.fromarray(eight_bits(samples))
-    yield Page(rgb_of(image), exhibit, transparent=is_transparent(image))
+    unchecked = ANIMATED if may_be_animated and _has_second_frame(data) else None
+    yield Page(rgb_of(image), exhibit, transparent=is_transparent(image), unchecked=unchecked)
 
 
-def _size(codestream: bytes) -> tuple[int, int]:
-    """The width and height in a codestream's SizeHeader (ISO/IEC 18181-1), which imagecodecs does not give."""
+def _has_second_frame(data: bytes) -> bool:
+    try:
+        imagecodecs.jpegxl_decode(data, index=1, numthreads=1)
+    except IndexError:
+        return False
+    return True
+
+
+def _header(codestream: bytes) -> tuple[int, int, bool]:
+    """A codestream's width and height (ISO/IEC 18181-1), and whether it has the extra fields that animation needs."""
     if not codestream.startswith(_BARE_SIGNATURE):
         raise ValueError("it holds no picture")
     remaining = int.from_bytes(codestream[2:], "little")
@@ -53,7 +63,6 @@ def _size(codestream: bytes) -> tuple[int, int]:
 
     small = take(1)
     height, ratio = side(), take(3)
-    if not ratio:
-        return side(), height
-    wide, high = _ASPECT_RATIOS[ratio - 1]
-    return height * wide // high, height
+    wide, high = _ASPECT_RATIOS[ratio - 1] if ratio else (side(), height)
+    all_default, extra_fields = take(1), take(1)
+    return height * wide // high, height, bool(extra_fields and not all_default)

@@ -5,13 +5,14 @@ import re
 from collections.abc import Callable
 
 HEAD_BYTES = 2048
-RAW = "This is a camera RAW file, which is not supported. Send the JPEG or HEIC that the camera saved with it."
-OFFICE = "This is an office document, which is not supported. Export it as a PDF, or send the pictures in it."
+RAW = "This is a camera RAW file, which is not supported. Ask the sender for the camera's JPEG or HEIC."
+OFFICE = "This is an office document, which is not supported. Ask the sender for a PDF, or for its pictures."
+ASK_AGAIN = "Ask the sender for the file again."
 
 _HEADER_LINE = re.compile(rb"[!-9;-~]+[ \t]*:|[ \t]")
 _MAIL_HEADER = re.compile(
     rb"(?im)^(from|received|return-path|delivered-to|mime-version|message-id|x-[\w-]+|arc-seal|dkim-signature"
-    rb"|authentication-results):|^content-type:\s*multipart/"
+    rb"|authentication-results):|^content-type:\s*(multipart/|application/(x-)?pkcs7-mime)"
 )
 
 
@@ -23,6 +24,10 @@ def _starts(pattern: bytes) -> Callable[[bytes], bool]:
 def _branded(*brands: bytes) -> Callable[[bytes], bool]:
     """Looks among the major and compatible brands of an ISO media file."""
     return lambda head: head[4:8] == b"ftyp" and any(brand in head[8 : int.from_bytes(head[:4])] for brand in brands)
+
+
+def starts_with_header(data: bytes) -> bool:
+    return _HEADER_LINE.match(data) is not None
 
 
 def _is_mail(head: bytes) -> bool:
@@ -51,9 +56,9 @@ SUPPORTED = {
 }
 CONTAINERS = frozenset({"eml", "msg", "zip", "pdf"})
 
-_SEND = "Send a JPEG, PNG, TIFF, WebP, BMP, GIF, HEIC, AVIF, JPEG XL, PDF or e-mail."
+_SEND = "Ask the sender for a JPEG, PNG, TIFF, WebP, BMP, GIF, HEIC, AVIF, JPEG XL, PDF or e-mail."
 _REFUSED = [
-    (rb"\Z", "The file is empty."),
+    (rb"\Z", f"The file is empty. {ASK_AGAIN}"),
     (rb"II\*\0....CR|II(RO|RS|U\0)|MMOR|FUJIFILM|....ftypcrx |II....HEAPCCDR|FOVb|\0MRM", RAW),
     (rb"PK\x03\x04.*(\[Content_Types\]|_rels/|docProps/|word/|xl/|ppt/|vnd\.oasis)|\{\\rtf", OFFICE),
     (rb"PK(\x03\x04|\x05\x06)|Rar!|7z\xbc\xaf|\x1f\x8b|.{257}ustar", f"This is an archive, not an image. {_SEND}"),

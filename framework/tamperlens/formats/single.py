@@ -1,4 +1,4 @@
-"""The formats of one picture that Pillow reads. Of an animation, the first frame is the picture."""
+"""The formats of one picture that Pillow reads. An animation gives its first frame, and is never cleared."""
 
 import io
 import struct
@@ -13,7 +13,7 @@ from tamperlens.api.limits import Limits
 from tamperlens.api.orientation import upright
 from tamperlens.api.page import Exhibit, Page
 from tamperlens.formats import resolution
-from tamperlens.formats.bounds import check_pixels
+from tamperlens.formats.bounds import ANIMATED, ASK_SMALLER, check_pixels
 from tamperlens.formats.pixels import is_transparent, orientation_of, rgb_of
 
 # Pillow's own classes say what is wrong with a file, where `Image.open` says only that it cannot identify it.
@@ -26,14 +26,15 @@ def pages(exhibit: Exhibit, limits: Limits) -> Iterator[Page]:
     try:
         page = _decode(exhibit, limits)
     except Image.DecompressionBombError as error:
-        raise Unreadable(f"The picture is too large: it is past the limit of {limits.pixels:,} pixels.") from error
+        cause = f"The picture is too large: it is past the limit of {limits.pixels:,} pixels."
+        raise Unreadable(f"{cause} {ASK_SMALLER}") from error
     yield page
 
 
 def _decode(exhibit: Exhibit, limits: Limits) -> Page:
-    data = exhibit.path.read_bytes()
+    data, animated = exhibit.path.read_bytes(), False
     if exhibit.format == "png":
-        data = _bare_png(data, limits)
+        data, animated = _bare_png(data, limits)
     elif exhibit.format == "webp":
         _check_webp(data, limits)
     plugin = _PLUGINS[exhibit.format]
@@ -45,24 +46,26 @@ def _decode(exhibit: Exhibit, limits: Limits) -> Page:
         return Page(_unusual_bmp(data, limits), exhibit)
     check_pixels(image.width, image.height, limits)
     rgb, transparent, info = rgb_of(image), is_transparent(image), image.info
+    unchecked = ANIMATED if animated or getattr(image, "is_animated", False) else None
     image.close()
     orientation = orientation_of(info.get("exif"))
-    page = Page(upright(rgb, orientation), exhibit, transparent=transparent)
+    page = Page(upright(rgb, orientation), exhibit, transparent=transparent, unchecked=unchecked)
     return resolution.applied(page, resolution.stated(info.get("dpi", (0, 0)), 1, orientation), limits)
 
 
-def _bare_png(data: bytes, limits: Limits) -> bytes:
-    """The file without its comments, profiles and further frames: Pillow refuses a picture for a fault in those."""
+def _bare_png(data: bytes, limits: Limits) -> tuple[bytes, bool]:
+    """The file without the comments, profiles and frames for whose faults Pillow refuses it, and if it had frames."""
     if len(data) >= 24 and data[12:16] == b"IHDR":
         check_pixels(int.from_bytes(data[16:20]), int.from_bytes(data[20:24]), limits)
     view, at, name = memoryview(data), 8, b""
-    kept = [view[:at]]
+    kept, animated = [view[:at]], False
     while at < len(data) and name != b"IEND":
         name, end = data[at + 4 : at + 8], at + 12 + int.from_bytes(data[at : at + 4])
         if name in _PICTURE_CHUNKS:
             kept.append(view[at:end])
+        animated |= name == b"fdAT"
         at = end
-    return b"".join(kept)
+    return b"".join(kept), animated
 
 
 def _unusual_bmp(data: bytes, limits: Limits) -> np.ndarray:

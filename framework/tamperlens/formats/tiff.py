@@ -30,6 +30,7 @@ _MODES = {
 }
 _UNITS_PER_INCH = {tifffile.RESUNIT.INCH: 1, tifffile.RESUNIT.CENTIMETER: 2.54}
 _MAX_PIXEL_BYTES = 16  # four channels of 32 bits; more counts against the limit on pixels
+_FURTHER_PICTURES = "Only a preview or one slice of this page was checked. Ask the sender for a PDF or a plain TIFF."
 
 logging.getLogger("tifffile").disabled = True  # it reports each odd tag, with the file's path
 
@@ -56,13 +57,15 @@ def _page_indices(file: Any, limits: Limits) -> list[int]:
     """Which directories are pages, and not previews or masks. Every refusal is made here, before any is decoded."""
     indices: list[int] = []
     seen: set[int] = set()
+    page = None
     for index, stored in enumerate(file.pages):
         if stored.offset in seen:
             break
         seen.add(stored.offset)
         if _is_raw(stored):
             raise Unreadable(RAW)
-        if not index or not (stored.is_reduced or stored.is_mask):
+        if page is None or not _belongs_to(stored, page):
+            page = stored
             indices.append(index)
             check_pixels(stored.imagewidth, stored.imagelength, limits)
             check_pixels(stored.tilewidth or 1, stored.tilelength or 1, limits)
@@ -76,6 +79,13 @@ def _page_indices(file: Any, limits: Limits) -> list[int]:
     if not indices or following >= file.filehandle.size:
         raise EOFError
     return indices
+
+
+def _belongs_to(stored: Any, page: Any) -> bool:
+    """Whether a directory is a page's mask or preview. Viewers show one that is merely marked as such."""
+    if stored.is_mask:
+        return bool(stored.photometric == PHOTOMETRIC.MASK)
+    return bool(stored.is_reduced and stored.imagewidth < page.imagewidth and stored.imagelength < page.imagelength)
 
 
 def _is_raw(stored: Any) -> bool:
@@ -98,7 +108,8 @@ def _page(exhibit: Exhibit, stored: Any, number: int, limits: Limits) -> Page:
         unusual = Image.fromarray(_unusual_pixels(stored, limits))
         rgb, transparent = upright(rgb_of(unusual), orientation), is_transparent(unusual)
     dpi = resolution.stated(stored.resolution, _UNITS_PER_INCH.get(stored.resolutionunit, 0), orientation)
-    return resolution.applied(Page(rgb, exhibit, number, transparent=transparent), dpi, limits)
+    unchecked = _FURTHER_PICTURES if stored.imagedepth > 1 or (stored.is_reduced and stored.subifds) else None
+    return resolution.applied(Page(rgb, exhibit, number, transparent=transparent, unchecked=unchecked), dpi, limits)
 
 
 class _OnePage(mmap.mmap):

@@ -7,6 +7,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import IO, TYPE_CHECKING, Any
@@ -15,6 +16,7 @@ from tamperlens.api.errors import Unreadable
 from tamperlens.api.hooks import Attachment
 from tamperlens.api.limits import Limits
 from tamperlens.formats import signatures, zip_names
+from tamperlens.formats.bounds import ASK_IN_PARTS
 
 if TYPE_CHECKING:
     from tamperlens.api.page import Exhibit
@@ -23,6 +25,7 @@ DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, Unicode
 """What reading a damaged member raises. `damaged` puts it into words."""
 
 MAGIC = b"PK\x03\x04"
+ASK_UNPACKED = "Ask the sender for the files without an archive."
 _ENCRYPTED_FLAG = 1
 _CLUTTER = {"thumbs.db", "ehthumbs.db", "desktop.ini", ".ds_store", "__macosx", ".spotlight-v100", ".trashes"}
 _OFFICE_MEMBERS = {"[Content_Types].xml", "mimetype"}
@@ -46,7 +49,9 @@ class Member:
 
 class TooManyFiles(Unreadable):
     def __init__(self, limits: Limits) -> None:
-        super().__init__(f"The archive holds more than {limits.archive_files:,} files (limits.archive_files).")
+        super().__init__(
+            f"The archive holds more than {limits.archive_files:,} files (limits.archive_files). {ASK_IN_PARTS}"
+        )
 
 
 @dataclass
@@ -80,7 +85,9 @@ def is_clutter(name: str) -> bool:
 
 def check_size(size: int, limits: Limits) -> None:
     if size > limits.file_bytes:
-        raise Unreadable(f"The file is larger than the limit of {limits.file_bytes:,} bytes (limits.file_bytes).")
+        raise Unreadable(
+            f"The file is larger than the limit of {limits.file_bytes:,} bytes (limits.file_bytes). {ASK_IN_PARTS}"
+        )
 
 
 def is_archive(file: IO[bytes], limits: Limits) -> bool:
@@ -124,7 +131,9 @@ def _attachment(member: Member) -> Attachment:
 
 def _members(file: IO[bytes], name: str, limits: Limits, allowance: _Allowance, depth: int) -> Iterator[Member]:
     if depth > limits.archive_depth:
-        raise Unreadable(f"Archives are nested more than {limits.archive_depth} deep (limits.archive_depth).")
+        raise Unreadable(
+            f"Archives are nested more than {limits.archive_depth} deep (limits.archive_depth). {ASK_UNPACKED}"
+        )
     with zipfile.ZipFile(file) as archive:
         paths = zip(archive.infolist(), zip_names.decode(archive.infolist()), strict=True)
         entries = {entry: _parts(path) for entry, path in paths if entry.file_size or not path.endswith("/")}
@@ -133,15 +142,15 @@ def _members(file: IO[bytes], name: str, limits: Limits, allowance: _Allowance, 
         if unpacked > allowance.bytes:
             raise Unreadable(
                 f"The archive unpacks to more than {limits.archive_bytes:,} bytes (limits.archive_bytes), "
-                f"or to over {_BOMB_BYTES >> 30} GiB and {_BOMB_RATIO} times its size."
+                f"or to over {_BOMB_BYTES >> 30} GiB and {_BOMB_RATIO} times its size. {ASK_IN_PARTS}"
             )
         if len(entries) > allowance.files:
             raise TooManyFiles(limits)
         allowance.bytes -= unpacked
         allowance.files -= len(entries)
-        entries = {entry: parts for entry, parts in entries.items() if not any(map(is_clutter, parts))}
+        entries = {entry: parts for entry, parts in entries.items() if not _is_left_behind(archive, entry, parts)}
         if not entries:
-            raise Unreadable("The archive holds no files.")
+            raise Unreadable(f"The archive holds no files. {signatures.ASK_AGAIN}")
         for entry, parts in entries.items():
             inner = "/".join([name, *parts])
             try:
@@ -152,21 +161,32 @@ def _members(file: IO[bytes], name: str, limits: Limits, allowance: _Allowance, 
                 yield Member(inner, error=damaged(error))
 
 
+def _is_left_behind(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, parts: list[str]) -> bool:
+    """Whether a member is an operating system's clutter, and not a picture or PDF under such a name."""
+    if not any(map(is_clutter, parts)):
+        return False
+    with suppress(*DAMAGE, OSError, ValueError):
+        if entry.compress_type in _METHODS and not entry.flag_bits & _ENCRYPTED_FLAG:
+            with archive.open(entry) as stream:  # Thumbs.db is a compound file, as Outlook's messages are.
+                return signatures.format_of(stream.read(signatures.HEAD_BYTES)) in (None, "msg")
+    return True
+
+
 def _parts(path: str) -> list[str]:
     return [part for part in path.split("/") if part not in ("", ".", "..")]
 
 
 def damaged(error: Exception) -> str:
-    return f"The archive is damaged, or packed in a way that cannot be read: {error}."
+    return f"The archive is damaged, or packed in a way that cannot be read: {error}. {ASK_UNPACKED}"
 
 
 def _member(
     archive: zipfile.ZipFile, entry: zipfile.ZipInfo, name: str, limits: Limits, allowance: _Allowance, depth: int
 ) -> Iterator[Member]:
     if entry.flag_bits & _ENCRYPTED_FLAG:
-        raise Unreadable("This file in the archive is protected by a password.")
+        raise Unreadable("This file in the archive is protected by a password. Ask the sender for it without one.")
     if entry.compress_type not in _METHODS:
-        raise Unreadable("This file in the archive is packed in a way that is not read. Pack it with Deflate.")
+        raise Unreadable(f"This file in the archive is packed by another method than Deflate. {ASK_UNPACKED}")
     check_size(entry.file_size, limits)
     with archive.open(entry) as stream:
         if stream.read(len(MAGIC)) == MAGIC:
