@@ -8,6 +8,7 @@ from sqlalchemy import select
 from tamperlens import Fingerprint
 from tamperlens.screening.outcomes import IndexedPicture
 from tamperlens.store.cases import intake
+from tamperlens.store.db.database import chunks
 from tamperlens.store.links import fingerprint_codes, fingerprints
 from tamperlens.store.schema.cases import exhibits
 from tamperlens.store.schema.links import buckets
@@ -17,15 +18,15 @@ def codes(seed, count=20):
     return np.random.default_rng(seed).integers(0, 1 << 48, count, np.uint64)
 
 
-def new_exhibit(connection, owner="ann", sha256=None):
+def new_exhibit(connection, owner="ann", sha256=None, party=None):
     row = {"public_id": uuid.uuid4().hex, "name": "a.png", "sha256": sha256 or uuid.uuid4().hex, "fingerprint": ""}
-    row["case_id"] = intake.open_case(connection, "claim", owner).id
+    row["case_id"] = intake.open_case(connection, "claim", owner, party=party).id
     return connection.scalar(exhibits.insert().returning(exhibits.c.id), row)
 
 
-def index(store, codes, owner="ann", sha256=None):
+def index(store, codes, owner="ann", sha256=None, party=None):
     with store.write() as connection:
-        id = new_exhibit(connection, owner, sha256)
+        id = new_exhibit(connection, owner, sha256, party)
         fingerprints.add(connection, owner, id, "a", "1", [IndexedPicture(1, 0, Fingerprint(codes, b"\0details"))])
     return id
 
@@ -98,6 +99,34 @@ def test_copies_of_one_form_neither_crowd_out_another_picture_nor_hide_the_same_
     assert other in found(sqlite_store, codes(1))
     first, second = (index(sqlite_store, codes(1), sha256="all of its codes are common") for _ in range(2))
     assert found(sqlite_store, codes(1), second)[0] == first
+
+
+@pytest.mark.parametrize("at_once", [1, 100])
+def test_the_copies_that_are_left_are_found_after_the_first_are_erased(store, at_once):
+    copies = [index(store, codes(1)) for _ in range(fingerprint_codes.COMMON_FROM + 6)]
+    for erased in chunks(copies[:-3], at_once):
+        with store.write() as connection:
+            fingerprints.erase(connection, erased)
+    for _ in range(3):
+        [left, *_] = found(store, codes(1))
+        with store.write() as connection:
+            fingerprints.erase(connection, [left])
+    assert entries(store) == {}
+
+
+@pytest.mark.parametrize("sha256", ["same", None])
+def test_a_partys_own_copies_do_not_hide_another_partys(store, sha256):
+    for _ in range(30):
+        index(store, codes(1), sha256=sha256, party="ann")
+    other = index(store, codes(1), sha256=sha256, party="bo")
+    assert other in found(store, codes(1), index(store, codes(1), sha256=sha256, party="ann"))
+
+
+def test_hundreds_of_later_look_alikes_do_not_hide_an_earlier_copy(sqlite_store):
+    earlier, asking = index(sqlite_store, codes(1, 500)[:1]), index(sqlite_store, codes(1, 500))
+    for pair in codes(1, 500)[2:].reshape(-1, 2):
+        index(sqlite_store, pair)
+    assert found(sqlite_store, codes(1, 500), asking) == [earlier]
 
 
 def test_workers_that_add_and_erase_at_once_lose_no_entry(store):

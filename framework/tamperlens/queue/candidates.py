@@ -15,7 +15,7 @@ from tamperlens.screening.work_orders import Comparison, Neighbour
 from tamperlens.store.db.database import Store
 from tamperlens.store.jobs import leases
 from tamperlens.store.jobs.job_state import Job
-from tamperlens.store.links import comparisons, fingerprints
+from tamperlens.store.links import comparisons, fingerprints, scope
 
 
 def plan_comparisons(
@@ -37,12 +37,13 @@ def plan_comparisons(
     with store.write() as connection:
         held = {job.id for job in leases.still_held(connection, jobs)}
         steps = [step for step in steps if step[0].id in held]
+        scopes = {case_id: scope.of_case(connection, case_id) for case_id in {job.case_id for job, _, _ in steps}}
         for job, name, done in steps:
-            fingerprints.add(connection, job.owner, job.exhibit_id, name, versions[name], done.fingerprints)
+            fingerprints.add(connection, scopes[job.case_id], job.exhibit_id, name, versions[name], done.fingerprints)
     planned, indexed = [], {job.exhibit_id for job, _, _ in steps}
     with store.read() as connection:
         for job, name, done in steps:
-            search = connection, job, name, versions[name], done.fingerprints
+            search = connection, scopes[job.case_id], job.exhibit_id, name, versions[name], done.fingerprints
             earlier, later = _neighbours(*search), [list[Neighbour]() for _ in done.fingerprints]
             # After one finished comparison, every later exhibit has met this one, in one direction or the other.
             if not (job.known and comparisons.has_compared(connection, job.exhibit_id, name, versions[name])):
@@ -61,18 +62,19 @@ def plan_comparisons(
 
 def _neighbours(
     connection: Any,
-    job: Job,
+    within: str,
+    exhibit_id: int,
     analyzer: str,
     version: str,
     pictures: Sequence[IndexedPicture],
     later: bool = False,
     leaving_out: Collection[int] = (),
 ) -> list[list[Neighbour]]:
-    """For each picture, the closest among the owner's earlier exhibits, or among the `later` ones."""
+    """For each picture, the closest among a scope's earlier exhibits, or among the `later` ones."""
     found = [
-        fingerprints.nearest(connection, job.owner, job.exhibit_id, analyzer, version, picture.fingerprint, later=later)
+        fingerprints.nearest(connection, within, exhibit_id, analyzer, version, picture.fingerprint, later=later)
         for picture in pictures
     ]
-    ids = {exhibit_id for nearest in found for exhibit_id, _ in nearest}.difference(leaving_out)
-    facts = comparisons.facts_beside(connection, job.exhibit_id, ids) if ids else {}
+    ids = {id for nearest in found for id, _ in nearest}.difference(leaving_out)
+    facts = comparisons.facts_beside(connection, exhibit_id, ids) if ids else {}
     return [[Neighbour(id, *facts[id], picture) for id, picture in nearest if id in facts] for nearest in found]

@@ -103,6 +103,7 @@ def open_case(
             if earlier := case_list.made_under_key(connection, account.owner, key, asked):
                 return Submitted(earlier, repeated=True)
             columns = {"party": party, "metadata": metadata, "idempotency_key": key, "request_hash": key and asked}
+            columns["in_house"] = account.may("reviewer")
             case = intake.open_case(connection, form.reference, account.owner, **columns)
             items = _items(case.id, received, plan)
             admitted = intake.admit(store, connection, items, account.name, form.queue_priority, "keep")

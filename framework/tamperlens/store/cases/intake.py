@@ -19,12 +19,9 @@ from tamperlens.store.cases import origins
 from tamperlens.store.db.database import Store, serialise
 from tamperlens.store.jobs.job_control import Opening, open_jobs
 from tamperlens.store.models import model_versions
-from tamperlens.store.schema.cases import cases, exhibits
+from tamperlens.store.schema.cases import LOCAL, cases, exhibits
 from tamperlens.store.schema.common import storable
 from tamperlens.store.schema.jobs import jobs, plans
-
-LOCAL = "local"
-"""The owner of cases that came from the command line or from Python."""
 
 # PostgreSQL indexes at most 2,704 bytes.
 REFERENCE_LENGTH = 500

@@ -20,8 +20,12 @@ from sqlalchemy import (
 
 from tamperlens.store.schema.common import Hash, Id, SafeText, created_at, metadata, partial_index
 
+LOCAL = "local"
+"""The owner of cases that came from the command line or from Python."""
+
 # `public_id` is random, so that an id tells nothing of other submitters' cases. A case is `cancelled` when it
-# ended with some file's newest job cancelled.
+# ended with some file's newest job cancelled, and `in_house` when a reviewer or an admin opened it. `declared` is what
+# the claim or application says.
 cases = Table(
     "cases",
     metadata,
@@ -38,6 +42,8 @@ cases = Table(
     Column("finished_at", Double),
     Column("party", SafeText),
     Column("cancelled", Boolean, nullable=False, server_default=false()),
+    Column("declared", JSON, nullable=False, server_default="{}"),
+    Column("in_house", Boolean, nullable=False, server_default=false()),
     UniqueConstraint("owner", "idempotency_key"),
     CheckConstraint("open_jobs >= 0", name="open_jobs"),
     Index("ix_cases_owner_id", "owner", "id"),
@@ -46,7 +52,7 @@ cases = Table(
 )
 
 # `fingerprint` hashes the name and the content, so a file sent to its case again is known. A file that could not
-# even be stored has no `sha256`.
+# even be stored has no `sha256`. `password` opens a locked PDF, and must reach no record, log or message.
 exhibits = Table(
     "exhibits",
     metadata,
@@ -58,6 +64,7 @@ exhibits = Table(
     Column("size", BigInteger),
     Column("fingerprint", String(32), nullable=False),
     created_at(),
+    Column("password", SafeText),
     UniqueConstraint("case_id", "fingerprint"),
     sqlite_autoincrement=True,
 )

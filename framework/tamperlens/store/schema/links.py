@@ -15,7 +15,7 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-from tamperlens.store.schema.common import Id, metadata
+from tamperlens.store.schema.common import Id, metadata, partial_index
 
 # Ties a result's finding, by its index, to an earlier exhibit. All that is known of the other exhibit is in this row,
 # so erasing it leaves nothing behind. `places` holds each side's page, box and transform onto the other.
@@ -29,7 +29,9 @@ links = Table(
     Column("places", JSON, nullable=False),
 )
 
-# A row for each picture. `space` hashes the submitter, the analyzer and its version: a look-up stays in one space.
+# A row for each picture. `space` hashes the scope, the analyzer and its version: a look-up stays in one space. A
+# picture with so many copies that its codes were not entered has one of those as its `stand_in`, and is entered when
+# that is erased.
 fingerprints = Table(
     "fingerprints",
     metadata,
@@ -41,8 +43,10 @@ fingerprints = Table(
     Column("part", Integer, nullable=False),
     Column("codes", LargeBinary, nullable=False),
     Column("details", LargeBinary, nullable=False),
+    Column("stand_in", Id),
     UniqueConstraint("exhibit_id", "analyzer", "page", "part"),
     Index("ix_fingerprints_space_exhibit_id", "space", "exhibit_id"),
+    partial_index("ix_fingerprints_stand_in", "stand_in", where="stand_in IS NOT NULL"),
     sqlite_autoincrement=True,
 )
 
