@@ -8,13 +8,25 @@ if TYPE_CHECKING:
     from tamperlens.api.analyzer import API_VERSION as API_VERSION
     from tamperlens.api.analyzer import Analyzer as Analyzer
     from tamperlens.api.analyzer import AnalyzerSettings as AnalyzerSettings
+    from tamperlens.api.case import Case as Case
+    from tamperlens.api.case import CaseExhibit as CaseExhibit
+    from tamperlens.api.case import CaseFinding as CaseFinding
+    from tamperlens.api.case import CaseResult as CaseResult
+    from tamperlens.api.case import EarlierExhibit as EarlierExhibit
+    from tamperlens.api.case import Place as Place
     from tamperlens.api.comparison import Candidate as Candidate
     from tamperlens.api.comparison import Fingerprint as Fingerprint
     from tamperlens.api.comparison import Link as Link
+    from tamperlens.api.declared import Declared as Declared
+    from tamperlens.api.errors import CannotCheck as CannotCheck
+    from tamperlens.api.errors import PasswordNeeded as PasswordNeeded
     from tamperlens.api.errors import TamperlensError as TamperlensError
     from tamperlens.api.errors import Unreadable as Unreadable
     from tamperlens.api.errors import WrongCall as WrongCall
+    from tamperlens.api.extractor import ExhibitExtractor as ExhibitExtractor
     from tamperlens.api.extractor import Extractor as Extractor
+    from tamperlens.api.facts import Fact as Fact
+    from tamperlens.api.facts import Facts as Facts
     from tamperlens.api.hooks import Attachment as Attachment
     from tamperlens.api.hooks import Dispatcher as Dispatcher
     from tamperlens.api.hooks import Format as Format
@@ -31,9 +43,19 @@ if TYPE_CHECKING:
     from tamperlens.api.page import Placement as Placement
     from tamperlens.api.records import CaseRecord as CaseRecord
     from tamperlens.api.records import ExhibitRecord as ExhibitRecord
+    from tamperlens.api.records import FactRecord as FactRecord
     from tamperlens.api.result import Box as Box
     from tamperlens.api.result import Finding as Finding
     from tamperlens.api.result import Result as Result
+    from tamperlens.api.roles import Calibratable as Calibratable
+    from tamperlens.api.roles import CaseAnalyzer as CaseAnalyzer
+    from tamperlens.api.roles import ComparingAnalyzer as ComparingAnalyzer
+    from tamperlens.api.roles import Enrollable as Enrollable
+    from tamperlens.api.roles import ExhibitAnalyzer as ExhibitAnalyzer
+    from tamperlens.api.roles import Matching as Matching
+    from tamperlens.api.roles import PageAnalyzer as PageAnalyzer
+    from tamperlens.api.roles import Shortlisting as Shortlisting
+    from tamperlens.api.roles import Trainable as Trainable
     from tamperlens.formats import read as read
     from tamperlens.services.exports import features as features
     from tamperlens.services.scan import scan as scan
@@ -44,9 +66,23 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 # Each name is imported on first use, so that `tamperlens --help` loads neither NumPy nor SQLAlchemy.
 _MODULES = {
     "api.analyzer": ["API_VERSION", "Analyzer", "AnalyzerSettings"],
+    "api.case": ["Case", "CaseExhibit", "CaseFinding", "CaseResult", "EarlierExhibit", "Place"],
+    "api.declared": ["Declared"],
+    "api.facts": ["Fact", "Facts"],
+    "api.roles": [
+        "Calibratable",
+        "CaseAnalyzer",
+        "ComparingAnalyzer",
+        "Enrollable",
+        "ExhibitAnalyzer",
+        "Matching",
+        "PageAnalyzer",
+        "Shortlisting",
+        "Trainable",
+    ],
     "api.comparison": ["Candidate", "Fingerprint", "Link"],
-    "api.extractor": ["Extractor"],
-    "api.errors": ["TamperlensError", "Unreadable", "WrongCall"],
+    "api.extractor": ["ExhibitExtractor", "Extractor"],
+    "api.errors": ["CannotCheck", "PasswordNeeded", "TamperlensError", "Unreadable", "WrongCall"],
     "services.exports": ["features"],
     "formats": ["read"],
     "api.hooks": ["Attachment", "Dispatcher", "Format", "Kind", "Task", "Workplace", "hookimpl"],
@@ -54,7 +90,7 @@ _MODULES = {
     "api.limits": ["Limits"],
     "api.model": ["Model"],
     "api.page": ["Exhibit", "Page", "PageSummary", "Placement"],
-    "api.records": ["CaseRecord", "ExhibitRecord"],
+    "api.records": ["CaseRecord", "ExhibitRecord", "FactRecord"],
     "api.result": ["Box", "Finding", "Result"],
     "services.scan": ["scan"],
 }

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 if TYPE_CHECKING:
-    from tamperlens.api.page import Page
+    from tamperlens.api.page import Exhibit, Page, PageSummary
 
 T = TypeVar("T")
 
@@ -38,3 +38,15 @@ class Extractor(Generic[T]):
     @property
     def full_version(self) -> str:
         return " ".join(f"{extractor.name}-{extractor.version}" for extractor in self.with_requirements())
+
+
+@dataclass(frozen=True)
+class ExhibitExtractor(Extractor[T]):
+    """Computes something from all the pages of a file together. Asking any of its pages gives the same value.
+
+    Attributes:
+        function: Is given the file, and a summary of each picture with the extracts of `requires`. A page that was
+            made in memory has no file, and is taken by itself.
+    """
+
+    function: Callable[[Exhibit | None, Sequence[PageSummary]], T] = field(compare=False)  # type: ignore[assignment]

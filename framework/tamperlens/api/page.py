@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 
+from tamperlens.api.extractor import ExhibitExtractor, Extractor
+
 if TYPE_CHECKING:
-    from tamperlens.api.extractor import Extractor
     from tamperlens.api.jpeg import Jpeg
     from tamperlens.api.result import Box
 
@@ -30,10 +31,34 @@ class _Caching:
 
 @dataclass(eq=False)
 class Exhibit(_Caching):
-    """The submitted file. `path` holds its bytes, and says nothing of its name; `format` is like "jpeg" or "pdf"."""
+    """The submitted file.
+
+    Attributes:
+        path: Holds its bytes, and says nothing of its name.
+        format: Such as "jpeg" or "pdf".
+        password: Opens it, if one was given. Keep it out of findings and errors.
+        pages: Decodes it afresh.
+    """
 
     path: Path
     format: str
+    password: str | None = field(default=None, repr=False)
+    pages: Callable[[], Iterable[Page]] | None = field(default=None, repr=False)
+    _extracted: Callable[[ExhibitExtractor[Any]], Any] | None = field(default=None, init=False, repr=False)
+
+    def extract(self, extractor: ExhibitExtractor[T], only_page: Page | None = None) -> T:
+        """What an extractor gives for the whole file, computed once. An analyzer must list it in `requires`."""
+        if self._extracted:
+            return self._extracted(extractor)
+        known = self.cached(_no_extracts)
+        if extractor not in known:
+            pages = self.pages() if self.pages else [only_page] if only_page else []
+            known[extractor] = extractor.function(self, [page.summary(extractor.requires) for page in pages])
+        return known[extractor]
+
+
+def _no_extracts(_: Exhibit) -> dict[Extractor[Any], Any]:
+    return {}
 
 
 @dataclass(frozen=True)
@@ -110,13 +135,18 @@ class Page(_Caching):
 
     def extract(self, extractor: Extractor[T]) -> T:
         """What an extractor gives for this page, computed once. An analyzer must list it in `requires`."""
+        if isinstance(extractor, ExhibitExtractor):
+            if self.exhibit is None:
+                return extractor.function(None, [self.summary(extractor.requires)])
+            return self.exhibit.extract(extractor, self)
         return self._extracted(extractor, self) if self._extracted else self.cached(extractor.function)
 
     def summary(self, requires: Sequence[Extractor[Any]] = (), load: Callable[[], Page] | None = None) -> PageSummary:
         """This page's facts and these extracts. Unless `load` is given, the summary keeps the page in memory."""
         facts = (self.width, self.height, self.number, self.part, self.placement, self.dpi, self.rendered)
-        extracts = {extractor: self.extract(extractor) for extractor in requires}
-        return PageSummary(*facts, self.kind, self.family, self.family_claimed, extracts, load or (lambda: self))
+        extracts = {each: self.extract(each) for each in requires if not isinstance(each, ExhibitExtractor)}
+        routed = self.kind, self.family, self.family_claimed
+        return PageSummary(*facts, *routed, extracts, load or (lambda: self), self.exhibit)
 
     def resaved(self, quality: int) -> Page:
         """This page after one more ordinary save as a JPEG."""
@@ -154,9 +184,16 @@ class PageSummary:
     family_claimed: bool
     extracts: Mapping[Extractor[Any], Any] = field(repr=False)
     load: Callable[[], Page] = field(repr=False)
+    exhibit: Exhibit | None = field(default=None, repr=False)
 
     def extract(self, extractor: Extractor[T]) -> T:
         """What one of the analyzer's `requires` gave for this page."""
+        if isinstance(extractor, ExhibitExtractor):
+            return (
+                self.exhibit.extract(extractor)
+                if self.exhibit and self.exhibit.pages
+                else self.load().extract(extractor)
+            )
         if extractor not in self.extracts:
             raise LookupError(f"The extractor {extractor.name} is not in the analyzer's `requires`.")
         return self.extracts[extractor]

@@ -77,6 +77,7 @@ class ExhibitRecord:
     Attributes:
         error: Set when there is no verdict and none will come.
         unchecked: A sentence for each thing that could not be checked.
+        unchecked_pages: The pages that those sentences are about.
         related: The submitter's other exhibits that show the same picture.
         container: The id of the e-mail or portfolio that this file was attached to.
     """
@@ -98,6 +99,7 @@ class ExhibitRecord:
     unchecked: list[str] = field(default_factory=list)
     related: list[RelatedRecord] = field(default_factory=list)
     container: str | None = None
+    unchecked_pages: list[int] = field(default_factory=list)
 
     @property
     def evidence(self) -> list[FindingRecord]:
@@ -115,8 +117,53 @@ class ExhibitRecord:
 
 
 @dataclass(frozen=True)
+class FactRecord:
+    """A fact of the exhibit with the id `exhibit`, with its box on the page as a person sees it."""
+
+    exhibit: str
+    file: str
+    case: str
+    name: str
+    value: Any
+    page: int | None
+    box: Box | None
+
+
+@dataclass(frozen=True)
+class PlaceRecord:
+    """A place that a case's finding cites. `case` is the reference of the exhibit's case, which may be another."""
+
+    exhibit: str
+    file: str
+    page: int
+    box: Box | None
+    case: str
+
+
+@dataclass(frozen=True)
+class CaseFindingRecord:
+    """What a case analyzer found. Those of an advisory analyzer are notes. `ask` is what to ask the applicant for."""
+
+    analyzer: str
+    cue: str | None
+    summary: str
+    note: bool
+    values: dict[str, str]
+    places: list[PlaceRecord]
+    ask: str | None = None
+
+
+@dataclass(frozen=True)
 class CaseRecord:
-    """A case. Its `state` is queued, running, done or cancelled, and it has a verdict once it has ended."""
+    """A case. Its `state` is queued, running, done or cancelled, and it has a verdict once it has ended.
+
+    Attributes:
+        score: The highest of its files' and its own findings'.
+        findings: Its own, the strongest first. Those of its files are in `exhibits`.
+        agreements: What the case analyzers compared and found to agree.
+        unchecked: A sentence for each thing that the case analyzers could not check.
+        decision: The reviewer's decision that stands on the case.
+    """
 
     id: str
     reference: str
@@ -125,6 +172,12 @@ class CaseRecord:
     metadata: dict[str, Any]
     exhibits: list[ExhibitRecord]
     party: str | None = None
+    score: float | None = None
+    declared: dict[str, str] = field(default_factory=dict)
+    findings: list[CaseFindingRecord] = field(default_factory=list)
+    agreements: list[CaseFindingRecord] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)
+    decision: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

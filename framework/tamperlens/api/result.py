@@ -58,7 +58,8 @@ class Result:
         views: Further maps by name, such as each cue's own, for the reviewer to lay over the page.
         features: A 1-D array, stored for export.
         unchecked: A sentence for each thing that should have been checked and could not be. Any such sentence from
-            a deciding analyzer keeps the file from being cleared.
+            a deciding analyzer keeps the file from being cleared. It should end with "Ask the sender for …".
+        strengths: For each cue that ran, the most that it saw, from 0 to 1, also where that is far below an alarm.
     """
 
     score: float | None = None
@@ -67,6 +68,7 @@ class Result:
     views: Mapping[str, np.ndarray] = field(default_factory=dict)
     features: np.ndarray | None = None
     unchecked: Sequence[str] = ()
+    strengths: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def verdict(self) -> Verdict:

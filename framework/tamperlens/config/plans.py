@@ -81,7 +81,7 @@ def enabled(settings: Settings) -> list[Analyzer]:
 def spec_of(analyzer: Analyzer, settings: Settings) -> AnalyzerSpec:
     deciding = settings.choices(analyzer.name).deciding
     deciding = not analyzer.advisory if deciding is None else deciding
-    return AnalyzerSpec(analyzer.name, sorted(analyzer.kinds), deciding, analyzer.judges_pixels)
+    return AnalyzerSpec(analyzer.name, sorted(analyzer.kinds), deciding, analyzer.clears_pages)
 
 
 def switched_on(name: str, settings: Settings) -> Analyzer:
@@ -109,7 +109,7 @@ class Plan:
         request = request._replace(analyzers=sorted(set(request.analyzers)))
         if request.analyzers:
             named = [switched_on(name, settings) for name in request.analyzers]
-            return cls(request, [AnalyzerSpec(a.name, [], True, a.judges_pixels) for a in named], [], True)
+            return cls(request, [AnalyzerSpec(a.name, [], True, a.clears_pages) for a in named], [], True)
         off = sorted(name for name, choices in settings.analyzers.items() if not choices.enabled)
         return cls(request, [spec_of(analyzer, settings) for analyzer in enabled(settings)], off, closed)
 

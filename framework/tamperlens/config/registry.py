@@ -11,7 +11,7 @@ from importlib.metadata import EntryPoint, entry_points
 
 import pluggy
 
-from tamperlens.api import hooks
+from tamperlens.api import hooks, roles
 from tamperlens.api.analyzer import API_VERSION, Analyzer
 from tamperlens.api.errors import WrongCall
 from tamperlens.api.extractor import Extractor
@@ -87,8 +87,8 @@ def contract_fault(analyzer: object) -> str | None:
         return f"{name} needs its kinds as a set, such as {{'photo'}}."
     if analyzer.can("fingerprint") != analyzer.can("compare"):
         return f"{name} needs both fingerprint and compare, or neither."
-    if sum(map(analyzer.can, ("analyze", "analyze_exhibit", "compare"))) > 1:
-        return f"{name} needs just one of analyze, analyze_exhibit and compare."
+    if sum(isinstance(analyzer, kind) for kind in roles.KINDS) != 1:
+        return f"{name} needs just one of analyze, analyze_exhibit, compare and analyze_case."
     if not isinstance(analyzer.requires, list | tuple) or not all(isinstance(e, Extractor) for e in analyzer.requires):
         return f"{name} needs `requires` as a list of extractors."
     return None

@@ -6,12 +6,14 @@ import io
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import cast
 
 import numpy as np
 
 from tamperlens.api.analyzer import Analyzer
 from tamperlens.api.model import Model
 from tamperlens.api.page import Page
+from tamperlens.api.roles import Matching, Shortlisting
 from tamperlens.config.plans import ModelFiles
 
 BELONGS_FROM = 0.5
@@ -45,26 +47,28 @@ class Families:
     def best(self, page: Page, any_kind: bool = False) -> str | None:
         """The family that fits the page best, if any fits. With `any_kind`, the page's kind does not matter."""
         fits = [
-            # Matching needs none of a model's personal arrays, which are most of its size.
-            (float(self.ready(name, self.models[name, family]._replace(personal=None)).match(page)), family)
+            (self._match(name, family, page), family)
             for name, analyzer in self.analyzers.items()
-            if analyzer.can("match") and (any_kind or not analyzer.kinds or page.kind in analyzer.kinds)
+            if isinstance(analyzer, Matching) and (any_kind or not analyzer.kinds or page.kind in analyzer.kinds)
             for family in self._candidates(name, page)
         ]
         return max(fits)[1] if fits and max(fits)[0] >= BELONGS_FROM else None
 
+    def _match(self, name: str, family: str, page: Page) -> float:
+        """Matching needs none of a model's personal arrays, which are most of its size."""
+        return float(cast(Matching, self.ready(name, self.models[name, family]._replace(personal=None))).match(page))
+
     def _candidates(self, name: str, page: Page) -> list[str]:
         """The families that this analyzer should match the page against: all, unless it can make a shortlist."""
         analyzer, families = self.analyzers[name], [family for owner, family in self.models if owner == name]
-        if len(families) <= MATCHED_IN_FULL or not analyzer.can("shortlist"):
+        if len(families) <= MATCHED_IN_FULL or not isinstance(analyzer, Shortlisting):
             return families
         if name not in self._sketches:
-            self._sketches[name] = [self._sketch(name, family) for family in families]
+            self._sketches[name] = [self._sketch(analyzer, family) for family in families]
         return [families[index] for index in analyzer.shortlist(page, self._sketches[name])]
 
-    def _sketch(self, name: str, family: str) -> np.ndarray:
+    def _sketch(self, analyzer: Shortlisting, family: str) -> np.ndarray:
         """A model file is also an `.npz`, so only the arrays that the analyzer asks for are unpacked."""
-        analyzer = self.analyzers[name]
-        with np.load(io.BytesIO(self.read(self.models[name, family].hash))) as arrays:
+        with np.load(io.BytesIO(self.read(self.models[analyzer.name, family].hash))) as arrays:
             model = Model(arrays, json.loads(arrays["card.json"]))
             return analyzer.using(model, **analyzer.settings.model_dump()).sketch()

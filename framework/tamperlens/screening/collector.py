@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 
 from tamperlens.api.comparison import Link, Relation
+from tamperlens.api.errors import CannotCheck
 from tamperlens.api.page import Page, PageSummary
 from tamperlens.api.result import Box, Finding, Result
 from tamperlens.routing import Route, placement
@@ -20,9 +21,18 @@ MAP_SIDE = 2560
 VIEW_SIDE = 1280
 FINDINGS_PER_PICTURE = 100
 
+T = TypeVar("T")
 Picture = Page | PageSummary
 Linked = Callable[[Link], tuple[int, Picture]]
 """Gives the id of the exhibit that a link leads to, and its picture."""
+
+
+def answer_of(examine: Callable[[], T]) -> T | Result:
+    """What an analyzer's method returns, or an abstention that says why it gave up."""
+    try:
+        return examine()
+    except CannotCheck as gap:
+        return Result(unchecked=[str(gap)])
 
 
 def validate(result: object) -> None:
@@ -40,6 +50,8 @@ def validate(result: object) -> None:
             np.shape(link.transform) == (3, 3) and np.isfinite(link.transform).all()
         ):
             raise ValueError("A link's transform must be a 3×3 matrix of finite numbers.")
+    if not all(0 <= strength <= 1 for strength in result.strengths.values()):
+        raise ValueError("A cue's strength is not from 0 to 1.")
     if isinstance(result.unchecked, str):
         raise TypeError("`unchecked` must be a list of sentences.")
     for name, values in _maps(result).items():
@@ -94,6 +106,8 @@ class ResultCollector:
             "score": None if result.score is None else float(result.score),
             "model": model,
         }
+        if result.strengths:
+            entry["strengths"] = {str(cue): float(strength) for cue, strength in result.strengths.items()}
         if result.unchecked:
             entry["unchecked"] = list(map(str, result.unchecked))
         elif result.score is None and result.findings:
@@ -143,6 +157,7 @@ class ResultCollector:
                 "earlier": {"page": other.number, "box": on_sheet(finding.other_box, other), "transform": back},
             }
             link = {"other_id": other_id, "relation": finding.link.relation, "places": places}
+            row["linked"] = True
             self.links.append({"finding": len(self.findings), **link})
         self.findings.append(row)
 

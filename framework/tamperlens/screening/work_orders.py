@@ -56,6 +56,7 @@ class Neighbour:
     same_case: bool
     same_party: bool | None
     picture: IndexedPicture
+    password: str | None = field(default=None, repr=False)
 
     @property
     def identity(self) -> tuple[Any, ...]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 from tamperlens import formats
@@ -10,8 +11,9 @@ from tamperlens.api.analyzer import Analyzer
 from tamperlens.api.comparison import Candidate
 from tamperlens.api.page import Page
 from tamperlens.api.result import Result
+from tamperlens.api.roles import ComparingAnalyzer, ExhibitAnalyzer, PageAnalyzer
 from tamperlens.config.registry import installed
-from tamperlens.screening.collector import by_page
+from tamperlens.screening.collector import answer_of, by_page
 
 
 def analyze_file(analyzer: Analyzer, path: str | Path) -> list[Result]:
@@ -22,18 +24,20 @@ def analyze_file(analyzer: Analyzer, path: str | Path) -> list[Result]:
 def analyze_pages(analyzer: Analyzer, pages: Iterable[Page]) -> list[Result]:
     """The result for each of one file's pages. A comparing analyzer is given each page's own copy as its candidate."""
     ready = analyzer.using(analyzer.model) if analyzer.settings is None else analyzer
-    if ready.can("compare"):
+    if isinstance(ready, ComparingAnalyzer):
         return [compare_pages(ready, page, page) for page in pages]
-    if not ready.can("analyze_exhibit"):
-        return [ready.analyze(page) for page in pages]
+    if isinstance(ready, PageAnalyzer):
+        return [answer_of(partial(ready.analyze, page)) for page in pages]
+    if not isinstance(ready, ExhibitAnalyzer):
+        raise TypeError(f"{ready.name} judges whole cases: use `analyze_case`.")
     summaries = [page.summary(ready.requires) for page in pages]
     exhibit = summaries[0].load().exhibit
     if exhibit is None:
         raise ValueError("An analyzer of whole exhibits needs pages that were read from a file.")
-    return [result for _, result in by_page(ready.analyze_exhibit(exhibit, summaries), summaries)]
+    return [result for _, result in by_page(answer_of(partial(ready.analyze_exhibit, exhibit, summaries)), summaries)]
 
 
-def compare_pages(analyzer: Analyzer, page: Page, earlier: Page, *, same_party: bool | None = None) -> Result:
+def compare_pages(analyzer: ComparingAnalyzer, page: Page, earlier: Page, *, same_party: bool | None = None) -> Result:
     """What a comparing analyzer says of a page, given one from an earlier case as its only candidate."""
     ready = analyzer.using(analyzer.model) if analyzer.settings is None else analyzer
     own, other = ready.fingerprint(page), ready.fingerprint(earlier)
@@ -42,4 +46,4 @@ def compare_pages(analyzer: Analyzer, page: Page, earlier: Page, *, same_party: 
     candidate = Candidate(
         other, identical=page is earlier, same_case=False, same_party=same_party, load=lambda: earlier
     )
-    return ready.compare(page.summary(), own, [candidate])
+    return answer_of(partial(ready.compare, page.summary(), own, [candidate]))

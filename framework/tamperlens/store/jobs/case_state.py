@@ -31,6 +31,11 @@ def case_verdict(verdicts: Iterable[Verdict | None]) -> Verdict:
     return "no_traces" if found == {"no_traces"} else "inconclusive"
 
 
+def case_changed(connection: Connection, case_id: int) -> None:
+    """Notes that a case's party or declared facts changed. Call it last: it locks the case's row."""
+    count_jobs(connection, [case_id], [case_id])
+
+
 def count_jobs(connection: Connection, opened: Iterable[int] = (), ended: Iterable[int] = ()) -> None:
     """Notes jobs that were opened or ended, by their case's id. Call it last: it locks the cases' rows."""
     changes = Counter(opened)

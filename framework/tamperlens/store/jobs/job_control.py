@@ -20,7 +20,8 @@ from tamperlens.store.schema.jobs import jobs, plans, steps
 
 CANCELLED = "Cancelled before it was screened."
 _AT_ONCE = 500
-_BEGUN = ("running", "done", "failed")
+_HAS_DONE_STEP = exists().where(steps.c.job_id == jobs.c.id, steps.c.state == "done")
+_BEGUN = jobs.c.state.in_(("running", "done", "failed")) | ((jobs.c.state == "queued") & _HAS_DONE_STEP)
 
 STANDING: ColumnElement[bool] = jobs.c.is_current
 """Selects the jobs that `rescreen` repeats."""
@@ -68,11 +69,16 @@ def open_jobs(connection: Connection, openings: Sequence[Opening]) -> dict[int, 
     return ids
 
 
-def compare_again(connection: Connection, exhibit_ids: Collection[int]) -> None:
-    """Repeats these exhibits' newest jobs, which have missed an earlier copy. One that has yet to run is left."""
+def compare_again(connection: Connection, exhibit_ids: Collection[int]) -> list[int]:
+    """Repeats these exhibits' newest jobs, which have missed an earlier copy. One that has yet to run is left.
+
+    Returns:
+        The new jobs' ids.
+    """
     query = select(*jobs.c["exhibit_id", "case_id", "priority"], plans.c.plan).join_from(jobs, plans)
-    rows = connection.execute(query.where(jobs.c.exhibit_id.in_(exhibit_ids), NEWEST, jobs.c.state.in_(_BEGUN)))
-    open_jobs(connection, [Opening(r.exhibit_id, r.case_id, Plan.from_json(r.plan), r.priority) for r in rows])
+    rows = connection.execute(query.where(jobs.c.exhibit_id.in_(exhibit_ids), NEWEST, _BEGUN))
+    openings = [Opening(r.exhibit_id, r.case_id, Plan.from_json(r.plan), r.priority) for r in rows]
+    return list(open_jobs(connection, openings).values())
 
 
 def cancel(store: Store, actor: str, *where: ColumnElement[bool]) -> int:

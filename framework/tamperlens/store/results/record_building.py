@@ -86,7 +86,9 @@ class _Builder:
     def _result(self, step: Row[Any], later: Sequence[StoredLink]) -> ResultRecord:
         if step.state == "failed":
             return ResultRecord(step.name, step.deciding, error=step.error)
-        findings = [_finding(found, self.to_earlier.get((step.key, n))) for n, found in enumerate(step.findings)]
+        findings = [
+            _finding(step.name, found, self.to_earlier.get((step.key, n))) for n, found in enumerate(step.findings)
+        ]
         verdict = verdict_of(step.score)
         gaps = (page.get("unchecked") or (page["score"] is None and page["part"] == 0) for page in step.pages)
         if verdict == "no_traces" and any(gaps):
@@ -96,9 +98,12 @@ class _Builder:
         return ResultRecord(*made_by, verdict, step.score, findings, step.settings, key=step.key)
 
 
-def _finding(found: dict[str, Any], link: StoredLink | None) -> FindingRecord:
+def _finding(analyzer: str, found: dict[str, Any], link: StoredLink | None) -> FindingRecord:
     other_box = link.places["earlier"]["box"] if link else found.get("other_box")
     said: dict[str, Any] = found | {"box": _box(found["box"]), "other_box": _box(other_box)}
+    # Results from before revision 0007 lack the mark, and all that `reuse` then found was linked.
+    if said.pop("linked", analyzer == "reuse" and not found["note"]) and link is None:
+        said["summary"] += " That file has since been erased."
     return FindingRecord(**said, link=_link(link, "later", "earlier") if link else None)
 
 
