@@ -71,3 +71,24 @@ def test_screening_a_case_again_adds_no_exhibit(store, tmp_path):
     assert control.rescreen(store, "tester") == 2
     drain(store)
     assert (counts(store), [record.verdict for record in outcomes(store)]) == ({"done": 2}, ["suspicious"] * 2)
+
+
+def test_a_second_container_of_the_same_name_keeps_the_attachments_that_it_repeats(store, tmp_path):
+    forged = picture(tmp_path / "red.png", red=True)
+    for seed in (1, 2):
+        submit(store, bundle(tmp_path / "mail", forged, picture(tmp_path / f"{seed}.png", seed)))
+        drain(store)
+    assert [record.verdict for record in outcomes(store) if not record.container] == ["suspicious"] * 2
+
+
+def test_the_limit_on_files_holds_for_all_that_is_nested_in_one_file(store, tmp_path, monkeypatch):
+    monkeypatch.setattr("tamperlens.store.cases.intake.MOST_FILES", 7)
+    members = [picture(tmp_path / f"{seed}.png", size=(16, 16)) for seed in range(3)]
+    submit(store, bundle(tmp_path / "mail", *(bundle(tmp_path / name, *members) for name in "abc")))
+    for _ in range(2):
+        drain(store)
+        found = outcomes(store)
+        control.rescreen(store, "tester")
+        assert len(found) == 7
+        assert ["limit of 7 files. Ask the sender" in record.error for record in found if record.error] == [True] * 2
+        assert [record.verdict for record in found if not record.container] == ["inconclusive"]

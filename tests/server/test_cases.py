@@ -33,7 +33,11 @@ def test_a_case_goes_from_upload_to_verdict(site):
 def test_a_file_that_cannot_be_read_fails_alone(sqlite_site):
     case = sqlite_site.screened({"empty.jpg": b"", "good.png": sqlite_site.png()})
     empty, good = case["exhibits"]
-    assert (empty["error"], empty["verdict"], empty["score"]) == ("The file is empty.", None, None)
+    assert (empty["error"], empty["verdict"], empty["score"]) == (
+        "The file is empty. Ask the sender for the file again.",
+        None,
+        None,
+    )
     assert (good["verdict"], case["state"], case["verdict"]) == ("no_traces", "done", "inconclusive")
 
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import getpass
 import time
 from collections import Counter
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import IO, TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -25,7 +26,39 @@ app = typer.Typer()
 Bulk = Annotated[bool, typer.Option("--bulk", help="Let other work overtake these files.")]
 Party = Annotated[str | None, typer.Option(metavar="ID", help="The person or firm behind the case.")]
 CasePerFolder = Annotated[bool, typer.Option("--case-per-folder", help="Make each subfolder a case of its name.")]
+Declare = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=VALUE", help="What the claim says: person, date, place (53.48,-2.24) or total."),
+]
+Password = Annotated[
+    str | None, typer.Option(metavar="TEXT", help="Opens locked PDFs. Other users can see it in `ps`.")
+]
+PasswordFile = Annotated[
+    typer.FileText | None,
+    typer.Option(metavar="FILE", errors="surrogateescape", encoding="utf-8-sig", help="Holds that password; `-` asks."),
+]
 _WATCH_SECONDS = 1.0
+
+
+def declared_facts(pairs: list[str] | None) -> dict[str, str]:
+    """What the `--declare` options say."""
+    facts: dict[str, str] = {}
+    for pair in pairs or ():
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise WrongCall(f"--declare needs NAME=VALUE, such as date=2027-01-31, and not {pair!r}.")
+        if facts.setdefault(name.strip().lower(), value) != value:
+            raise WrongCall(f"--declare gives two values for {name}.")
+    return facts
+
+
+def given_password(password: str | None, file: IO[str] | None) -> str | None:
+    """What `--password` or `--password-file` says."""
+    if file is None:
+        return password
+    if password is not None:
+        raise WrongCall("Give --password or --password-file, and not both.")
+    return getpass.getpass("The PDFs' password: ") if file.isatty() else file.readline().rstrip("\r\n")
 
 
 @app.command()
@@ -34,6 +67,9 @@ def submit(
     case: Case = None,
     case_per_folder: CasePerFolder = False,
     party: Party = None,
+    declare: Declare = None,
+    password: Password = None,
+    password_file: PasswordFile = None,
     bulk: Bulk = False,
     analyzer: Analyzers = None,
     family: Family = None,
@@ -43,8 +79,11 @@ def submit(
     from tamperlens.services.ingest.sources import is_manifest
 
     terminal.must_exist(paths)
+    said = {"party": party, "declared": declared_facts(declare), "password": given_password(password, password_file)}
     with open_store() as store:
-        submission = _submission(store, paths, case, bulk, analyzer, family, kind, party, case_per_folder)
+        submission = _submission(
+            store, paths, case, bulk, analyzer, family, kind, case_per_folder=case_per_folder, **said
+        )
         try:
             tally = _take(submission, submission.take_paths(paths))
         except KeyboardInterrupt:
@@ -97,8 +136,7 @@ def _submission(
     analyzers: list[str] | None,
     family: str | None,
     kind: str | None,
-    party: str | None = None,
-    case_per_folder: bool = False,
+    **how: Any,
 ) -> Submission:
     from tamperlens.config import plans
     from tamperlens.config.plans import Request
@@ -110,7 +148,7 @@ def _submission(
         dispatch.dispatcher(store.settings.broker_url)  # A mistaken URL is refused before any file is taken.
     request, priority = Request(analyzers or (), family, kind), plans.BULK if bulk else plans.INTERACTIVE
     reference = default_reference(paths) if case is None else case
-    return Submission(store, reference, request, priority, party=party, case_per_folder=case_per_folder)
+    return Submission(store, reference, request, priority, **how)
 
 
 def _take(submission: Submission, batches: Iterable[list[Admitted]]) -> Counter[str]:
@@ -125,6 +163,7 @@ def _take(submission: Submission, batches: Iterable[list[Admitted]]) -> Counter[
                 if admitted.error:
                     say(f"Refused {admitted.name}: {admitted.error}")
             new_jobs = [admitted.job for admitted in batch if admitted.new and not admitted.error]
+            new_jobs, submission.reopened = new_jobs + submission.reopened, []
             answered = answered and dispatch.send(submission.store.settings, new_jobs, submission.priority)
             update(completed=tally.total())
     if not answered:

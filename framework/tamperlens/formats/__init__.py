@@ -77,13 +77,15 @@ def decoder_version() -> str:
     return " ".join([_REVISION, *(f"{name}-{metadata.version(name)}" for name in _LIBRARIES)])
 
 
-def read(path: str | Path, limits: Limits | None = None, formats: Sequence[Format] = ()) -> Iterator[Page]:
+def read(
+    path: str | Path, limits: Limits | None = None, formats: Sequence[Format] = (), password: str | None = None
+) -> Iterator[Page]:
     """Yields a file's pages one at a time, asking `formats` before the built-in ones.
 
     Raises:
         Unreadable: With a sentence that names the cause, possibly after some good pages.
     """
-    exhibit, chosen = _identify(Path(path), formats)
+    exhibit, chosen = _identify(Path(path), limits, formats, password)
     with _refusing(exhibit):
         pages = iter(chosen.read(exhibit, _in_force(limits)))
         page = next(pages, None)
@@ -96,16 +98,24 @@ def read(path: str | Path, limits: Limits | None = None, formats: Sequence[Forma
             page = next(pages, None)
 
 
-def unpack(path: str | Path, limits: Limits | None = None, formats: Sequence[Format] = ()) -> Iterator[Attachment]:
+def unpack(
+    path: str | Path, limits: Limits | None = None, formats: Sequence[Format] = (), password: str | None = None
+) -> Iterator[Attachment]:
     """Yields the files inside a container, such as an e-mail. Most files have none."""
-    exhibit, chosen = _identify(Path(path), formats)
+    exhibit, chosen = _identify(Path(path), limits, formats, password)
     with _refusing(exhibit):
         yield from chosen.unpack(exhibit, _in_force(limits))
 
 
-def sheet(path: str | Path, number: int, limits: Limits | None = None, formats: Sequence[Format] = ()) -> np.ndarray:
+def sheet(
+    path: str | Path,
+    number: int,
+    limits: Limits | None = None,
+    formats: Sequence[Format] = (),
+    password: str | None = None,
+) -> np.ndarray:
     """The RGB pixels of one page as a person sees it, of the size on which findings and maps are given."""
-    exhibit, chosen = _identify(Path(path), formats)
+    exhibit, chosen = _identify(Path(path), limits, formats, password)
     limits = _in_force(limits)
     with _refusing(exhibit):
         reader = _reader(chosen.name) if chosen in FORMATS else None
@@ -134,13 +144,16 @@ def _head(path: Path) -> bytes:
         raise Unreadable(f"The file could not be opened: {error.strerror}.") from error
 
 
-def _identify(path: Path, formats: Sequence[Format]) -> tuple[Exhibit, Format]:
+def _identify(
+    path: Path, limits: Limits | None, formats: Sequence[Format], password: str | None
+) -> tuple[Exhibit, Format]:
     from tamperlens.api.page import Exhibit
 
     head = _head(path)
     for candidate in (*formats, *FORMATS):
         if candidate.recognises(head):
-            return Exhibit(path, candidate.name), candidate
+            pages = partial(read, path, limits, formats, password)
+            return Exhibit(path, candidate.name, password, pages=pages), candidate
     raise Unreadable(signatures.refusal(head))
 
 

@@ -101,10 +101,14 @@ def is_archive(file: IO[bytes], limits: Limits) -> bool:
         return False
 
 
+def most_unpacked_bytes(size: int, limits: Limits) -> int:
+    """What a container of this size may unpack to, with all those inside it."""
+    return min(limits.archive_bytes, max(_BOMB_BYTES, _BOMB_RATIO * size))
+
+
 def members(file: IO[bytes], name: str, limits: Limits) -> Iterator[Member]:
     """Each file in an archive, named as if the archive were a folder."""
-    size = file.seek(0, 2)
-    allowance = _Allowance(min(limits.archive_bytes, max(_BOMB_BYTES, _BOMB_RATIO * size)), limits.archive_files)
+    allowance = _Allowance(most_unpacked_bytes(file.seek(0, 2), limits), limits.archive_files)
     return _members(file, name, limits, allowance, 1)
 
 

@@ -10,6 +10,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from tamperlens.config.hashing import digest
+from tamperlens.config.registry import installed
 from tamperlens.screening.outcomes import Done, IndexedPicture, Outcomes
 from tamperlens.screening.work_orders import Comparison, Neighbour
 from tamperlens.store.db.database import Store
@@ -34,16 +35,17 @@ def plan_comparisons(
     ]
     if not steps:
         return []
+    indexes = {name: installed().analyzer(name).fingerprint_version or v for name, v in versions.items()}
     with store.write() as connection:
         held = {job.id for job in leases.still_held(connection, jobs)}
         steps = [step for step in steps if step[0].id in held]
         scopes = {case_id: scope.of_case(connection, case_id) for case_id in {job.case_id for job, _, _ in steps}}
         for job, name, done in steps:
-            fingerprints.add(connection, scopes[job.case_id], job.exhibit_id, name, versions[name], done.fingerprints)
+            fingerprints.add(connection, scopes[job.case_id], job.exhibit_id, name, indexes[name], done.fingerprints)
     planned, indexed = [], {job.exhibit_id for job, _, _ in steps}
     with store.read() as connection:
         for job, name, done in steps:
-            search = connection, scopes[job.case_id], job.exhibit_id, name, versions[name], done.fingerprints
+            search = connection, scopes[job.case_id], job.exhibit_id, name, indexes[name], done.fingerprints
             earlier, later = _neighbours(*search), [list[Neighbour]() for _ in done.fingerprints]
             # After one finished comparison, every later exhibit has met this one, in one direction or the other.
             if not (job.known and comparisons.has_compared(connection, job.exhibit_id, name, versions[name])):
@@ -77,4 +79,4 @@ def _neighbours(
     ]
     ids = {id for nearest in found for id, _ in nearest}.difference(leaving_out)
     facts = comparisons.facts_beside(connection, exhibit_id, ids) if ids else {}
-    return [[Neighbour(id, *facts[id], picture) for id, picture in nearest if id in facts] for nearest in found]
+    return [[Neighbour(picture=picture, **facts[id]) for id, picture in nearest if id in facts] for nearest in found]

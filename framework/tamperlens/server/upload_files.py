@@ -17,12 +17,11 @@ from tamperlens.api.limits import Limits
 from tamperlens.config.settings import Settings
 from tamperlens.filestore.files import StorageFault
 from tamperlens.formats import zip as zip_format
+from tamperlens.store.cases.intake import MOST_FILES
 from tamperlens.store.db.database import Store
 from tamperlens.store.files.pending_writes import Deposit
 
 NAME_LENGTH = 1000
-# An upload is one transaction, so the files in its archives count too.
-MOST_FILES = 1000
 # Of each file; Starlette's own 1 MiB would let one request hold a gigabyte of memory.
 SPOOL_BYTES = 32 << 10
 _TOO_MANY = f"An upload may hold {MOST_FILES:,} files, counting those in archives. Send the rest in further requests."

@@ -1,11 +1,14 @@
 """Cases: creating, reading, steering, reporting and erasing them."""
 
+from dataclasses import replace
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, BackgroundTasks, Form, Header, HTTPException, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from tamperlens.api.declared import Declared
+from tamperlens.config.plans import INTERACTIVE
 from tamperlens.queue import control
 from tamperlens.server import schemas, uploads
 from tamperlens.server.context import LIMIT_DRAWING, Admin, Anyone, AppContext, Context, Reviewer, disconnected
@@ -16,13 +19,18 @@ from tamperlens.services import reports
 from tamperlens.store import erasure
 from tamperlens.store.accounts import audit_log
 from tamperlens.store.accounts.users import Account
-from tamperlens.store.cases import case_list, worklist
+from tamperlens.store.cases import amendments, case_list, passwords, worklist
 from tamperlens.store.cases.intake import check_family
+from tamperlens.store.db.database import serialise
+from tamperlens.store.links import scope
 from tamperlens.store.results import reading
+from tamperlens.store.reviews import case_decisions, decisions
 
-router = APIRouter(prefix="/cases", tags=["cases"])
+case_router = APIRouter(prefix="/cases", tags=["cases"])
 upload_router = APIRouter(prefix="/cases", tags=["cases"], route_class=uploads.UploadRoute)
+exhibit_router = APIRouter(prefix="/exhibits", tags=["exhibits"])
 
+NOTE_LENGTH = 10_000
 # Should a browser show the HTML report after all, it gets an origin of its own, and no script.
 _REPORT_POLICY = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'none'"
 
@@ -39,6 +47,34 @@ class Rerouting(BaseModel):
 
     kind: str | None = None
     family: str | None = None
+
+
+class Amendment(BaseModel):
+    """What is left out stays as it was, and what is null is removed."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    party: str | None = Field(None, description="The person or firm behind the case.")
+    declared: dict[str, Any] | None = Field({}, description="Any of `person`, `date`, `place` and `total`.")
+
+
+class Unlocking(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    password: str = Field(repr=False)
+
+
+class NewReview(BaseModel):
+    """`confirmed`: the reviewer sees tampering. `dismissed`: sees none. `referred`: an examiner should look."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    decision: decisions.Decision
+    note: str = Field("", max_length=NOTE_LENGTH)
+    screening: str | None = Field(None, description="The `screening` as you saw it. 409 if it has changed.")
+    replaces: str | None = Field(
+        None, description="The `id` of the standing decision that you saw, or `none`. 409 if another stands by now."
+    )
 
 
 def visible_case(context: AppContext, account: Account, id: str) -> case_list.Case:
@@ -80,7 +116,7 @@ def create_case(
     return Json(schemas.Accepted(id), 202, headers)
 
 
-@router.get("", response_model=schemas.Cases)
+@case_router.get("", response_model=schemas.Cases)
 def list_cases(context: Context, account: Anyone, query: Annotated[CaseQuery, Query()]) -> Json:
     """The newest first."""
     with context.store.read() as connection:
@@ -89,15 +125,53 @@ def list_cases(context: Context, account: Anyone, query: Annotated[CaseQuery, Qu
     return Json(schemas.Cases(found, found[-1].id if len(rows) > query.limit else None))
 
 
-@router.get("/{id}", response_model=schemas.Case)
+@case_router.get("/{id}", response_model=schemas.Case)
 def read_case(context: Context, account: Anyone, id: str, exhibits: bool = True) -> Json:
     """For a very large case, set `exhibits` false, and page through `/exhibits?case=`."""
+    answer = _case(context, account, id, exhibits)
+    audit_log.note_visit(context.store, account.name, "case.viewed", id)
+    return answer
+
+
+def _case(context: AppContext, account: Account, id: str, exhibits: bool) -> Json:
     with context.store.read() as connection:
         # The case is read before its files, so that `done` never comes with unfinished ones.
         case = case_list.find(connection, id, account.confined_to)
         found = worklist.of_case(connection, case.id) if exhibits else []
-    audit_log.note_visit(context.store, account.name, "case.viewed", id)
+        records = scope.as_seen_by(connection, [listed.record for listed in found], account.confined_to)
+        found = [replace(listed, record=record) for listed, record in zip(found, records, strict=True)]
     return Json(schemas.Case(**vars(schemas.CaseSummary.of(case)), exhibits=list(map(schemas.Exhibit.listed, found))))
+
+
+@case_router.patch("/{id}", response_model=schemas.Case)
+def amend_case(context: Context, account: Anyone, id: str, amendment: Amendment, afterwards: BackgroundTasks) -> Json:
+    """Changes the party or the declared facts, and judges again what depends on them. The exhibits are left out."""
+    declared = dict.fromkeys(vars(Declared())) if amendment.declared is None else amendment.declared
+    with context.store.write() as connection:
+        serialise(connection)
+        case = case_list.find(connection, id, account.confined_to)
+        party = amendment.party if "party" in amendment.model_fields_set else case.party
+        job_ids = amendments.amend(connection, case.id, account.name, party, declared)
+    afterwards.add_task(context.dispatch, job_ids, INTERACTIVE)
+    return _case(context, account, id, exhibits=False)
+
+
+@case_router.post("/{id}/reviews", status_code=201, response_model=schemas.Decided)
+def record_case_decision(context: Context, account: Reviewer, id: str, review: NewReview) -> Json:
+    """The decision stands while the case's verdict and evidence do. It decides none of the files."""
+    case = visible_case(context, account, id)
+    made = case_decisions.decide(context.store, case.id, account.name, **review.model_dump())
+    return Json(schemas.Decided.of(made), 201)
+
+
+@exhibit_router.post("/{id}/password", status_code=202, response_model=schemas.Counted)
+def give_password(context: Context, account: Anyone, id: str, given: Unlocking, afterwards: BackgroundTasks) -> Json:
+    """Screens a locked PDF again with this password, or those in an e-mail. The password is never given back."""
+    with context.store.write() as connection:
+        worklist.find_exhibit(connection, id, account.confined_to)
+        job_ids = passwords.unlock(connection, id, account.name, given.password)
+    afterwards.add_task(context.dispatch, job_ids, INTERACTIVE)
+    return Json(schemas.Counted(len(job_ids)), 202)
 
 
 @upload_router.post("/{id}/files", status_code=202, response_model=schemas.Accepted)
@@ -116,14 +190,14 @@ def add_files(
     return Json(schemas.Accepted(id), 202)
 
 
-@router.post("/{id}/cancel", response_model=schemas.Counted)
+@case_router.post("/{id}/cancel", response_model=schemas.Counted)
 def cancel_case(context: Context, account: Anyone, id: str) -> Json:
     """Cancels the files that have no result yet."""
     case = _own_case(context, account, id)
     return Json(schemas.Counted(control.cancel(context.store, account.name, reading.with_case_id(case.id))))
 
 
-@router.post("/{id}/resume", status_code=202, response_model=schemas.Counted)
+@case_router.post("/{id}/resume", status_code=202, response_model=schemas.Counted)
 def resume_case(context: Context, account: Anyone, id: str) -> Json:
     """Queues the files that were cancelled or failed, as `tamperlens retry` does. Unreadable files are left alone."""
     count = control.retry(context.store, account.name, reading.with_case_id(visible_case(context, account, id).id))
@@ -131,13 +205,13 @@ def resume_case(context: Context, account: Anyone, id: str) -> Json:
     return Json(schemas.Counted(count), 202)
 
 
-@router.post("/{id}/screen-again", status_code=202, response_model=schemas.Counted)
+@case_router.post("/{id}/screen-again", status_code=202, response_model=schemas.Counted)
 def screen_case_again(context: Context, account: Reviewer, id: str, route: Rerouting | None = None) -> Json:
     """Screens the ended files with today's analyzers and models. Earlier results are kept."""
     return screen_again(context, account, reading.with_case_id(visible_case(context, account, id).id), route)
 
 
-@router.get("/{id}/report.{format}", response_class=Response, dependencies=[LIMIT_DRAWING])
+@case_router.get("/{id}/report.{format}", response_class=Response, dependencies=[LIMIT_DRAWING])
 def read_report(context: Context, account: Anyone, id: str, format: Literal["pdf", "html"]) -> Response:
     """The screening report. The HTML is one self-contained file."""
     case = visible_case(context, account, id)
@@ -148,7 +222,12 @@ def read_report(context: Context, account: Anyone, id: str, format: Literal["pdf
     return Response(made, headers=headers | {"Content-Security-Policy": _REPORT_POLICY}, media_type="text/html")
 
 
-@router.delete("/{id}", status_code=204)
+@case_router.delete("/{id}", status_code=204)
 def erase_case(context: Context, account: Admin, id: str) -> None:
     """Erases the case for good, with its files, results and decisions. Files that other cases hold stay."""
     erasure.erase_cases(context.store, account.name, case_list.with_id(visible_case(context, account, id).id))
+
+
+router = APIRouter()
+router.include_router(case_router)
+router.include_router(exhibit_router)

@@ -1,20 +1,22 @@
-"""Reads a CSV manifest of paths, case references, families and parties, as spreadsheets save it."""
+"""Reads a CSV manifest of paths, with their cases and what is said of those, as spreadsheets save it."""
 
 from __future__ import annotations
 
 import csv
 import os
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import IO
 
+from tamperlens.api.declared import Declared
 from tamperlens.api.errors import WrongCall
 
 _NUMBER = "(no|nr|num|number|id|ref|reference|code|name)?"
 _FILE = "(file|image|photo|picture|scan|document|attachment)"
+_DECLARED = tuple(vars(Declared()))
 # The headings of each column, without spaces and punctuation. An earlier pattern wins over a later one.
 _HEADINGS = {
     "path": (
@@ -30,12 +32,16 @@ _HEADINGS = {
     ),
     "family": ("family", "(doc|document)?family(name|id)?"),
     "party": ("party", f"party{_NUMBER}"),
+    "password": ("password", "(pdf|file|document)password"),
+    # A false alarm would follow from taking a photo's date, say, for the claim's. So only these headings count.
+    **{name: (f"declared{name}", name) for name in _DECLARED},
 }
 _DELIMITERS = ",;\t|"
 # A title, or Excel's "sep=;", may stand above the header.
 _HEADER_WITHIN_LINES = 20
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 _SAVE_AS_UTF8 = 'Save it as "CSV UTF-8".'
+OTHER_MEANING = "If that column is not what the claim or application says, give it another heading."
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,8 @@ class Row:
     family: str | None = None
     party: str | None = None
     line: int = 0
+    password: str | None = field(default=None, repr=False)
+    declared: Mapping[str, str] = field(default_factory=dict)
 
 
 def rows(manifest: Path, warn: Callable[[str], None] = lambda message: None) -> Iterator[Row]:
@@ -81,11 +89,17 @@ def _row(manifest: Path, line: int, cells: list[str], width: int, columns: dict[
         raise WrongCall(f"{where}: the row has more cells than the header. Quote a cell that holds the delimiter.")
     for name, cell in used.items():
         if name != "file name" and _UNDECODED_BYTE.search(cell):
-            raise WrongCall(f"{where}: the {name} {_UNDECODED_BYTE.sub('?', cell)} is not UTF-8. {_SAVE_AS_UTF8}")
+            shown = name if name == "password" else f"{name} {_UNDECODED_BYTE.sub('?', cell)}"
+            raise WrongCall(f"{where}: the {shown} is not UTF-8. {_SAVE_AS_UTF8}")
     path = manifest.parent / used["path"].replace("\\", "/")  # Windows writes backslashes.
     if used.get("file name") and os.path.isfile(path / used["file name"]):  # noqa: PTH113
         path /= used["file name"]  # Some lists give a file's folder as its path.
-    return Row(path, used.get("case") or None, used.get("family") or None, used.get("party") or None, line)
+    try:
+        declared = Declared.parse({name: used.get(name) for name in _DECLARED}).to_json()
+    except WrongCall as error:
+        raise WrongCall(f"{where}: {error} {OTHER_MEANING}") from None
+    reference, family, party, password = (used.get(name) or None for name in ("case", "family", "party", "password"))
+    return Row(path, reference, family, party, line, password, declared)
 
 
 def _header(file: IO[str], manifest: Path) -> tuple[int, str, list[str]]:
@@ -98,7 +112,7 @@ def _header(file: IO[str], manifest: Path) -> tuple[int, str, list[str]]:
         delimiter = max(known, key=lambda d: ("path" in known[d], len(known[d]), line.count(d)))
         if "path" in known[delimiter]:
             return number, delimiter, readings[delimiter]
-    raise WrongCall(f"{manifest} has no header with a `path` column; `case`, `family` and `party` may stand beside it.")
+    raise WrongCall(f"{manifest} has no header with a `path` column; `case`, `party` and others may stand beside it.")
 
 
 def _plain(heading: str) -> str:
@@ -127,7 +141,7 @@ def _columns(headings: list[str], manifest: Path) -> dict[str, int]:
 
 def _doubt(headings: list[str], columns: dict[str, int]) -> str | None:
     unread = [heading.strip() for place, heading in enumerate(headings) if place not in columns.values()]
-    for name in (name for name in _HEADINGS if name not in columns):
+    for name in (name for name in _HEADINGS if name not in (*columns, *_DECLARED)):
         # A missed case column does the most harm, and its heading may be in any language.
         if suspects := [repr(heading) for heading in unread if heading and name in ("case", *heading.lower().split())]:
             return f"no column is read as the {name}. If it is {' or '.join(suspects)}, call that one `{name}`."

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
@@ -33,6 +33,8 @@ class Source:
     party: str | None = None
     location: str | None = None
     fleeting: bool = False
+    password: str | None = field(default=None, repr=False)
+    declared: Mapping[str, str] = field(default_factory=dict)
 
 
 def opener(path: Path) -> Callable[[], IO[bytes]]:
@@ -60,7 +62,8 @@ def find(
         for row in manifest.rows(path) if is_manifest(path) else [manifest.Row(path)]:
             for source in walk(row.path, limits, skip):
                 reference = row.reference or (subfolder(row.path, Path(source.name)) if case_per_folder else None)
-                yield replace(source, reference=reference, family=row.family, party=row.party)
+                said = {name: getattr(row, name) for name in ("family", "party", "password", "declared")}
+                yield replace(source, reference=reference, **said)
 
 
 def subfolder(top: Path, file: Path) -> str | None:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import logging
 import os
-from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+from tamperlens.api.declared import Declared
 from tamperlens.api.errors import Unreadable, WrongCall
 from tamperlens.config.hashing import digest
 from tamperlens.config.plans import INTERACTIVE, Plan, Request
@@ -20,7 +21,7 @@ from tamperlens.formats import zip as zip_format
 from tamperlens.services.ingest import manifest, sources
 from tamperlens.services.ingest.sources import Source
 from tamperlens.store import audit, erasure
-from tamperlens.store.cases import intake, origins
+from tamperlens.store.cases import amendments, intake, origins, passwords
 from tamperlens.store.cases.intake import Admitted, Item
 from tamperlens.store.db.database import Connection, Store
 from tamperlens.store.files import pending_writes
@@ -59,6 +60,9 @@ class Submission:
         now: They are for `scan`: only this machine's analyzers are owed, and a file seen before is screened again.
         party: The person or firm behind their cases, unless a manifest names another.
         case_per_folder: Each subfolder of a path is a case of that subfolder's name.
+        declared: What the claim or application of their cases says, unless a manifest says otherwise.
+        password: Opens those that are locked PDFs, unless a manifest gives another.
+        reopened: Gains the jobs of other files that must be compared again, since a case was given its party.
     """
 
     store: Store
@@ -68,13 +72,19 @@ class Submission:
     now: bool = False
     party: str | None = None
     case_per_folder: bool = False
+    declared: Mapping[str, Any] = field(default_factory=dict)
+    password: str | None = field(default=None, repr=False)
+    reopened: list[int] = field(default_factory=list, init=False)
     _plans: dict[str | None, Plan] = field(default_factory=dict, init=False)
+    _listed: dict[str, dict[str, str]] = field(default_factory=dict, init=False)  # declared in manifests, by case
     _refused: set[int] = field(default_factory=set, init=False)
     _actor: str = field(default_factory=audit.operator, init=False)
 
     def __post_init__(self) -> None:
         intake.check_reference(self.reference)
-        intake.check_party(self.party)
+        amendments.check_party(self.party)
+        passwords.check(self.password)
+        Declared.parse(self.declared)
         self._plan(self.request.family)
 
     def take_paths(self, paths: Sequence[str | Path]) -> Iterator[list[Admitted]]:
@@ -122,20 +132,27 @@ class Submission:
         """
         references = [file.source.reference or self.reference for file in files]
         parties: dict[str, str | None] = {}
-        for reference, file in zip(references, files, strict=True):
-            parties[reference] = intake.agreed_party(reference, parties.get(reference), file.source.party or self.party)
+        declared: dict[str, dict[str, Any]] = defaultdict(dict)
+        for reference, (source, *_) in zip(references, files, strict=True):
+            parties[reference] = amendments.agreed_party(reference, parties.get(reference), source.party or self.party)
+            declared[reference] |= source.declared
         case_ids = intake.local_cases(connection, parties)
-        items = [
-            Item(case_ids[reference], source.name, self._plan(source.family), sha256, size, error, source.location)
-            for reference, (source, sha256, size, error) in zip(references, files, strict=True)
-        ]
+        items = [self._item(case_ids[reference], file) for reference, file in zip(references, files, strict=True)]
         # A failure of this very submission stays: an archive may hold a good and a locked file under one name.
         outdated = {*replaced, *(_failures_made_good(connection, items) - self._refused)}
         repeats: Literal["skip", "screen"] = "screen" if self.now else "skip"
         with erasure.replacing(self.store, connection, self._actor, outdated):
             admitted = intake.admit(self.store, connection, items, self._actor, self.priority, repeats)
+        for reference, case_id in sorted(case_ids.items(), key=lambda case: case[1]):
+            facts = {**self.declared, **self._listed.get(reference, {}), **declared[reference]}
+            self.reopened += amendments.with_files(connection, case_id, self._actor, parties[reference], facts)
         self._refused.update(each.exhibit for each in admitted if each.error)
         return admitted
+
+    def _item(self, case_id: int, file: ReadFile) -> Item:
+        source, sha256, size, error = file
+        plan, password = self._plan(source.family), source.password or self.password
+        return Item(case_id, source.name, plan, sha256, size, error, source.location, password)
 
     def _check_manifests(self, manifests: Iterable[Path]) -> None:
         """Reports a mistake in any row before the first file is taken."""
@@ -146,11 +163,20 @@ class Submission:
                 try:
                     intake.check_reference(reference)
                     self._plan(row.family)
-                    if party and (row.reference or not self.case_per_folder):
-                        known = parties.get(reference) or self._stored_party(reference)
-                        parties[reference] = intake.agreed_party(reference, known, party)
+                    passwords.check(row.password)
+                    if row.reference or not self.case_per_folder:
+                        self._note_declared(reference, row.declared)
+                        if party:
+                            known = parties.get(reference) or self._stored_party(reference)
+                            parties[reference] = amendments.agreed_party(reference, known, party)
                 except WrongCall as error:
                     raise WrongCall(f"{path}, line {row.line}: {error}") from None
+
+    def _note_declared(self, reference: str, declared: Mapping[str, str]) -> None:
+        for name, value in declared.items():
+            if (earlier := self._listed.setdefault(reference, {}).setdefault(name, value)) != value:
+                said = f"the case {reference} has the declared {name} {earlier} in an earlier row, and {value} here."
+                raise WrongCall(f"{said} {manifest.OTHER_MEANING}")
 
     def _stored_party(self, reference: str) -> str | None:
         with self.store.read() as connection:

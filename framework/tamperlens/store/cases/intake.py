@@ -5,7 +5,7 @@ from __future__ import annotations
 import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -15,23 +15,24 @@ from tamperlens.api.errors import WrongCall
 from tamperlens.config.hashing import digest
 from tamperlens.config.plans import Plan
 from tamperlens.store import audit
-from tamperlens.store.cases import origins
+from tamperlens.store.cases import amendments, origins, passwords
 from tamperlens.store.db.database import Store, serialise
 from tamperlens.store.jobs.job_control import Opening, open_jobs
 from tamperlens.store.models import model_versions
-from tamperlens.store.schema.cases import LOCAL, cases, exhibits
+from tamperlens.store.schema.cases import LOCAL, REFERENCE_LENGTH, cases, exhibits
 from tamperlens.store.schema.common import storable
 from tamperlens.store.schema.jobs import jobs, plans
 
-# PostgreSQL indexes at most 2,704 bytes.
-REFERENCE_LENGTH = 500
+MOST_FILES = 1000
+"""In one upload, counting those in its archives, and in one uploaded e-mail with all that is nested in it."""
 
 
 @dataclass(frozen=True)
 class Item:
     """A file whose bytes are stored under `sha256`, or else the `error` for which they could not be.
 
-    A file from this machine has a `location`: its path in the one spelling that all others share.
+    A file from this machine has a `location`: its path in the one spelling that all others share. An
+    attachment is `known_as` a fingerprint that its container gives it.
     """
 
     case_id: int
@@ -41,10 +42,12 @@ class Item:
     size: int | None = None
     error: str | None = None
     location: str | None = None
+    password: str | None = field(default=None, repr=False)
+    known_as: str | None = None
 
     @cached_property
     def fingerprint(self) -> str:
-        return origins.fingerprint(self.name, self.sha256)
+        return self.known_as or origins.fingerprint(self.name, self.sha256)
 
 
 @dataclass(frozen=True)
@@ -63,19 +66,6 @@ def check_reference(reference: str) -> None:
         raise WrongCall(f"A case reference needs from 1 to {REFERENCE_LENGTH} characters.")
 
 
-def check_party(party: str | None) -> None:
-    if party is not None and (not party.strip() or len(storable(party)) > REFERENCE_LENGTH):
-        raise WrongCall(f"A party's id needs from 1 to {REFERENCE_LENGTH} characters.")
-
-
-def agreed_party(reference: str, known: str | None, named: str | None) -> str | None:
-    """A case's party once it is named again. It may gain one, but a different one is taken for a mistake."""
-    check_party(named)
-    if known is not None and named is not None and storable(known) != storable(named):
-        raise WrongCall(f"The case {reference} belongs to the party {known}, not to {named}. Use another case.")
-    return known or named
-
-
 def check_family(connection: Connection, family: str | None) -> None:
     if family is not None and family not in (known := model_versions.families(connection)):
         raise WrongCall(f"No family called {family!r} is enrolled. Enrolled: {', '.join(sorted(known)) or 'none'}.")
@@ -84,16 +74,9 @@ def check_family(connection: Connection, family: str | None) -> None:
 def open_case(connection: Connection, reference: str, owner: str, **columns: Any) -> Row[Any]:
     """Adds a case, and gives its `id` and `public_id`. Admit its files in the same transaction."""
     check_reference(reference)
-    check_party(columns.get("party"))
+    amendments.check_party(columns.get("party"))
     row = {"public_id": uuid.uuid4().hex, "reference": reference, "owner": owner, "metadata": {}, **columns}
     return connection.execute(cases.insert().returning(cases.c.id, cases.c.public_id), row).one()
-
-
-def set_party(connection: Connection, case_id: int, party: str | None) -> None:
-    """Gives a case its party, by the rule of `agreed_party`."""
-    case = connection.execute(select(cases.c.reference, cases.c.party).where(cases.c.id == case_id)).one()
-    if agreed_party(case.reference, case.party, party) != case.party:
-        connection.execute(cases.update().where(cases.c.id == case_id).values(party=party))
 
 
 def find_local_cases(connection: Connection, references: Iterable[str]) -> dict[str, Row[Any]]:
@@ -107,12 +90,9 @@ def find_local_cases(connection: Connection, references: Iterable[str]) -> dict[
 
 
 def local_cases(connection: Connection, parties: Mapping[str, str | None]) -> dict[str, int]:
-    """The ids of the local cases with these references and parties, opening those that are new."""
+    """The ids of the local cases with these references. Those that are new are opened, with their party."""
     serialise(connection)
     found = find_local_cases(connection, parties)
-    for reference, case in found.items():
-        if parties[reference] not in (None, case.party):
-            set_party(connection, case.id, parties[reference])
     return {
         reference: (found.get(reference) or open_case(connection, reference, LOCAL, party=party)).id
         for reference, party in parties.items()
@@ -143,7 +123,15 @@ def admit(
     present = _present(connection, unique)
     fresh = [item for key, item in unique.items() if key not in present]
     exhibit_ids = {key: found[0].exhibit_id for key, found in present.items()} | _add_exhibits(connection, fresh)
-    kept = {key: job.id for key, found in present.items() for job in found if _answers(job, unique[key], repeats)}
+    # An attachment got its container's password when that did, and keeps any that it was given since.
+    given = {exhibit_ids[key]: unique[key].password for key in present if not unique[key].known_as}
+    unlocked = passwords.store(connection, given)
+    kept = {
+        key: job.id
+        for key, found in present.items()
+        for job in found
+        if _answers(job, unique[key], repeats) and job.exhibit_id not in unlocked
+    }
     opened = {key: item for key, item in unique.items() if key not in kept}
     _record(connection, actor, opened.values())
     openings = [Opening(exhibit_ids[key], i.case_id, i.plan, priority, i.error) for key, i in opened.items()]
@@ -214,7 +202,7 @@ def _add_exhibits(connection: Connection, items: Sequence[Item]) -> dict[tuple[i
         return {}
     rows = [
         {"public_id": uuid.uuid4().hex, "case_id": i.case_id, "name": i.name, "sha256": i.sha256, "size": i.size}
-        | {"fingerprint": i.fingerprint}
+        | {"fingerprint": i.fingerprint, "password": i.password if i.sha256 else None}
         for i in items
     ]
     added = connection.execute(exhibits.insert().returning(*exhibits.c["id", "case_id", "fingerprint"]), rows)

@@ -10,7 +10,8 @@ from sqlalchemy import Connection, Row, exists, select
 
 from tamperlens.config.hashing import digest
 from tamperlens.store.db.database import chunks, insert
-from tamperlens.store.schema.cases import attachments, exhibits, origins
+from tamperlens.store.links import containers
+from tamperlens.store.schema.cases import exhibits, origins
 from tamperlens.store.schema.common import storable
 
 
@@ -39,24 +40,18 @@ def exhibits_at(connection: Connection, locations: Collection[str]) -> list[Row[
 def rename(connection: Connection, exhibit_id: int, name: str, location: str) -> str:
     """Gives an exhibit a new name and location, unless its case has the file under that name. Gives its fingerprint."""
     exhibit = connection.execute(select(exhibits).where(exhibits.c.id == exhibit_id)).one()
-    if not _rename_with_attachments(connection, exhibit, name):
-        return str(exhibit.fingerprint)
-    moved = origins.update().values(location=location_hash(exhibit.case_id, location))
-    connection.execute(moved.where(origins.c.exhibit_id == exhibit_id))
-    return fingerprint(name, exhibit.sha256)
-
-
-def _rename_with_attachments(connection: Connection, exhibit: Row[Any], name: str) -> bool:
-    """An attachment's name begins with its container's, and must follow it to be known when unpacked again."""
     renamed = fingerprint(name, exhibit.sha256)
     taken = exists().where(exhibits.c.case_id == exhibit.case_id, exhibits.c.fingerprint == renamed)
     if connection.scalar(select(taken)):
-        return False
-    connection.execute(exhibits.update().where(exhibits.c.id == exhibit.id).values(name=name, fingerprint=renamed))
-    inside = select(attachments.c.exhibit_id).where(attachments.c.container_id == exhibit.id)
-    for child in connection.execute(select(exhibits).where(exhibits.c.id.in_(inside))).all():
-        _rename_with_attachments(connection, child, storable(name) + child.name.removeprefix(exhibit.name))
-    return True
+        return str(exhibit.fingerprint)
+    connection.execute(exhibits.update().where(exhibits.c.id == exhibit_id).values(name=name, fingerprint=renamed))
+    # An attachment's name begins with its container's, and must follow it to be known when unpacked again.
+    for child in connection.execute(select(*exhibits.c["id", "name"]).where(containers.inside([exhibit_id]))).all():
+        following = storable(name) + child.name.removeprefix(exhibit.name)
+        connection.execute(exhibits.update().where(exhibits.c.id == child.id).values(name=following))
+    moved = origins.update().values(location=location_hash(exhibit.case_id, location))
+    connection.execute(moved.where(origins.c.exhibit_id == exhibit_id))
+    return renamed
 
 
 def failures_at(connection: Connection, case_id: int, files: Iterable[tuple[str, str]]) -> set[int]:

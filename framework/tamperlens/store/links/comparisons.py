@@ -41,17 +41,16 @@ class StoredLink:
     places: dict[str, Any]
 
 
-def facts_beside(
-    connection: Connection, exhibit_id: int, other_ids: Collection[int]
-) -> dict[int, tuple[str, str, bool, bool | None]]:
-    """Each other exhibit's public id and hash, and whether it has the case and the party of this one."""
-    query = select(*exhibits.c["id", "public_id", "sha256", "case_id"], cases.c.party).join(cases)
+def facts_beside(connection: Connection, exhibit_id: int, other_ids: Collection[int]) -> dict[int, dict[str, Any]]:
+    """The fields of a `Neighbour` for each other exhibit, apart from its picture."""
+    query = select(*exhibits.c["id", "public_id", "sha256", "case_id", "password"], cases.c.party).join(cases)
     rows = {row.id: row for row in connection.execute(query.where(exhibits.c.id.in_({exhibit_id, *other_ids})))}
     if (own := rows.pop(exhibit_id, None)) is None:
         return {}
     return {
-        id: (r.public_id, r.sha256, r.case_id == own.case_id, r.party == own.party if r.party and own.party else None)
-        for id, r in rows.items()
+        id: {"exhibit_id": id, "public_id": row.public_id, "sha256": row.sha256, "password": row.password}
+        | {"same_case": row.case_id == own.case_id, "same_party": own.party and row.party and row.party == own.party}
+        for id, row in rows.items()
     }
 
 

@@ -4,21 +4,74 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection
-from typing import Any
+from dataclasses import dataclass, field
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import ColumnElement, Connection, Select, func, select
 
 from tamperlens.api.result import Verdict
+from tamperlens.config.hashing import digest
 from tamperlens.store.db.database import insert
-from tamperlens.store.schema.cases import attachments, exhibits
+from tamperlens.store.schema.cases import LOCAL, attachments, cases, exhibits
+from tamperlens.store.schema.common import storable
 from tamperlens.store.schema.jobs import jobs
 
 
-def describe(connection: Connection, exhibit_id: int) -> Row[Any, Any] | None:
-    """An exhibit's `name`, and the `depth` of containers around it, which is None for a file that came alone."""
-    joined = exhibits.outerjoin(attachments, attachments.c.exhibit_id == exhibits.c.id)
-    query = select(exhibits.c.name, attachments.c.depth).select_from(joined).where(exhibits.c.id == exhibit_id)
-    return connection.execute(query).first()
+@dataclass(frozen=True)
+class Container:
+    """An exhibit that is being unpacked, and the outermost file that it came in, which may be itself.
+
+    Attributes:
+        depth: How many containers lie around it.
+        known: The fingerprint of each attachment that it has already, by name and hash.
+        files, size: The count and the bytes of all that has come out of the outermost file.
+    """
+
+    id: int
+    name: str
+    password: str | None = field(repr=False)
+    depth: int
+    known: dict[tuple[str, str | None], str]
+    uploaded: bool
+    outermost_size: int
+    files: int
+    size: int
+
+    def has(self, name: str, sha256: str | None) -> bool:
+        return (storable(name), sha256) in self.known
+
+    def fingerprint(self, name: str, sha256: str | None) -> str:
+        """Two containers of one name may hold the same file, and each needs an exhibit of its own for it."""
+        return self.known.get((storable(name), sha256)) or digest(self.id, name, sha256)[:32]
+
+
+def describe(connection: Connection, exhibit_id: int) -> Container | None:
+    around = [exhibit_id]
+    while parent := connection.scalar(select(attachments.c.container_id).where(attachments.c.exhibit_id == around[-1])):
+        around.append(parent)
+    query = select(*exhibits.c["id", "name", "password", "size"], cases.c.owner).join(cases)
+    rows = {row.id: row for row in connection.execute(query.where(exhibits.c.id.in_(around)))}
+    if (own := rows.get(exhibit_id)) is None or around[-1] not in rows:
+        return None
+    children = select(*exhibits.c["name", "sha256", "fingerprint"]).where(exhibits.c.id.in_(_children(exhibit_id)))
+    known = {(name, sha256): fingerprint for name, sha256, fingerprint in connection.execute(children)}
+    files, size = connection.execute(select(func.count(), func.sum(exhibits.c.size)).where(inside([around[-1]]))).one()
+    outermost = own.owner != LOCAL, rows[around[-1]].size, files, int(size or 0)
+    return Container(exhibit_id, own.name, own.password, len(around) - 1, known, *outermost)
+
+
+def inside(container_ids: Collection[int]) -> ColumnElement[bool]:
+    """Selects the exhibits that came out of these, at any depth."""
+    return exhibits.c.id.in_(ids_inside(container_ids))
+
+
+def ids_inside(container_ids: Collection[int]) -> Select[int]:
+    found = select(attachments.c.exhibit_id).where(attachments.c.container_id.in_(container_ids)).cte(recursive=True)
+    deeper = select(attachments.c.exhibit_id).join(found, attachments.c.container_id == found.c.exhibit_id)
+    return select(found.union_all(deeper))
+
+
+def _children(container_id: int) -> Select[int]:
+    return select(attachments.c.exhibit_id).where(attachments.c.container_id == container_id)
 
 
 def attach(connection: Connection, container_id: int, job_ids: Collection[int], depth: int) -> None:

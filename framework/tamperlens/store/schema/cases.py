@@ -23,6 +23,9 @@ from tamperlens.store.schema.common import Hash, Id, SafeText, created_at, metad
 LOCAL = "local"
 """The owner of cases that came from the command line or from Python."""
 
+REFERENCE_LENGTH = 500
+"""Of a case's reference or party. PostgreSQL indexes at most 2,704 bytes."""
+
 # `public_id` is random, so that an id tells nothing of other submitters' cases. A case is `cancelled` when it
 # ended with some file's newest job cancelled, and `in_house` when a reviewer or an admin opened it. `declared` is what
 # the claim or application says.
