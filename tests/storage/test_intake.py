@@ -85,7 +85,7 @@ def test_a_damaged_member_costs_only_itself(sqlite_store, tmp_path):
 @pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
 def test_a_member_that_would_unpack_in_unbounded_memory_is_refused(tmp_path, method):
     (tmp_path / "in.zip").write_bytes(zipped({"a.png": b"a"}, method))
-    assert "Pack it with Deflate" in found(tmp_path / "in.zip")["in.zip/a.png"]
+    assert "another method than Deflate" in found(tmp_path / "in.zip")["in.zip/a.png"]
 
 
 def test_an_overlong_index_is_refused_before_it_is_parsed(tmp_path, monkeypatch):
