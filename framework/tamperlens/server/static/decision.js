@@ -5,8 +5,6 @@ import { onKey } from "./keys.js";
 import { sayOnNextPage } from "./messages.js";
 
 const [CREATED, CONFLICT] = [201, 409];
-// After digits, these show that a number is being written: "2 stamps", "120.00", "2nd".
-const CONTINUES_NUMBER = /^(\P{L}|(st|nd|rd)\P{L})/u;
 
 const form = document.querySelector("#decision");
 const { note, decision, screening, replaces } = form.elements;
@@ -16,14 +14,11 @@ const seen = `${screening.value} ${replaces.value}`;
 const chosen = () => [...decision].find((choice) => choice.checked);
 const choiceFor = (key) => [...decision].find((choice) => choice.dataset.digit === key);
 
-// Digits pressed in an empty note, which changed the choice from `before` and may yet turn out to begin the note.
-let correction = null;
-
 function update() {
   form.querySelector("button span").textContent = chosen() ? `Record “${chosen().dataset.words}”` : "Record and go on";
-  form.toggleAttribute("data-unsent", Boolean(chosen() || note.value));
+  const unsent = form.toggleAttribute("data-unsent", Boolean(chosen()) || note.value !== note.defaultValue);
   const draft = { note: note.value, decision: decision.value, seen };
-  if (chosen() || note.value) sessionStorage.setItem(draftKey, JSON.stringify(draft));
+  if (unsent) sessionStorage.setItem(draftKey, JSON.stringify(draft));
   else sessionStorage.removeItem(draftKey);
 }
 
@@ -39,7 +34,7 @@ function restoreDraft() {
 function choose(choice) {
   choice.checked = true;
   update();
-  note.focus();
+  document.activeElement.blur(); // So that Tab leads to the note, and Enter records, whatever was clicked before.
 }
 
 function submit(event) {
@@ -47,39 +42,14 @@ function submit(event) {
   if (!event.repeat) form.requestSubmit(); // A held key must not carry a decision over to the next file.
 }
 
-note.addEventListener("beforeinput", (event) => {
-  if (form.ariaBusy) return event.preventDefault();
-  const choice = !note.value && chosen() && choiceFor(event.data);
-  if (!choice) return;
-  event.preventDefault();
-  correction = { before: correction?.before ?? chosen(), digits: (correction?.digits ?? "") + event.data };
-  choose(choice);
-});
-
-note.addEventListener("input", () => {
-  if (correction && CONTINUES_NUMBER.test(note.value)) {
-    note.value = correction.digits + note.value;
-    correction.before.checked = true;
-    correction = null;
-  } else if (note.value.length > "nd".length || !note.value) {
-    correction = null;
-  }
-  update();
-});
-
-note.addEventListener("blur", () => (correction = null));
-form.addEventListener("change", update);
+note.addEventListener("beforeinput", (event) => form.ariaBusy && event.preventDefault());
+form.addEventListener("input", update);
 
 // After a click on a choice, typing goes into the note. Arrow keys also click, but with no `detail`.
 form.addEventListener("click", (event) => event.target.type === "radio" && event.detail && note.focus());
 
 form.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && !event.shiftKey && !event.isComposing && !event.target.matches("a")) return submit(event);
-  const letter = event.key.length === 1 && event.key !== " " && !event.ctrlKey && !event.metaKey;
-  if (event.target.type === "radio" && letter && !choiceFor(event.key)) {
-    event.stopPropagation();
-    note.focus();
-  }
+  if (event.key === "Enter" && !event.shiftKey && !event.isComposing && !event.target.matches("a")) submit(event);
 });
 
 form.addEventListener("answered", (event) => {
@@ -96,7 +66,14 @@ form.addEventListener("answered", (event) => {
   }
 });
 
-onKey((key) => {
+function enterNote() {
+  note.focus();
+  note.setSelectionRange(note.value.length, note.value.length);
+}
+
+// No key reaches this while the note has the focus, so nothing that is typed there can change the choice.
+onKey((key, event) => {
+  if (key === "Tab" && !event.shiftKey && event.target === document.body) return enterNote;
   if (key === "Enter" && chosen()) return submit;
   return choiceFor(key) && (() => choose(choiceFor(key)));
 });

@@ -16,7 +16,6 @@ function setUpViewer() {
   $("#fit").onclick = () => viewer.fit();
   const arrows = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
   for (const [key, [x, y]] of Object.entries(arrows)) actions[key] = () => viewer.pan(x * PAN_PIXELS, y * PAN_PIXELS);
-  $("#exhibit img").decode().catch(() => ($("#exhibit .empty").hidden = $("#exhibit img").naturalWidth > 0));
   return viewer;
 }
 

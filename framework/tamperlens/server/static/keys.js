@@ -8,7 +8,7 @@ export function onKey(find) {
     const modified = (event.ctrlKey && !event.altKey) || event.metaKey || (event.altKey && event.key.length > 1);
     if (typing && event.key === "Escape") event.target.blur();
     if (typing || steering || pressing || modified || document.querySelector("dialog[open], form[aria-busy]")) return;
-    const act = find(event.key.length === 1 ? event.key.toLowerCase() : event.key);
+    const act = find(event.key.length === 1 ? event.key.toLowerCase() : event.key, event);
     if (!act) return;
     event.preventDefault();
     act(event);

@@ -1,6 +1,6 @@
 // Tells the user what happened. Text only ever goes into `textContent`.
 
-const KEPT = "message";
+const [KEPT, LAST_DECIDED] = ["message", "last decided"];
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
@@ -17,7 +17,11 @@ export function notify(title, words, secret = "") {
 // Leaves a line for the top of the next page, perhaps with a link `back` to what it is about.
 export function sayOnNextPage(words, { back = "", warning = false } = {}) {
   sessionStorage.setItem(KEPT, JSON.stringify({ words, back, warning }));
+  if (back) sessionStorage.setItem(LAST_DECIDED, back);
 }
+
+// The address of the newest such link, which outlasts its line.
+export const lastDecided = () => sessionStorage.getItem(LAST_DECIDED);
 
 const kept = JSON.parse(sessionStorage.getItem(KEPT));
 sessionStorage.removeItem(KEPT);

@@ -3,7 +3,7 @@
 import { request } from "./connection.js";
 import "./forms.js";
 import { onKey } from "./keys.js";
-import { notify } from "./messages.js";
+import { lastDecided, notify } from "./messages.js";
 
 // A report can take a while, or be refused, and a plain link would say nothing of either.
 async function download(link) {
@@ -49,5 +49,4 @@ document.querySelector("#sign-out").addEventListener("submit", () => sessionStor
 
 document.querySelectorAll("[data-part]").forEach(loadPart);
 
-const back = document.querySelector("#message:not([hidden]) a:not([hidden])");
-onKey((key) => key === "b" && back && (() => back.click()));
+onKey((key) => key === "b" && lastDecided() && (() => location.assign(lastDecided())));

@@ -7,6 +7,13 @@ const PIXELS_SHOWN_FROM = 3;
 // A finding fills this share of the stage, up to this scale.
 const [FINDING_SHARE, MOST_FINDING_SCALE] = [0.5, 5];
 
+// Puts the lossless page in the preview's place once it has come. If it does not come, the preview stays.
+function sharpen(picture) {
+  const [preview, full] = [picture.src, Object.assign(new Image(), { src: picture.dataset.full })];
+  delete picture.dataset.full;
+  full.onload = () => picture.src === preview && (picture.src = full.src);
+}
+
 export class Viewer {
   // The point of the page at the stage's centre, from 0 to 1, and the zoom, where 1 fits the page.
   view = { x: 0.5, y: 0.5, zoom: 1 };
@@ -37,10 +44,7 @@ export class Viewer {
       // Up close an examiner wants the pixels themselves, with no smoothing and no JPEG of ours.
       sheet.classList.toggle("close", this.scale >= PIXELS_SHOWN_FROM);
       const enlarged = picture.naturalWidth && width > picture.naturalWidth && this.view.zoom > 1;
-      if (enlarged && picture.dataset.full) {
-        picture.src = picture.dataset.full;
-        delete picture.dataset.full;
-      }
+      if (enlarged && picture.dataset.full) sharpen(picture);
     }
     this.onDraw(this.scale);
   }

@@ -14,6 +14,7 @@ _TARGETS = {
     "analyzer.py": "tamperlens_$module.py",
     "test.py": "test_$module.py",
     "pyproject.toml": "pyproject.toml",
+    "hatch_build.py": "hatch_build.py",
     "README.md": "README.md",
 }
 
