@@ -10,7 +10,7 @@ from markupsafe import escape
 
 from harness.pictures import RED_BOX, drain
 from tamperlens.config.registry import installed
-from tamperlens.services.reports import contents, wording
+from tamperlens.services.reports import contents, templating
 from tests.reports.reading import fetch, pictures, words
 
 MARKUP = '#panic("x") $ ] *b* <b>&amp; \\u{41} {{ 7 * 7 }}'
@@ -102,13 +102,13 @@ def test_a_long_name_stays_on_the_page(site):
 
 @given(st.text(st.characters(exclude_characters="\r")))
 def test_any_text_survives_as_xml(text):
-    legible = wording.legible(text)
+    legible = templating.legible(text)
     assert (ElementTree.fromstring(f"<a>{escape(legible)}</a>".encode()).text or "") == legible
 
 
 @given(st.floats(0, 0.4999999))
 def test_a_score_under_the_threshold_never_reads_as_on_it(score):
-    assert score - 0.01 <= float(wording.score(score)) < 0.5
+    assert score - 0.01 <= float(templating.score(score)) < 0.5
 
 
 def test_an_unfinished_case_and_a_lost_file_are_said_to_be_so(site):

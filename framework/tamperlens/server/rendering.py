@@ -10,12 +10,12 @@ from urllib.parse import quote
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 
-from tamperlens.services.reports import wording
+from tamperlens.services.reports import templating
 from tamperlens.store.accounts.users import hash_secret
 
 SESSION_COOKIE = "tamperlens_session"
 
-_TEMPLATES = wording.environment("tamperlens.server", "templates")
+_TEMPLATES = templating.environment("tamperlens.server", "templates")
 _TEMPLATES.filters["path_segment"] = partial(quote, safe="")
 
 
@@ -31,7 +31,7 @@ def wants_page(request: Request) -> bool:
 
 def as_download(name: str) -> str:
     """The Content-Disposition of a file to be saved under this name. `curl -J` reads only the ASCII form."""
-    name = wording.legible(name)
+    name = templating.legible(name)
     plain = re.sub(r"[^\w .()-]", "_", name, flags=re.ASCII)
     return f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(name, safe='')}"
 

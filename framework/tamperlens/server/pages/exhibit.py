@@ -1,14 +1,14 @@
-"""An exhibit's page, the pictures on it, and the way to the next exhibit."""
+"""An exhibit's page, and the pictures on it."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.responses import RedirectResponse
 
 from tamperlens.api.errors import Missing
 from tamperlens.api.records import PageRecord
 from tamperlens.server.api.exhibits import NOTE_LENGTH, page_of, visible_exhibit
 from tamperlens.server.context import LIMIT_DRAWING, Anyone, AppContext, Context, Reviewer
+from tamperlens.server.pages import navigation
 from tamperlens.server.pages.parameters import ChosenFilters, Cursor, kinds, query_string
 from tamperlens.server.rendering import page
 from tamperlens.server.schemas import Json
@@ -21,7 +21,6 @@ from tamperlens.store.accounts.users import Account
 from tamperlens.store.cases import worklist
 from tamperlens.store.cases.worklist import Listed
 from tamperlens.store.models import model_versions
-from tamperlens.store.results import reading
 from tamperlens.store.reviews import decisions, open_exhibits
 
 router = APIRouter(prefix="/exhibits/{id}", include_in_schema=False)
@@ -62,7 +61,6 @@ def exhibit_page(
         families=families,
         kinds=kinds(),
         query=query_string(filters, at=at or listed.cursor),
-        list_path=_list_path(filters),
         note_length=NOTE_LENGTH,
         sheet=sheet,
         **(_viewer(context, account, listed, evidence, sheet) if sheet else {}),
@@ -104,40 +102,8 @@ def renew_presence(context: Context, account: Reviewer, id: str) -> Json:
     )
 
 
-@router.get("/{direction}")
-def neighbour(
-    context: Context,
-    account: Anyone,
-    id: str,
-    direction: Literal["next", "previous"],
-    filters: ChosenFilters,
-    at: Cursor = None,
-    undecided: bool = False,
-) -> Response:
-    """Leads to the neighbouring file of the list or, past either end, back to the list.
-
-    Going forwards, a reviewer passes over the files that colleagues have open and, with `undecided`, those that have
-    a decision, unless the list was chosen by its decisions.
-    """
-    cursor = at or visible_exhibit(context, account, id, None).cursor
-    shares_list = account.may("reviewer") and direction == "next"
-    narrowed = filters.model_copy(update={"review": filters.review or "none"}) if undecided else filters
-    while True:
-        with context.store.read() as connection:
-            where = [*worklist.conditions(connection, narrowed, account.confined_to), ~reading.with_exhibit_id(id)]
-            where += [open_exhibits.free_for(account.name)] if shares_list else []
-            found = worklist.ranked(connection, where, cursor, 1, backwards=direction == "previous")
-        if not found:
-            open_exhibits.release(context.store, account.name)
-            return RedirectResponse(_list_path(filters), 303)
-        cursor, other = found[0].cursor, found[0].record.id
-        # A colleague who pressed the same key a moment earlier may have it by now.
-        if not (shares_list and open_exhibits.claim(context.store, other, account.name)):
-            return RedirectResponse(f"/exhibits/{other}?{query_string(filters, at=cursor)}", 303)
-
-
-def _list_path(filters: worklist.Filters) -> str:
-    return f"/cases/{filters.case}" if filters.case else f"/?{query_string(filters)}"
+# Last, because its `/{direction}` would take every other path.
+router.include_router(navigation.router)
 
 
 def _viewer(

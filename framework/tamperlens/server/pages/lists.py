@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 
 from tamperlens.server.api.cases import visible_case
 from tamperlens.server.context import LIMIT_DRAWING, Anyone, AppContext, Context
-from tamperlens.server.pages.parameters import ChosenFilters, Cursor, kinds, query_string
+from tamperlens.server.pages.parameters import ROWS, ChosenFilters, Cursor, kinds, query_string
 from tamperlens.server.rendering import page
 from tamperlens.services.reports import contents
 from tamperlens.store.accounts import audit_log
@@ -18,7 +18,6 @@ from tamperlens.store.reviews import open_exhibits
 
 router = APIRouter(include_in_schema=False)
 
-ROWS = 50
 TIMELINE_FILES = 200
 
 

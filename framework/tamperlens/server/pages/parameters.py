@@ -11,6 +11,8 @@ from tamperlens.config.registry import installed
 from tamperlens.store.cases import worklist
 from tamperlens.store.cases.worklist import Filters
 
+ROWS = 50
+
 
 async def _filters(request: Request) -> Filters:
     """A form also sends the fields that were left empty, which mean no filter."""

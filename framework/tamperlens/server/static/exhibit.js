@@ -16,6 +16,9 @@ function setUpViewer() {
   $("#fit").onclick = () => viewer.fit();
   const arrows = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
   for (const [key, [x, y]] of Object.entries(arrows)) actions[key] = () => viewer.pan(x * PAN_PIXELS, y * PAN_PIXELS);
+  const picture = $("#exhibit img");
+  picture.onload = picture.onerror = () => ($("#exhibit .empty").hidden = !picture.complete || picture.naturalWidth > 0);
+  picture.onload();
   return viewer;
 }
 
@@ -55,7 +58,7 @@ function setUpFindings(viewer) {
     chosen.closest("details").open = true;
     chosen.scrollIntoView({ block: "nearest" });
     if (chosen.dataset.related) showRelated(chosen.dataset.related);
-    if (boxesOf(chosen).length) viewer.show(...around(boxesOf(chosen)));
+    if (boxesOf(chosen).length) viewer.show(...around(boxesOf(chosen).map((mark) => mark.querySelector(".box"))));
     else viewer.fit();
   };
   for (const link of links) {

@@ -1,7 +1,8 @@
 // Zoom and pan. Every stage shows the same part of its page, so a related or known-good page follows the exhibit.
 
 const MOST_SCALE = 24; // screen pixels to a pixel of the page
-const MARGIN = 24;
+const MARGIN = 30; // holds the findings' numbers
+const NUMBER_HEIGHT = 20;
 const MOST_FITTED_SCALE = 4; // for a small page, when it is first shown
 const PIXELS_SHOWN_FROM = 3;
 // A finding fills this share of the stage, up to this scale.
@@ -12,6 +13,18 @@ function sharpen(picture) {
   const [preview, full] = [picture.src, Object.assign(new Image(), { src: picture.dataset.full })];
   delete picture.dataset.full;
   full.onload = () => picture.src === preview && (picture.src = full.src);
+}
+
+// Moves the numbers in a margin down until none covers another.
+function spreadNumbers(boxes) {
+  const numbers = [...boxes.querySelectorAll(":scope > :is(:not(.remark), .chosen) > .number")];
+  const free = {};
+  for (const [y, number] of numbers.map((number) => [number.y.baseVal.value, number]).sort(([a], [b]) => a - b)) {
+    const side = number.getAttribute("x");
+    const top = Math.max(y, free[side] ?? 0);
+    number.firstElementChild.style.translate = `0 ${top - y}px`;
+    free[side] = top + NUMBER_HEIGHT;
+  }
 }
 
 export class Viewer {
@@ -41,6 +54,7 @@ export class Viewer {
       const shape = stage === this.main ? this.height / this.width : picture.naturalHeight / picture.naturalWidth || 1;
       const [left, top] = [stage.clientWidth / 2 - this.view.x * width, stage.clientHeight / 2 - this.view.y * width * shape];
       Object.assign(sheet.style, { left: `${left}px`, top: `${top}px`, width: `${width}px`, height: `${width * shape}px` });
+      sheet.querySelectorAll(".boxes:not([hidden])").forEach(spreadNumbers);
       // Up close an examiner wants the pixels themselves, with no smoothing and no JPEG of ours.
       sheet.classList.toggle("close", this.scale >= PIXELS_SHOWN_FROM);
       const enlarged = picture.naturalWidth && width > picture.naturalWidth && this.view.zoom > 1;

@@ -18,6 +18,7 @@ _MARGIN_PIXELS, _MARGIN_OF_SHORTER, _MARGIN_OF_LONGER = 24, 0.4, 0.12
 _NARROWEST_CROP, _WIDEST_CROP = 0.6, 4  # width over height
 # A crop of a box that covers more of its page than this would only repeat the page.
 _LARGEST_SHARE = 0.6
+_MOST_OTHER_PLACES = 3
 
 
 @dataclass(frozen=True)
@@ -26,16 +27,20 @@ class Cutout:
 
     Attributes:
         outline: A box to frame.
+        printed: The window lies on a document, and is widened until it cuts no word. It then fits within `CROP_SIZE`.
         other_place: The box is a finding's second place, and is framed in another colour.
         transform: If set, `window` and `outline` lie on another exhibit's page, and this 3×3 matrix, in rows,
             carries that page onto this one. The picture is then aligned with the other page.
+        page_size: The width and height of the page on which `window` lies.
     """
 
     sha256: str
     page: int
     window: Box
     size: tuple[int, int]
+    page_size: tuple[int, int]
     outline: Box | None = None
+    printed: bool = False
     other_place: bool = False
     transform: tuple[float, ...] | None = None
 
@@ -50,23 +55,26 @@ class Captioned(NamedTuple):
 
 
 def of_place(place: Place, record: ExhibitRecord, related: Mapping[str, ExhibitRecord]) -> list[Captioned]:
-    """The crops that show a place: none, one, or two to set side by side. `related` holds linked exhibits by id."""
+    """The crops that show a place, to set side by side. `related` holds linked exhibits by id."""
     page = page_numbered(record, place.page)
     if page is None or place.box is None or _share(place.box, page) > _LARGEST_SHARE:
         return []
     here = crop(record, page, place.box)
-    if place.link is None:
-        if place.other_box is None:
-            return [Captioned("", here)]
-        there = replace(crop(record, page, place.other_box), other_place=True)
-        return [Captioned("This place", here), Captioned("The other place", there)]
-    other = related.get(place.link.id)
-    other_page = other and page_numbered(other, place.link.page)
-    if other and other_page and place.link.transform:
-        return [Captioned("This file", here), Captioned("The other file", _aligned(here, other, place.link))]
-    if other and other_page and place.other_box:
-        return [Captioned("This file", here), Captioned("The other file", crop(other, other_page, place.other_box))]
-    return [Captioned("", here)]
+    others = [
+        Captioned("The other place", replace(crop(record, page, box), other_place=True))
+        for box in place.other_boxes[:_MOST_OTHER_PLACES]
+    ]
+    if place.link and (other := related.get(place.link.id)) and (other_page := page_numbered(other, place.link.page)):
+        if place.link.transform:
+            return [
+                Captioned("This file", here),
+                Captioned("The other file", _aligned(here, other, place.link)),
+                *others,
+            ]
+        if place.linked_box:
+            there = crop(other, other_page, place.linked_box)
+            return [Captioned("This file", here), Captioned("The other file", there), *others]
+    return [Captioned("This place" if others else "", here), *others]
 
 
 def counterpart(
@@ -82,7 +90,9 @@ def counterpart(
 
 def whole(record: ExhibitRecord, page: PageRecord, longest: int) -> Cutout:
     window = (0, 0, page.width, page.height)
-    return Cutout(str(record.sha256), page.page, window, _fitted(window, (longest, longest), 1))
+    return Cutout(
+        str(record.sha256), page.page, window, fitted(window, (longest, longest), 1), (page.width, page.height)
+    )
 
 
 def crop(record: ExhibitRecord, page: PageRecord, box: Box) -> Cutout:
@@ -93,11 +103,18 @@ def crop(record: ExhibitRecord, page: PageRecord, box: Box) -> Cutout:
     down = max(height + 2 * margin, across / _WIDEST_CROP)
     (left, across), (top, down) = _span(x + width / 2, across, page.width), _span(y + height / 2, down, page.height)
     window = (left, top, across, down)
-    return Cutout(str(record.sha256), page.page, window, _fitted(window, CROP_SIZE, MOST_ENLARGEMENT), box)
+    sizes = fitted(window), (page.width, page.height)
+    return Cutout(str(record.sha256), page.page, window, *sizes, box, printed=page.kind != "photo")
 
 
 def page_numbered(record: ExhibitRecord, number: int) -> PageRecord | None:
     return next((page for page in record.pages if page.page == number), None)
+
+
+def fitted(window: Box, room: tuple[int, int] = CROP_SIZE, most: float = MOST_ENLARGEMENT) -> tuple[int, int]:
+    """The size at which a window fills the room, but is enlarged at `most` so many times."""
+    scale = min(room[0] / window[2], room[1] / window[3], most)
+    return max(1, round(window[2] * scale)), max(1, round(window[3] * scale))
 
 
 def _aligned(here: Cutout, other: ExhibitRecord, link: LinkRecord) -> Cutout:
@@ -113,8 +130,3 @@ def _span(centre: float, length: float, page_length: int) -> tuple[int, int]:
     """The start and length of a stretch about a centre, moved and if need be shortened to lie on the page."""
     length = min(round(length), page_length)
     return max(0, min(round(centre - length / 2), page_length - length)), length
-
-
-def _fitted(window: Box, room: tuple[int, int], most: float) -> tuple[int, int]:
-    scale = min(room[0] / window[2], room[1] / window[3], most)
-    return max(1, round(window[2] * scale)), max(1, round(window[3] * scale))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +15,10 @@ from tamperlens.api.limits import Limits
 from tamperlens.config.registry import installed
 from tamperlens.filestore.files import Files
 from tamperlens.screening.heatmaps import MARKED
-from tamperlens.services.previews.cutouts import Cutout
+from tamperlens.services.previews import legibility
+from tamperlens.services.previews.cutouts import Cutout, fitted
 from tamperlens.services.previews.places import Mark
+from tamperlens.toolkit import boxes
 
 RED, AMBER, BLUE, WHITE = (225, 29, 72), (251, 191, 36), (29, 78, 216), (255, 255, 255)
 # Fills the part of an aligned picture that the other file does not show.
@@ -89,6 +92,12 @@ def cut_out(original: Original, page: int, cutouts: Sequence[Cutout]) -> list[by
 
 
 def _cut_out(sheet: Image.Image, cutout: Cutout) -> Image.Image:
+    if cutout.printed and cutout.outline:
+        whole = replace(cutout, window=(0, 0, *cutout.page_size), size=cutout.page_size)
+        window = legibility.whole_words(
+            _warped(sheet, whole) if cutout.transform else sheet, cutout.window, cutout.outline
+        )
+        cutout = replace(cutout, window=window, size=fitted(window))
     (left, top, width, height), scale = cutout.window, cutout.size[0] / cutout.window[2]
     if cutout.transform:
         image = _warped(sheet, cutout)
@@ -126,17 +135,19 @@ def _marked(plain: Image.Image, marking: Marking) -> Image.Image:
     tint = ((marking.levels >= MARKED) * 255 * _PRINTED_OPACITY).astype(np.uint8)
     marked.paste(RED, mask=Image.fromarray(tint).resize(plain.size))
     pen, line = ImageDraw.Draw(marked), max(1, round(max(plain.size) / _PIXELS_PER_LINE_WIDTH))
-    font, tag_height = ImageFont.load_default(max(11, 9 * line)), max(13, 11 * line)
-    for mark in marking.marks:
-        box, colour = [value * scale for value in mark.box], BLUE if mark.other else RED
-        _frame(pen, box, colour, line)
-        tag_width = font.getlength(mark.label) + 4 * line
-        left = max(0, min(box[0] - 2 * line, plain.width - tag_width))
-        # The other place's tag goes below, because a copy often lies right beside its source.
-        top = box[1] + box[3] + 2 * line if mark.other else box[1] - 2 * line - tag_height
-        top = max(0, min(top, plain.height - tag_height))
-        pen.rectangle((left, top, left + tag_width, top + tag_height), colour, WHITE)
-        pen.text((left + tag_width / 2, top + tag_height / 2), mark.label, WHITE, font, "mm")
+    font, label_height = ImageFont.load_default(max(11, 9 * line)), max(13, 11 * line)
+    taken = [boxes.grown(boxes.scaled(mark.box, scale), 2 * line, plain.size[::-1]) for mark in marking.marks]
+    for mark, framed in zip(marking.marks, list(taken), strict=True):
+        colour, size = BLUE if mark.other else RED, (round(font.getlength(mark.label)) + 4 * line, label_height)
+        left, top, width, height = label = legibility.label_box(plain, framed, size, taken)
+        taken.append(label)
+        # A label that had to stand off is tied to its frame, along the foot of the line so as to strike out nothing.
+        foot = framed[0] + framed[2] // 2, framed[1] + framed[3] - line
+        if top <= foot[1] <= top + height:
+            pen.line((left, foot[1], *foot), colour)
+        _frame(pen, [value * scale for value in mark.box], colour, line)
+        pen.rectangle((left, top, left + width - 1, top + height - 1), colour, WHITE)
+        pen.text((left + width / 2, top + height / 2), mark.label, WHITE, font, "mm")
     return marked
 
 

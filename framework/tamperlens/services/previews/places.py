@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tamperlens.api.records import ExhibitRecord, FindingRecord, LinkRecord, ResultRecord
 from tamperlens.api.result import Box
 from tamperlens.toolkit import boxes
 
-# Two boxes are one place if this share of the smaller lies in the larger, and their areas are within this ratio.
-_SAME_OVERLAP, _SAME_AREA_RATIO = 0.6, 6
+# Two boxes are one place if this share of the smaller lies in the larger, and they are alike in area or, as a changed
+# digit and its amount are, in height.
+_SAME_OVERLAP, _SAME_AREA_RATIO, _SAME_HEIGHT_RATIO = 0.6, 6, 2
 
 
 class Item(NamedTuple):
@@ -39,16 +40,20 @@ class Place:
 
     Attributes:
         evidence: The findings are among those that made the file suspicious.
-        other_box: A second place on the same page or, with a `link`, on the linked exhibit's page.
+        other_boxes: Further places on the same page, such as the source of a copy.
+        linked_box: The place on the page of the exhibit that `link` names.
+        remarks: What methods that did not decide the verdict saw at a place of evidence.
     """
 
     number: int
     evidence: bool
     page: int
-    box: Box | None
-    other_box: Box | None
-    link: LinkRecord | None
-    items: list[Item]
+    box: Box | None = None
+    other_boxes: list[Box] = field(default_factory=list)
+    link: LinkRecord | None = None
+    linked_box: Box | None = None
+    items: list[Item] = field(default_factory=list)
+    remarks: list[Item] = field(default_factory=list)
 
     @property
     def summaries(self) -> list[str]:
@@ -73,12 +78,25 @@ class Place:
         return [", ".join([analyzer, *names]) for analyzer, names in cues.items()]
 
     def takes(self, finding: FindingRecord) -> bool:
-        """Whether a finding is about this place. One that is seen from the other end of the same copy is too."""
-        if finding.page != self.page or finding.link != self.link:
+        """Whether a finding is about this place, from either of its ends, or tells of the same changed value."""
+        if self.link and finding.link and finding.link != self.link:
             return False
-        if _same(finding.box, self.box):
-            return not (finding.other_box and self.other_box) or _same(finding.other_box, self.other_box)
-        return not self.link and _same(finding.box, self.other_box) and _same(finding.other_box, self.box)
+        if not (finding.box and self.box):
+            return bool(finding.values) and any(finding.values == item.finding.values for item in self.items)
+        if finding.link or _same(finding.box, self.box):
+            return _same(finding.box, self.box)
+        return _same(finding.other_box, self.box) or any(_same(finding.box, box) for box in self.other_boxes)
+
+    def add(self, item: Item) -> None:
+        self.items.append(item)
+        finding = item.finding
+        if finding.link:
+            self.link, self.linked_box = finding.link, self.linked_box or finding.other_box
+        for box in filter(None, (finding.box, None if finding.link or not finding.box else finding.other_box)):
+            if self.box is None or (box is finding.box and _same(box, self.box)):
+                self.box = boxes.around([self.box or box, box])
+            elif not any(_same(box, known) for known in (self.box, *self.other_boxes)):
+                self.other_boxes.append(box)
 
 
 def shown_results(record: ExhibitRecord) -> list[ResultRecord]:
@@ -100,20 +118,16 @@ def places(record: ExhibitRecord) -> list[Place]:
     by_page: dict[tuple[int, bool], list[Place]] = {}
     for item in items:
         finding, is_evidence = item.finding, id(item.finding) in evidence
+        if not (is_evidence or finding.note or finding.link):
+            doubted = by_page.get((finding.page, True), ())
+            if place := next((place for place in doubted if _same(finding.box, place.box)), None):
+                place.remarks.append(item)
+                continue
         near = by_page.setdefault((finding.page, is_evidence), [])
-        if place := next((place for place in near if place.takes(finding)), None):
-            place.items.append(item)
-            if finding.box and place.box and _same(finding.box, place.box):
-                place.box, place.other_box = (
-                    boxes.around([place.box, finding.box]),
-                    place.other_box or finding.other_box,
-                )
-        else:
-            place = Place(
-                len(found) + 1, is_evidence, finding.page, finding.box, finding.other_box, finding.link, [item]
-            )
-            found.append(place)
+        if (place := next((place for place in near if place.takes(finding)), None)) is None:
+            found.append(place := Place(len(found) + 1, is_evidence, finding.page))
             near.append(place)
+        place.add(item)
     return found
 
 
@@ -123,7 +137,7 @@ def marks(found: Iterable[Place], page: int) -> list[Mark]:
         Mark(place.number, box, other, place.evidence, place.link.id if place.link else None)
         for place in found
         if place.page == page
-        for box, other in ((place.box, False), (None if place.link else place.other_box, True))
+        for box, other in ((place.box, False), *((box, True) for box in place.other_boxes))
         if box
     ]
 
@@ -132,4 +146,6 @@ def _same(one: Box | None, other: Box | None) -> bool:
     if one is None or other is None:
         return False
     smaller, larger = sorted(max(1, width * height) for _, _, width, height in (one, other))
-    return boxes.overlap(one, other) >= _SAME_OVERLAP and larger <= _SAME_AREA_RATIO * smaller
+    lower, taller = sorted((one[3], other[3]))
+    alike = larger <= _SAME_AREA_RATIO * smaller or taller <= _SAME_HEIGHT_RATIO * lower
+    return alike and boxes.overlap(one, other) >= _SAME_OVERLAP

@@ -13,18 +13,18 @@ from typing import Literal
 from markupsafe import Markup
 
 from tamperlens.services.previews.renderer import PreviewRenderer
-from tamperlens.services.reports import contents, wording
+from tamperlens.services.reports import contents, templating
 from tamperlens.store import audit
 
 Format = Literal["pdf", "html"]
 
-_TEMPLATES = wording.environment(__name__, ".")
+_TEMPLATES = templating.environment(__name__, ".")
 _NAME_BYTES = 150  # File systems allow 255.
 
 
 def file_name(reference: str, format: Format) -> str:
     """A name for a case's report that any file system takes, such as `CLM-412 screening report.pdf`."""
-    safe = re.sub(r'[\\/:*?"<>|\s]+', " ", wording.legible(reference)).encode()[:_NAME_BYTES].decode(errors="ignore")
+    safe = re.sub(r'[\\/:*?"<>|\s]+', " ", templating.legible(reference)).encode()[:_NAME_BYTES].decode(errors="ignore")
     return f"{safe.strip(' .')} screening report.{format}".lstrip()
 
 

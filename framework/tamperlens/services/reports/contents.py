@@ -31,7 +31,7 @@ PICTURE_SIDE = 1400
 
 
 @dataclass(frozen=True)
-class Figure:
+class ShownPage:
     """A page as it came and, if anything is marked, marked; or else the `error` that kept it from being drawn."""
 
     page: PageRecord
@@ -46,7 +46,7 @@ class Section:
     listed: Listed
     evidence: Evidence
     capture: Capture
-    figures: list[Figure] = field(default_factory=list)
+    pages: list[ShownPage] = field(default_factory=list)
     crops: dict[cutouts.Cutout, bytes] = field(default_factory=dict)
     pairs: list[tuple[Counterpart, bytes, bytes]] = field(default_factory=list)
 
@@ -158,9 +158,9 @@ def _draw(renderer: PreviewRenderer, section: Section, page: PageRecord) -> None
     try:
         pictures = renderer.run(drawing.plain_and_marked, renderer.original(str(record.sha256)), page.page, marking)
     except TamperlensError as error:
-        section.figures.append(Figure(page, [], str(error)))
+        section.pages.append(ShownPage(page, [], str(error)))
         return
-    section.figures.append(Figure(page, pictures))
+    section.pages.append(ShownPage(page, pictures))
     crops = [crop.cutout for place in found.places if place.page == page.page for crop in found.crops[place.number]]
     crops = crops[:MOST_CROPS_PER_PAGE]
     # A related file that cannot be drawn is still named in its finding.

@@ -26,6 +26,7 @@ from tamperlens.store.schema.reviews import reviews as reviews_table
 
 CURSOR = rf"^-?\d(\.\d+)?(e-\d+)?_{PUBLIC_ID}(_\d{{1,6}})?$"
 _PAST_EVERY_JOB = 2**62
+_NO_EXHIBIT = "0" * 32  # In a cursor, it stands before all files of the cursor's score.
 
 _other = jobs.alias("other")
 _FACTS = (
@@ -164,6 +165,18 @@ def page(
     """A page of the ranking, and the cursor for the next page if there is one."""
     found = ranked(connection, conditions(connection, filters, owner), cursor, limit + 1)
     return found[:limit], found[limit - 1].cursor if len(found) > limit else None
+
+
+def resumed(cursor: str, listed: Listed) -> str | None:
+    """The cursor from which to look for undecided files, after one that was opened at `cursor`. None is the top.
+
+    A file that was opened before it had a result lay at the end of the list. One that was screened again may have
+    moved, and so may its equals, which are ranked by their jobs. The earlier place is taken, so none is passed over.
+    """
+    if cursor == listed.cursor:
+        return cursor
+    rank = float(cursor.partition("_")[0])
+    return None if rank < 0 else f"{max(rank, listed.record.score or 0)!r}_{_NO_EXHIBIT}"
 
 
 def conditions(connection: Connection, filters: Filters, owner: str | None) -> list[Condition]:
