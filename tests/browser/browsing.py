@@ -71,6 +71,18 @@ def press(page, keys):
         page.keyboard.type(keys)
 
 
+def write(page, digits, note):
+    """Chooses a decision, and types a note."""
+    page.keyboard.type(digits)
+    page.keyboard.press("Tab")
+    page.keyboard.type(note)
+
+
+def decide(page, digits, note):
+    write(page, digits, note)
+    press(page, "\n")
+
+
 def click(page, name, within="body", role="button"):
     """Clicks a control that loads a page, and waits for that page."""
     with page.expect_navigation():

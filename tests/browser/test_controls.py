@@ -15,7 +15,7 @@ from tamperlens.store.accounts import users, webhooks
 from tamperlens.store.schema.accounts import webhooks as webhooks_table
 from tamperlens.store.schema.cases import cases, exhibits
 from tamperlens.store.schema.models import models as models_table
-from tests.browser.browsing import DROP, check_now, click, press
+from tests.browser.browsing import DROP, check_now, click, press, write
 from tests.server.receiver import webhook_receiver
 from tests.server.site import PASSWORD, sign_in
 
@@ -200,7 +200,7 @@ def test_an_ended_sign_in_is_explained_and_loses_no_note(site, page):
     [exhibit] = site.screened({"a.png": site.png()})["exhibits"]
     page.goto(f"/exhibits/{exhibit['id']}")
     users.change_user(site.store, "rita", "test", password=PASSWORD)
-    page.keyboard.type("2A long note\n")
+    write(page, "2", "A long note\n")
     expect(page.locator("#decision .fault")).to_contain_text("Your sign-in has ended.")
     click(page, "Sign in again", role="link")
     expect(page.locator(".fault")).to_contain_text("Your sign-in has ended.")

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.browser.browsing import check_now, click, press
+from tests.browser.browsing import check_now, click, decide, press, write
 
 
 @pytest.fixture
@@ -25,37 +25,54 @@ def shown(page):
     return page.locator("h1 > bdi")
 
 
-def test_a_second_digit_corrects_the_choice_unless_it_begins_a_number(site, page, ranked):
+def test_digits_choose_outside_the_note_and_are_text_within_it(site, page, ranked):
     typed = {
-        "12\n": ("dismissed", ""),
-        "13Ask for the original\n": ("referred", "Ask for the original"),
-        "12 stamps differ\n": ("confirmed", "2 stamps differ"),
-        "1320.00 was 120.00\n": ("confirmed", "320.00 was 120.00"),
-        "32nd page\n": ("referred", "2nd page"),
+        ("12", ""): "dismissed",
+        ("13", "Ask for the original"): "referred",
+        ("1", "2x the same bird"): "confirmed",
+        ("12", "(checked)"): "dismissed",
+        ("3", "1"): "referred",
     }
     page.goto(f"/exhibits/{ranked[0]['id']}")
-    for keys in typed:
-        press(page, keys)
-    assert [decisions(site, exhibit) for exhibit in ranked] == [[("rita", *meant)] for meant in typed.values()]
+    for digits, note in typed:
+        decide(page, digits, note)
+    meant = [[("rita", decision, note)] for (_, note), decision in typed.items()]
+    assert [decisions(site, exhibit) for exhibit in ranked] == meant
+
+
+def test_after_a_click_on_a_finding_a_digit_and_tab_still_lead_to_the_note(site, page, ranked):
+    page.goto(f"/exhibits/{ranked[0]['id']}")
+    page.locator(".finding").click()
+    page.keyboard.press("1")
+    page.keyboard.press("ArrowRight")
+    decide(page, "", "2 stamps")
+    assert decisions(site, ranked[0]) == [("rita", "confirmed", "2 stamps")]
 
 
 def test_the_next_page_says_what_was_recorded_and_leads_back_to_it(site, page, ranked):
     page.goto(f"/exhibits/{ranked[0]['id']}")
-    press(page, "1Painted over\n")
+    decide(page, "1", "Painted over")
     expect(page.locator("#message")).to_contain_text(
         "Recorded “Tampering seen” for 0.png, with the note “Painted over”."
     )
+    write(page, "3", "Half written")
+    page.keyboard.press("Escape")
+    press(page, "l")
+    expect(page.locator("a.open:focus")).to_have_text("1.png")
     press(page, "b")
     expect(page.locator("#standing")).to_contain_text("Tampering seen, by rita")
-    expect(page.get_by_label("Note")).to_be_empty()
     press(page, "2\n")
     expect(shown(page)).to_have_text("1.png")
-    assert [decision for _, decision, _ in decisions(site, ranked[0])] == ["dismissed", "confirmed"]
+    expect(page.get_by_label("Note")).to_have_value("Half written")
+    assert [made[1:] for made in decisions(site, ranked[0])] == [
+        ("dismissed", "Painted over"),
+        ("confirmed", "Painted over"),
+    ]
 
 
 def test_a_decision_does_not_land_on_a_result_that_was_never_shown(site, page, ranked):
     page.goto(f"/exhibits/{ranked[0]['id']}")
-    page.keyboard.type("1Red patch")
+    write(page, "1", "Red patch")
     site.screen_again_blind_to_red(ranked[0])
     press(page, "\n")
     expect(page.locator("#message")).to_contain_text("Your decision was not recorded. This file's result has changed")
@@ -84,7 +101,7 @@ def test_trying_again_after_a_lost_answer_records_once(site, page, ranked):
 
     page.goto(f"/exhibits/{ranked[0]['id']}")
     page.route("**/reviews", lose_answer, times=1)
-    page.keyboard.type("1Once\n")
+    write(page, "1", "Once\n")
     expect(page.locator("#decision .fault")).to_have_text("The server did not answer. Try again.")
     press(page, "\n")
     expect(shown(page)).to_have_text("1.png")

@@ -26,7 +26,10 @@ def test_findings_about_one_place_are_one_entry_with_its_values_and_crops(site, 
 
     page.goto(f"/exhibits/{copy['id']}")
     expect(page.locator(".crops small")).to_have_text(["This place", "The other place"])
-    expect(page.locator("#boxes text")).to_have_text(["1", "1: the other place"])
+    expect(page.locator("#boxes text")).to_have_text(["1", "1"])
+    sheet = page.locator(".sheet").bounding_box()
+    for label in (found.bounding_box() for found in page.locator("#boxes .label").all()):
+        assert label["x"] + label["width"] <= sheet["x"] or label["x"] >= sheet["x"] + sheet["width"]
     assert len(page.locator(".crops img").evaluate_all(LOADED)) == 2
 
     page.goto(f"/exhibits/{form['id']}")
@@ -79,6 +82,7 @@ def test_date_device_and_place_are_shown_with_the_exhibit_and_along_the_case(sit
 def test_an_emails_attachments_are_exhibits_of_their_own(site, page):
     mail = EmailMessage()
     mail["From"], mail["To"], mail["Subject"] = "a@example.org", "b@example.org", "Claim"
+    mail["Date"] = "Mon, 04 May 2026 10:30:00 +0200"
     mail.set_content("See the receipt.")
     mail.add_attachment(site.png(red=True, size=(640, 480)), "image", "png", filename="receipt.png")
     case = site.screened({"claim.eml": mail.as_bytes()})
@@ -86,6 +90,24 @@ def test_an_emails_attachments_are_exhibits_of_their_own(site, page):
     assert attachment["container"] == container["id"]
     page.goto(f"/exhibits/{container['id']}")
     expect(page.locator(".linked")).to_have_text("receipt.png Suspicious")
+    envelope = ["a@example.org", "Claim", "2026-05-04 10:30 +0200"]
+    expect(page.locator("#envelope dd")).to_have_text(envelope)
     click(page, "receipt.png", role="link")
+    expect(page.locator("h1 > bdi")).to_have_text("receipt.png")
+    expect(page.locator("#envelope dd")).to_have_text(envelope)
     expect(page.locator(".outcome")).to_contain_text("Attached to claim.eml")
-    assert "Attached to" in site.clerk.get(f"/api/v1/cases/{case['id']}/report.html").text
+    report = site.clerk.get(f"/api/v1/cases/{case['id']}/report.html").text
+    assert all(words in report for words in ("Attached to", *envelope))
+
+
+def test_only_a_page_that_is_not_drawn_says_so(site, page):
+    [exhibit] = site.screened({"a.png": site.png(red=True, size=SIZE)})["exhibits"]
+    page.route("**/picture?size=full", lambda route: route.abort())
+    with page.expect_request("**/picture?size=full"):
+        page.goto(f"/exhibits/{exhibit['id']}#finding-1")
+    page.wait_for_load_state("networkidle")
+    expect(page.locator("#exhibit img").first).to_have_js_property("naturalWidth", SIZE[0])
+    expect(page.get_by_text("could not be drawn")).to_be_hidden()
+    page.route("**/picture", lambda route: route.abort())
+    page.reload()
+    expect(page.get_by_text("could not be drawn")).to_be_visible()

@@ -11,12 +11,12 @@ from harness.pictures import RED_BOX, picture
 from harness.servers import until
 from harness.serving import serving
 from tamperlens.store.accounts import users, webhooks
-from tests.browser.browsing import DROP, window
+from tests.browser.browsing import DROP, window, write
 from tests.server.receiver import webhook_receiver
 from tests.server.site import PASSWORD
 
 SCRIPT = "<img src=x onerror=alert(1)>"
-FRAME_REACH = 4.25  # screen pixels from a box to the outer edge of its frame
+FRAME_REACH = 4  # screen pixels from a box to the outer edge of its frame
 
 
 @pytest.fixture
@@ -77,7 +77,7 @@ def test_a_reviewer_goes_from_upload_to_decision_to_report(page, sqlite_store, t
     page.get_by_text("Metadata").click()
     expect(page.locator("#metadata")).to_contain_text(SCRIPT)
 
-    page.keyboard.type("1Painted over, just 1 patch.")
+    write(page, "1", "Painted over, just 1 patch.")
     with page.expect_navigation():
         page.keyboard.press("Enter")
     expect(page.locator("h1")).to_contain_text("honest.png")

@@ -40,6 +40,20 @@ def test_a_word_inside_a_large_region_is_a_place_of_its_own():
     assert len(places.places(record_of(findings))) == 2
 
 
+def test_one_edit_is_one_entry_whichever_end_or_digit_of_it_a_method_names():
+    entry, balance, digit, change = (100, 50, 110, 24), (260, 50, 110, 24), (262, 52, 14, 20), {"was": "1", "now": "7"}
+    findings = [
+        FindingRecord("sum", 1, entry, other_box=balance),
+        FindingRecord("covered", 1, digit, values=change),
+        FindingRecord("revised", 1, values=change),
+    ]
+    record = record_of(findings)
+    record.results.append(ResultRecord("b", True, "1.0", None, "no_traces", 0.3, [FindingRecord("faint", 1, entry)]))
+    [place] = places.places(record)
+    assert (place.summaries, place.box, place.other_boxes) == (["sum", "covered", "revised"], entry, [balance])
+    assert [remark.finding.summary for remark in place.remarks] == ["faint"]
+
+
 @given(BOXES)
 def test_a_crop_lies_on_its_page_and_holds_all_of_its_box_that_does(box):
     cutout = cutouts.crop(record_of([]), PAGE, box)

@@ -1,4 +1,7 @@
+import html
+import re
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -108,6 +111,53 @@ def test_next_and_previous_keep_to_the_chosen_list(filled):
 
     assert (go(first, "next"), go(second, "previous")) == (f"/exhibits/{second['id']}", f"/exhibits/{first['id']}")
     assert go(second, "next") == go(first, "previous") == "/"
+
+
+def decide_all(site, address):
+    """Decides file after file as Enter does, from the page at this address. Gives their names in order."""
+    decided = []
+    while (url := urlsplit(address)).path.startswith("/exhibits/"):
+        exhibit = site.exhibit({"id": url.path.rpartition("/")[2]})
+        assert site.decide(exhibit).status_code == 201
+        decided.append(exhibit["file"])
+        address = site.reviewer.get(f"{url.path}/next?{url.query}&undecided=true", follow_redirects=False).headers[
+            "location"
+        ]
+    return decided
+
+
+def row_link(site, name):
+    return html.unescape(re.search(f'href="([^"]+)"><bdi>{name}<', site.reviewer.get("/").text)[1])
+
+
+def test_enter_passes_over_no_file_after_one_was_opened_while_it_was_queued(site):
+    site.opened({"a.png": site.png(), "red.png": site.png(red=True), "b.png": site.png(1)})
+    link = row_link(site, "a.png")
+    drain(site.store)
+    assert decide_all(site, link) == ["a.png", "red.png", "b.png"]
+
+
+def test_enter_passes_over_no_file_after_the_case_was_screened_again(filled):
+    link = row_link(filled, RANKED[0])
+    filled.reviewer.post(f"/api/v1/cases/{listed(filled)['exhibits'][0]['case_id']}/screen-again")
+    drain(filled.store)
+    assert sorted((decided := decide_all(filled, link))[:2]) == sorted(RANKED[:2])
+    assert sorted(decided) == sorted(RANKED)
+
+
+def test_enter_goes_on_from_the_top_when_it_reaches_the_end(filled):
+    assert decide_all(filled, row_link(filled, RANKED[3])) == RANKED[3:] + RANKED[:3]
+
+
+def test_the_way_back_to_a_long_list_leads_to_the_files_row_or_the_next(filled, monkeypatch):
+    monkeypatch.setattr("tamperlens.server.pages.navigation.ROWS", 3)
+    monkeypatch.setattr("tamperlens.server.pages.navigation._ROWS_ABOVE", 1)
+    exhibits = listed(filled)["exhibits"]
+    filled.decide(exhibits[4])
+    for query, row in (("", 4), ("review=none", 5)):
+        answer = filled.reviewer.get(f"/exhibits/{exhibits[4]['id']}/list?{query}")
+        assert answer.url.fragment == f"file-{exhibits[row]['id']}"
+        assert re.search(r'id="file-(\w+)"', answer.text)[1] == exhibits[3]["id"]
 
 
 def test_every_page_renders_whatever_a_files_state(filled):

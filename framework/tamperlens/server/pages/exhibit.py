@@ -89,6 +89,13 @@ def capture_facts(context: Context, account: Anyone, request: Request, id: str) 
     return page(request, "capture.html", capture=found[0][1] if found else Capture())
 
 
+@router.get("/envelope", dependencies=[LIMIT_DRAWING])
+def envelope(context: Context, account: Anyone, request: Request, id: str) -> Response:
+    """A part of an e-mail's page, and of its attachments' pages."""
+    found = context.renderer.envelope(visible_exhibit(context, account, id).record)
+    return page(request, "envelope.html", envelope=found)
+
+
 @router.post("/presence")
 def renew_presence(context: Context, account: Reviewer, id: str) -> Json:
     """Keeps colleagues off the file, and tells the open page what it would show if it were loaded now."""

@@ -7,6 +7,8 @@ const MOST_FITTED_SCALE = 4; // for a small page, when it is first shown
 const PIXELS_SHOWN_FROM = 3;
 // A finding fills this share of the stage, up to this scale.
 const [FINDING_SHARE, MOST_FINDING_SCALE] = [0.5, 5];
+// On a document the stage is at least this share of the page wide, so that one changed digit is seen in its amount.
+const LEAST_SHARE_OF_DOCUMENT = 0.4;
 
 // Puts the lossless page in the preview's place once it has come. If it does not come, the preview stays.
 function sharpen(picture) {
@@ -70,7 +72,8 @@ export class Viewer {
   // Centres a box given in fractions of the page, with room around it to compare it with.
   show(x, y, width, height) {
     const room = Math.min(this.main.clientWidth / (width * this.width), this.main.clientHeight / (height * this.height));
-    const zoom = Math.min(room * FINDING_SHARE, MOST_FINDING_SCALE) / this.#fit;
+    const most = this.main.dataset.kind === "photo" ? Infinity : this.main.clientWidth / (LEAST_SHARE_OF_DOCUMENT * this.width);
+    const zoom = Math.min(room * FINDING_SHARE, most, MOST_FINDING_SCALE) / this.#fit;
     if (zoom > 1) this.#move(x + width / 2, y + height / 2, zoom);
     else this.fit();
   }

@@ -89,10 +89,8 @@ def counterpart(
 
 
 def whole(record: ExhibitRecord, page: PageRecord, longest: int) -> Cutout:
-    window = (0, 0, page.width, page.height)
-    return Cutout(
-        str(record.sha256), page.page, window, fitted(window, (longest, longest), 1), (page.width, page.height)
-    )
+    size = page.width, page.height
+    return Cutout(str(record.sha256), page.page, (0, 0, *size), fitted((0, 0, *size), (longest, longest), 1), size)
 
 
 def crop(record: ExhibitRecord, page: PageRecord, box: Box) -> Cutout:

@@ -8,7 +8,9 @@ from typing import Any, Literal, Self, TypeVar
 from weakref import WeakValueDictionary
 
 from tamperlens.api.errors import TamperlensError
+from tamperlens.api.records import ExhibitRecord
 from tamperlens.filestore.files import StorageFault
+from tamperlens.formats.mail import Envelope
 from tamperlens.sandbox import Sandbox, SandboxPool, doing
 from tamperlens.services.previews import drawing, tags
 from tamperlens.services.previews.cutouts import Cutout
@@ -71,6 +73,10 @@ class PreviewRenderer:
             jpegs = self.run(drawing.cut_out, self.original(wanted.sha256), wanted.page, together)
             preview_cache.put(self.store, dict(zip(map(key, together), jpegs, strict=True)))
         return jpegs[together.index(wanted)]
+
+    def envelope(self, record: ExhibitRecord) -> Envelope | None:
+        """The sender, subject and date of an exhibit that is an e-mail."""
+        return self.run(tags.envelope, self.original(record.sha256)) if record.sha256 and not record.pages else None
 
     def captures(self, hashes: Sequence[str]) -> dict[str, tags.Capture]:
         """When, with what and where each stored file says that it was taken, by its hash."""

@@ -12,7 +12,7 @@ from PIL import ExifTags, Image
 
 from tamperlens.api.errors import Unreadable
 from tamperlens.api.page import Exhibit
-from tamperlens.formats import signatures
+from tamperlens.formats import mail, signatures
 from tamperlens.services.previews.drawing import Original
 from tamperlens.toolkit.metadata import metadata_of
 
@@ -43,6 +43,12 @@ def capture(original: Original) -> Capture:
         metadata = metadata_of(exhibit)
     taken = metadata.date(ExifTags.Base.DateTimeOriginal) or metadata.date(ExifTags.Base.DateTimeDigitized)
     return Capture(taken, metadata.device and metadata.device[:MAX_NAME_LENGTH], metadata.place)
+
+
+def envelope(original: Original) -> mail.Envelope | None:
+    """An e-mail's sender, subject and date. None for any other file."""
+    with original.files.local(original.sha256) as path:
+        return mail.envelope(path)
 
 
 def read(original: Original) -> dict[str, str]:

@@ -13,6 +13,7 @@ from importlib import metadata
 from tamperlens.api.errors import Missing, TamperlensError, WrongCall
 from tamperlens.api.records import PageRecord
 from tamperlens.config.registry import installed
+from tamperlens.formats.mail import Envelope
 from tamperlens.services.previews import cutouts, drawing, evidence, places
 from tamperlens.services.previews.evidence import Counterpart, Evidence
 from tamperlens.services.previews.renderer import PreviewRenderer
@@ -46,6 +47,7 @@ class Section:
     listed: Listed
     evidence: Evidence
     capture: Capture
+    envelope: Envelope | None = None
     pages: list[ShownPage] = field(default_factory=list)
     crops: dict[cutouts.Cutout, bytes] = field(default_factory=dict)
     pairs: list[tuple[Counterpart, bytes, bytes]] = field(default_factory=list)
@@ -127,6 +129,9 @@ def gather(renderer: PreviewRenderer, case_id: int, actor: str) -> Report:
         Section(listed, Evidence.of(renderer.store, listed, PICTURE_SIDE), captures.get(listed.record.id, Capture()))
         for listed in exhibits
     ]
+    for section in sections:
+        with suppress(TamperlensError):
+            section.envelope = renderer.envelope(section.listed.record)
     wanted = [(turn, section, page) for section in sections for turn, page in _worth_showing(section)]
     for _, section, page in sorted(wanted, key=lambda item: item[0])[:MOST_PAGES_SHOWN]:
         _draw(renderer, section, page)

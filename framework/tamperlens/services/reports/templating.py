@@ -10,6 +10,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tamperlens.api.records import ExhibitRecord, ResultRecord
+from tamperlens.formats.mail import Envelope
 from tamperlens.services.previews.places import shown_results
 
 OUTCOMES = {
@@ -70,6 +71,20 @@ def clock(taken: datetime) -> str:
     return taken.isoformat(" ", "minutes")
 
 
+def own_name(record: ExhibitRecord) -> str:
+    """An attachment is stored under its container's name and its own, of which a person looks for the last."""
+    return record.file.rpartition("/")[2] if record.container else record.file
+
+
+def envelope_lines(envelope: Envelope | None) -> list[tuple[str, str]]:
+    """The headings and values of what an e-mail says of itself. Its date keeps the sender's time zone."""
+    if envelope is None:
+        return []
+    sent = envelope.date and datetime.fromisoformat(envelope.date).strftime("%Y-%m-%d %H:%M %z").strip()
+    lines = {"From": envelope.sender, "Subject": envelope.subject, "Sent": sent}
+    return [(heading, value) for heading, value in lines.items() if value]
+
+
 def label(name: str) -> str:
     """A field's name as a heading: `other_file` reads "Other file"."""
     return (name[:1].upper() + name[1:]).replace("_", " ")
@@ -92,5 +107,5 @@ def environment(package: str, folder: str) -> Environment:
     made.globals |= {"OUTCOMES": OUTCOMES, "MEANINGS": MEANINGS, "DECISIONS": DECISIONS, "RELATIONS": RELATIONS}
     made.filters |= {"outcome": outcome, "score": score, "moment": moment, "counted": count}
     made.filters |= {"position": position, "clock": clock, "label": label, "shown_results": shown_results}
-    made.filters |= {"method_outcome": method_outcome}
+    made.filters |= {"method_outcome": method_outcome, "own_name": own_name, "envelope_lines": envelope_lines}
     return made
