@@ -1,13 +1,16 @@
 """What an exhibit's page shows of the evidence."""
 
+import io
 from email.message import EmailMessage
 
 import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser.browsing import click
 from tests.server.evidence import CHANGED_BOX, SIZE, photograph, pixels, related_pair, scripted_files
+from tests.server.evidence_plugin.evidence_analyzers import UNSEEN
 
 pytestmark = pytest.mark.usefixtures("evidence_analyzers")
 
@@ -36,6 +39,13 @@ def test_findings_about_one_place_are_one_entry_with_its_values_and_crops(site, 
     expect(page.locator(".unchecked")).to_contain_text("The form's fields could not be read.")
     page.goto("/?verdict=inconclusive")
     expect(page.locator("#rows")).to_contain_text("Not checked: The form's fields could not be read.")
+
+
+def test_a_file_opens_on_the_page_that_could_not_be_checked(site, page):
+    tiff, sheets = io.BytesIO(), [Image.open(io.BytesIO(site.png(n, mood=UNSEEN * (n == 1)))) for n in range(3)]
+    sheets[0].save(tiff, "TIFF", save_all=True, append_images=sheets[1:])
+    page.goto(f"/exhibits/{site.screened({'three.tiff': tiff.getvalue()})['exhibits'][0]['id']}")
+    expect(page.locator(".tools")).to_contain_text("Page 2 of 3")
 
 
 def test_related_files_are_filtered_for_and_shown_aligned_with_a_flicker(site, page):

@@ -39,8 +39,7 @@ def exhibit_page(
     """`at` is the place that the file had in the list when it was opened, from which "next" goes on."""
     listed = visible_exhibit(context, account, id)
     record, evidence = listed.record, Evidence.of(context.store, listed)
-    first = next((place.page for place in evidence.places if place.evidence or place.link), None)
-    sheet = page_of(listed, number or first or record.pages[0].page) if record.pages else None
+    sheet = page_of(listed, number or evidence.pages_to_see(record)[0]) if record.pages else None
     with context.store.read() as connection:
         earlier = [past for past in worklist.history(connection, id) if past.job < record.job]
         families = sorted(model_versions.families(connection))

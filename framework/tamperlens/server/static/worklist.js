@@ -13,10 +13,6 @@ const actions = {
 };
 onKey((key) => actions[key]);
 
-// Coming back from a file, the address names the row at which the reviewer left off.
-const row = document.getElementById(location.hash.slice(1));
-row?.querySelector("a.open")?.focus({ preventScroll: true });
-
 for (const select of document.querySelectorAll("[role=search] select")) {
   select.addEventListener("change", () => select.form.requestSubmit());
 }

@@ -138,7 +138,7 @@ def _marked(plain: Image.Image, marking: Marking) -> Image.Image:
     font, label_height = ImageFont.load_default(max(11, 9 * line)), max(13, 11 * line)
     taken = [boxes.grown(boxes.scaled(mark.box, scale), 2 * line, plain.size[::-1]) for mark in marking.marks]
     for mark, framed in zip(marking.marks, list(taken), strict=True):
-        colour, size = BLUE if mark.other else RED, (round(font.getlength(mark.label)) + 4 * line, label_height)
+        colour, size = BLUE if mark.other else RED, (round(font.getlength(str(mark.number))) + 4 * line, label_height)
         left, top, width, height = label = legibility.label_box(plain, framed, size, taken)
         taken.append(label)
         # A label that had to stand off is tied to its frame, along the foot of the line so as to strike out nothing.
@@ -147,7 +147,7 @@ def _marked(plain: Image.Image, marking: Marking) -> Image.Image:
             pen.line((left, foot[1], *foot), colour)
         _frame(pen, [value * scale for value in mark.box], colour, line)
         pen.rectangle((left, top, left + width - 1, top + height - 1), colour, WHITE)
-        pen.text((left + width / 2, top + height / 2), mark.label, WHITE, font, "mm")
+        pen.text((left + width / 2, top + height / 2), str(mark.number), WHITE, font, "mm")
     return marked
 
 

@@ -26,9 +26,9 @@ def whole_words(page: Image.Image, window: Box, box: Box) -> Box:
     The line of `box` counts above all others.
     """
     line = max(1, min(box[3], round(max(page.size) * _TALLEST_LINE)))
-    x, y = max(0, window[0] - _LONGEST_AMOUNT * line), max(0, window[1] - line)
+    x, y = max(0, window[0] - _LONGEST_AMOUNT * line), max(0, window[1] - 2 * line)
     left, top, right, bottom = window[0] - x, window[1] - y, window[0] + window[2] - x, window[1] + window[3] - y
-    reach = x, y, min(page.width, x + right + _LONGEST_AMOUNT * line), min(page.height, y + bottom + line)
+    reach = x, y, min(page.width, x + right + _LONGEST_AMOUNT * line), min(page.height, y + bottom + 2 * line)
     strokes = _strokes(page.crop(reach))
     top, bottom = _widened(strokes[:, left:right].sum(axis=1), top, bottom)
     own_line = strokes[max(0, box[1] - y) : max(0, box[1] + box[3] - y)].any(axis=0)
@@ -46,9 +46,9 @@ def label_box(picture: Image.Image, box: Box, size: tuple[int, int], taken: Sequ
         corner
         for away in range(0, _LABEL_STEPS * down, down // 2)
         for corner in (
+            (x, y - down - away),
             (x - across - away, level),
             (x + width + away, level),
-            (x, y - down - away),
             (x, y + height + away),
         )
     ]

@@ -29,10 +29,6 @@ class Mark(NamedTuple):
     evidence: bool
     linked_id: str | None
 
-    @property
-    def label(self) -> str:
-        return f"{self.number}: the other place" if self.other else str(self.number)
-
 
 @dataclass
 class Place:

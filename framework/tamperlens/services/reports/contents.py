@@ -149,11 +149,11 @@ def _methods(exhibits: Sequence[Listed]) -> list[Method]:
 
 
 def _worth_showing(section: Section) -> list[tuple[tuple[bool, int], PageRecord]]:
-    """The pages with evidence or a link, or else the first. Files take turns, so that no long one crowds out others."""
-    pages = section.listed.record.pages
-    marked = {place.page for place in section.evidence.places if place.evidence or place.link}
-    chosen = [page for page in pages if page.page in marked] or pages[:1]
-    return [((section.listed.record.verdict != "suspicious", turn), page) for turn, page in enumerate(chosen)]
+    """The pages to show, each with its turn. Files take turns, so that no long one crowds out others."""
+    record = section.listed.record
+    chosen = set(section.evidence.pages_to_see(record))
+    pages = [page for page in record.pages if page.page in chosen]
+    return [((record.verdict != "suspicious", turn), page) for turn, page in enumerate(pages)]
 
 
 def _draw(renderer: PreviewRenderer, section: Section, page: PageRecord) -> None:
