@@ -63,7 +63,7 @@ class Evidence:
         return cls(found, {p.number: cutouts.of_place(p, record, others) for p in found}, counterparts, related)
 
     def pages_to_see(self, record: ExhibitRecord) -> list[int]:
-        """The pages with evidence, then those that were not fully checked, then those with a link; or else the first."""
+        """The pages with evidence, then those not fully checked, then those with a link; or else the first."""
         doubted, linked = ([p.page for p in self.places if p.evidence], [p.page for p in self.places if p.link])
         screened = [page.page for page in record.pages]
         wanted = dict.fromkeys([*doubted, *record.unchecked_pages, *linked])

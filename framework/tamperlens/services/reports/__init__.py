@@ -28,9 +28,9 @@ def file_name(reference: str, format: Format) -> str:
     return f"{safe.strip(' .')} screening report.{format}".lstrip()
 
 
-def render(renderer: PreviewRenderer, case_id: int, format: Format, actor: str) -> bytes:
-    """Makes a case's report, and notes in the audit trail who asked for it."""
-    report = contents.gather(renderer, case_id, actor)
+def render(renderer: PreviewRenderer, case_id: int, format: Format, actor: str, reader: str | None = None) -> bytes:
+    """Makes a case's report, and notes in the audit trail who asked for it. `reader` is their `confined_to`."""
+    report = contents.gather(renderer, case_id, actor, reader)
     pictures: list[bytes] = []
 
     def source(jpeg: bytes) -> str:

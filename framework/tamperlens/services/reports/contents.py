@@ -107,7 +107,7 @@ def timeline(renderer: PreviewRenderer, exhibits: Sequence[Listed]) -> list[tupl
     return sorted(found, key=lambda pair: (pair[1].taken is None, str(pair[1].taken)))
 
 
-def gather(renderer: PreviewRenderer, case_id: int, actor: str) -> Report:
+def gather(renderer: PreviewRenderer, case_id: int, actor: str, reader: str | None) -> Report:
     with renderer.store.read() as connection:
         # The case is read before its files, so that a verdict is never printed over unfinished ones.
         if (case := case_list.get(connection, case_id)) is None:
@@ -118,7 +118,7 @@ def gather(renderer: PreviewRenderer, case_id: int, actor: str) -> Report:
                 f"A report holds up to {MOST_FILES:,} files, and this case has {files:,}. "
                 "Export it with `tamperlens results`, or submit the files that matter as a case of their own."
             )
-        exhibits = worklist.of_case(connection, case_id)
+        exhibits = worklist.of_case(connection, case_id, reader)
         [last_entry] = audit_log.entries(connection, None, None, 1)
     exhibits.sort(key=lambda listed: 1 if listed.record.score is None else -listed.record.score)
     taken: list[tuple[Listed, Capture]] = []

@@ -53,11 +53,14 @@ def contains(connection: Connection, column: ColumnElement[str], word: str) -> C
     holds = column.icontains if connection.dialect.name == "postgresql" else column.contains
     if word.isascii():
         return holds(word, autoescape=True)
-    # A database may fold the case of ASCII only.
+    return or_(*(holds(spelling, autoescape=True) for spelling in sorted(spellings(word))))
+
+
+def spellings(word: str) -> set[str]:
+    """The word in each usual case and composition, since a database may fold the case of ASCII only."""
     composed = unicodedata.normalize("NFC", word)
     cased = {composed, composed.lower(), composed.upper(), composed.title()}
-    spellings = {word, *cased, *(unicodedata.normalize("NFD", spelling) for spelling in cased)}
-    return or_(*(holds(spelling, autoescape=True) for spelling in sorted(spellings)))
+    return {word, *cased, *(unicodedata.normalize("NFD", spelling) for spelling in cased)}
 
 
 def _matches(connection: Connection, word: str) -> tuple[ColumnElement[bool], ColumnElement[bool]]:

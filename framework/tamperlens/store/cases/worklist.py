@@ -15,6 +15,7 @@ from tamperlens.api.records import ExhibitRecord, State
 from tamperlens.api.result import Verdict
 from tamperlens.store.cases import case_list, search
 from tamperlens.store.cases.case_list import PUBLIC_ID, Text, owned_by
+from tamperlens.store.links import scope
 from tamperlens.store.results import reading
 from tamperlens.store.results.reading import CURRENT, JOBS, Condition
 from tamperlens.store.reviews import decisions
@@ -94,7 +95,7 @@ class Listed:
 
 def find_exhibit(connection: Connection, id: str, owner: str | None) -> Listed:
     query = JOBS.where(exhibits.c.public_id == id, CURRENT, *owned_by(owner))
-    if not re.fullmatch(PUBLIC_ID, id) or not (found := listed(connection, query)):
+    if not re.fullmatch(PUBLIC_ID, id) or not (found := listed(connection, query, owner)):
         raise Missing("There is no such exhibit.")
     return found[0]
 
@@ -102,12 +103,12 @@ def find_exhibit(connection: Connection, id: str, owner: str | None) -> Listed:
 def find_exhibits(connection: Connection, ids: Sequence[str], owner: str | None) -> dict[str, Listed]:
     """Those of these exhibits that exist, by their public ids."""
     query = JOBS.where(exhibits.c.public_id.in_(ids), CURRENT, *owned_by(owner))
-    return {found.record.id: found for found in listed(connection, query)}
+    return {found.record.id: found for found in listed(connection, query, owner)}
 
 
-def of_case(connection: Connection, case_id: int) -> list[Listed]:
+def of_case(connection: Connection, case_id: int, reader: str | None = None) -> list[Listed]:
     """All of a case's exhibits, in the order in which they came."""
-    return listed(connection, JOBS.where(jobs.c.case_id == case_id, CURRENT).order_by(jobs.c.exhibit_id))
+    return listed(connection, JOBS.where(jobs.c.case_id == case_id, CURRENT).order_by(jobs.c.exhibit_id), reader)
 
 
 def attached_to(connection: Connection, id: str) -> list[Listed]:
@@ -117,9 +118,10 @@ def attached_to(connection: Connection, id: str) -> list[Listed]:
     return listed(connection, JOBS.where(inside, CURRENT).order_by(jobs.c.exhibit_id))
 
 
-def history(connection: Connection, id: str) -> list[ExhibitRecord]:
+def history(connection: Connection, id: str, reader: str | None = None) -> list[ExhibitRecord]:
     """Every screening of an exhibit, the newest first."""
-    return reading.records(connection, JOBS.where(exhibits.c.public_id == id).order_by(jobs.c.id.desc()))
+    found = reading.records(connection, JOBS.where(exhibits.c.public_id == id).order_by(jobs.c.id.desc()))
+    return scope.as_seen_by(connection, found, reader)
 
 
 def layers(connection: Connection, record: ExhibitRecord, page: int) -> list[tuple[str, str]]:
@@ -129,9 +131,9 @@ def layers(connection: Connection, record: ExhibitRecord, page: int) -> list[tup
     return [(result.analyzer, name) for result in record.results for key, name in sorted(found) if key == result.key]
 
 
-def listed(connection: Connection, query: Select[Any]) -> list[Listed]:
-    """The exhibits that a narrowing of `reading.JOBS` selects."""
-    return with_facts(connection, reading.records(connection, query))
+def listed(connection: Connection, query: Select[Any], reader: str | None = None) -> list[Listed]:
+    """The exhibits that a narrowing of `reading.JOBS` selects. They link only to what `reader` may read."""
+    return with_facts(connection, scope.as_seen_by(connection, reading.records(connection, query), reader))
 
 
 def with_facts(connection: Connection, records: Sequence[ExhibitRecord]) -> list[Listed]:
@@ -147,7 +149,12 @@ def with_facts(connection: Connection, records: Sequence[ExhibitRecord]) -> list
 
 
 def ranked(
-    connection: Connection, where: Sequence[Condition], cursor: str | None, limit: int, backwards: bool = False
+    connection: Connection,
+    where: Sequence[Condition],
+    cursor: str | None,
+    limit: int,
+    backwards: bool = False,
+    reader: str | None = None,
 ) -> list[Listed]:
     """The most suspicious exhibits after a cursor or, going `backwards`, the nearest ones before it."""
     query = select(jobs.c.id).where(CURRENT, *where)
@@ -156,14 +163,14 @@ def ranked(
         query = query.where(place > position if backwards else place < position)
     order = [jobs.c.rank, jobs.c.id] if backwards else [jobs.c.rank.desc(), jobs.c.id.desc()]
     ids = connection.scalars(query.order_by(*order).limit(limit)).all()
-    return listed(connection, JOBS.where(jobs.c.id.in_(ids)).order_by(*order))
+    return listed(connection, JOBS.where(jobs.c.id.in_(ids)).order_by(*order), reader)
 
 
 def page(
     connection: Connection, filters: Filters, owner: str | None, cursor: str | None, limit: int
 ) -> tuple[list[Listed], str | None]:
     """A page of the ranking, and the cursor for the next page if there is one."""
-    found = ranked(connection, conditions(connection, filters, owner), cursor, limit + 1)
+    found = ranked(connection, conditions(connection, filters, owner), cursor, limit + 1, reader=owner)
     return found[:limit], found[limit - 1].cursor if len(found) > limit else None
 
 
