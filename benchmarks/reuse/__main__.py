@@ -44,7 +44,7 @@ PDQ_WITHIN, PHASH_WITHIN = 31, 10  # bits; PDQ's own advice, and the usual choic
 def index(store, fingerprint):
     """Adds an exhibit with this fingerprint, and gives its id."""
     with store.write() as connection:
-        row = {"public_id": uuid.uuid4().hex, "name": "", "sha256": uuid.uuid4().hex, "fingerprint": ""}
+        row = {"public_id": uuid.uuid4().hex, "name": "", "sha256": uuid.uuid4().hex, "file_key": ""}
         row["case_id"] = intake.open_case(connection, "claim", OWNER).id
         id = connection.scalar(exhibits.insert().returning(exhibits.c.id), row)
         fingerprints.add(connection, OWNER, id, REUSE.name, REUSE.version, [IndexedPicture(1, 0, fingerprint)])

@@ -19,7 +19,7 @@ def codes(seed, count=20):
 
 
 def new_exhibit(connection, owner="ann", sha256=None, party=None):
-    row = {"public_id": uuid.uuid4().hex, "name": "a.png", "sha256": sha256 or uuid.uuid4().hex, "fingerprint": ""}
+    row = {"public_id": uuid.uuid4().hex, "name": "a.png", "sha256": sha256 or uuid.uuid4().hex, "file_key": ""}
     row["case_id"] = intake.open_case(connection, "claim", owner, party=party).id
     return connection.scalar(exhibits.insert().returning(exhibits.c.id), row)
 

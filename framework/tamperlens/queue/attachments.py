@@ -51,7 +51,7 @@ def admit(store: Store, job: Job, attachments: Sequence[Attachment]) -> list[int
 
 def _item(job: Job, container: Container, attachment: Attachment, sha256: str | None) -> intake.Item:
     name, size = f"{container.name}/{attachment.name}", len(attachment.data) if sha256 else None
-    given = {"password": container.password, "known_as": container.fingerprint(name, sha256)}
+    given = {"password": container.password, "known_as": container.file_key(name, sha256)}
     return intake.Item(job.case_id, name, job.plan, sha256, size, attachment.error, **given)
 
 

@@ -1,6 +1,5 @@
 """Cases: creating, reading, steering, reporting and erasing them."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, Literal
 
@@ -22,7 +21,6 @@ from tamperlens.store.accounts.users import Account
 from tamperlens.store.cases import amendments, case_list, passwords, worklist
 from tamperlens.store.cases.intake import check_family
 from tamperlens.store.db.database import serialise
-from tamperlens.store.links import scope
 from tamperlens.store.results import reading
 from tamperlens.store.reviews import case_decisions, decisions
 
@@ -137,9 +135,7 @@ def _case(context: AppContext, account: Account, id: str, exhibits: bool) -> Jso
     with context.store.read() as connection:
         # The case is read before its files, so that `done` never comes with unfinished ones.
         case = case_list.find(connection, id, account.confined_to)
-        found = worklist.of_case(connection, case.id) if exhibits else []
-        records = scope.as_seen_by(connection, [listed.record for listed in found], account.confined_to)
-        found = [replace(listed, record=record) for listed, record in zip(found, records, strict=True)]
+        found = worklist.of_case(connection, case.id, account.confined_to) if exhibits else []
     return Json(schemas.Case(**vars(schemas.CaseSummary.of(case)), exhibits=list(map(schemas.Exhibit.listed, found))))
 
 
@@ -215,7 +211,7 @@ def screen_case_again(context: Context, account: Reviewer, id: str, route: Rerou
 def read_report(context: Context, account: Anyone, id: str, format: Literal["pdf", "html"]) -> Response:
     """The screening report. The HTML is one self-contained file."""
     case = visible_case(context, account, id)
-    made = reports.render(context.renderer, case.id, format, account.name)
+    made = reports.render(context.renderer, case.id, format, account.name, account.confined_to)
     headers = {"Content-Disposition": as_download(reports.file_name(case.reference, format))}
     if format == "pdf":
         return Response(made, headers=headers, media_type="application/pdf")

@@ -32,7 +32,7 @@ class Item:
     """A file whose bytes are stored under `sha256`, or else the `error` for which they could not be.
 
     A file from this machine has a `location`: its path in the one spelling that all others share. An
-    attachment is `known_as` a fingerprint that its container gives it.
+    attachment is `known_as` a file key that its container gives it.
     """
 
     case_id: int
@@ -46,8 +46,8 @@ class Item:
     known_as: str | None = None
 
     @cached_property
-    def fingerprint(self) -> str:
-        return self.known_as or origins.fingerprint(self.name, self.sha256)
+    def file_key(self) -> str:
+        return self.known_as or origins.file_key(self.name, self.sha256)
 
 
 @dataclass(frozen=True)
@@ -147,22 +147,22 @@ def admit(
 def _keys(
     connection: Connection, items: Sequence[Item], locations: Sequence[str | None], rename: bool
 ) -> list[tuple[int, str]]:
-    """Each item's case and fingerprint. A file that came before by another spelling of its path keeps that one's.
+    """Each item's case and file key. A file that came before by another spelling of its path keeps that one's.
 
     Args:
         rename: Give such a file's exhibit the new spelling, since `scan` reports each file as it was named.
     """
     earlier = {(row.location, row.sha256): row for row in origins.exhibits_at(connection, {*filter(None, locations)})}
-    fingerprints: dict[tuple[str, str | None], str] = {}
+    file_keys: dict[tuple[str, str | None], str] = {}
     for item, location in zip(items, locations, strict=True):
-        if location and (location, item.sha256) not in fingerprints:
+        if location and (location, item.sha256) not in file_keys:
             exhibit = earlier.get((location, item.sha256))
-            fingerprint = exhibit.fingerprint if exhibit else item.fingerprint
-            if exhibit and rename and fingerprint != item.fingerprint:
-                fingerprint = origins.rename(connection, exhibit.id, item.name, str(item.location))
-            fingerprints[location, item.sha256] = fingerprint
+            file_key = exhibit.file_key if exhibit else item.file_key
+            if exhibit and rename and file_key != item.file_key:
+                file_key = origins.rename(connection, exhibit.id, item.name, str(item.location))
+            file_keys[location, item.sha256] = file_key
     return [
-        (item.case_id, fingerprints[location, item.sha256] if location else item.fingerprint)
+        (item.case_id, file_keys[location, item.sha256] if location else item.file_key)
         for item, location in zip(items, locations, strict=True)
     ]
 
@@ -170,17 +170,17 @@ def _keys(
 def _present(connection: Connection, keys: Iterable[tuple[int, str]]) -> dict[tuple[int, str], list[Row[Any]]]:
     """For each file that its case has already, the current job and then the newest, if that is another."""
     by_case: dict[int, list[str]] = defaultdict(list)
-    for case_id, fingerprint in keys:
-        by_case[case_id].append(fingerprint)
+    for case_id, file_key in keys:
+        by_case[case_id].append(file_key)
     others = jobs.alias()
     newest = jobs.c.id == select(func.max(others.c.id)).where(others.c.exhibit_id == exhibits.c.id).scalar_subquery()
-    query = select(*jobs.c["id", "exhibit_id", "state", "plan_id"], exhibits.c.fingerprint, plans.c.plan)
+    query = select(*jobs.c["id", "exhibit_id", "state", "plan_id"], exhibits.c.file_key, plans.c.plan)
     query = query.join_from(exhibits, jobs).join(plans).where(jobs.c.is_current | newest)
     found: dict[tuple[int, str], list[Any]] = defaultdict(list)
-    for case_id, fingerprints in by_case.items():
-        chosen = query.where(exhibits.c.case_id == case_id, exhibits.c.fingerprint.in_(fingerprints))
+    for case_id, file_keys in by_case.items():
+        chosen = query.where(exhibits.c.case_id == case_id, exhibits.c.file_key.in_(file_keys))
         for job in sorted(connection.execute(chosen), key=lambda job: job.id):
-            found[case_id, job.fingerprint].append(job)
+            found[case_id, job.file_key].append(job)
     return found
 
 
@@ -202,11 +202,11 @@ def _add_exhibits(connection: Connection, items: Sequence[Item]) -> dict[tuple[i
         return {}
     rows = [
         {"public_id": uuid.uuid4().hex, "case_id": i.case_id, "name": i.name, "sha256": i.sha256, "size": i.size}
-        | {"fingerprint": i.fingerprint, "password": i.password if i.sha256 else None}
+        | {"file_key": i.file_key, "password": i.password if i.sha256 else None}
         for i in items
     ]
-    added = connection.execute(exhibits.insert().returning(*exhibits.c["id", "case_id", "fingerprint"]), rows)
-    return {(row.case_id, row.fingerprint): row.id for row in added}
+    added = connection.execute(exhibits.insert().returning(*exhibits.c["id", "case_id", "file_key"]), rows)
+    return {(row.case_id, row.file_key): row.id for row in added}
 
 
 def _record(connection: Connection, actor: str, items: Iterable[Item]) -> None:

@@ -15,7 +15,7 @@ from tamperlens.store.schema.cases import exhibits, origins
 from tamperlens.store.schema.common import storable
 
 
-def fingerprint(name: str, sha256: str | None) -> str:
+def file_key(name: str, sha256: str | None) -> str:
     """What tells apart the exhibits of one case."""
     return digest(name, sha256)[:32]
 
@@ -33,18 +33,18 @@ def add(connection: Connection, locations: Mapping[int, str]) -> None:
 
 def exhibits_at(connection: Connection, locations: Collection[str]) -> list[Row[Any]]:
     """The exhibits that came from these location hashes, each with its `location`."""
-    query = select(*exhibits.c["id", "case_id", "sha256", "fingerprint"], origins.c.location).join(origins)
+    query = select(*exhibits.c["id", "case_id", "sha256", "file_key"], origins.c.location).join(origins)
     return [row for some in chunks(locations) for row in connection.execute(query.where(origins.c.location.in_(some)))]
 
 
 def rename(connection: Connection, exhibit_id: int, name: str, location: str) -> str:
-    """Gives an exhibit a new name and location, unless its case has the file under that name. Gives its fingerprint."""
+    """Gives an exhibit a new name and location, unless its case has the file under that name. Gives its file key."""
     exhibit = connection.execute(select(exhibits).where(exhibits.c.id == exhibit_id)).one()
-    renamed = fingerprint(name, exhibit.sha256)
-    taken = exists().where(exhibits.c.case_id == exhibit.case_id, exhibits.c.fingerprint == renamed)
+    renamed = file_key(name, exhibit.sha256)
+    taken = exists().where(exhibits.c.case_id == exhibit.case_id, exhibits.c.file_key == renamed)
     if connection.scalar(select(taken)):
-        return str(exhibit.fingerprint)
-    connection.execute(exhibits.update().where(exhibits.c.id == exhibit_id).values(name=name, fingerprint=renamed))
+        return str(exhibit.file_key)
+    connection.execute(exhibits.update().where(exhibits.c.id == exhibit_id).values(name=name, file_key=renamed))
     # An attachment's name begins with its container's, and must follow it to be known when unpacked again.
     for child in connection.execute(select(*exhibits.c["id", "name"]).where(containers.inside([exhibit_id]))).all():
         following = storable(name) + child.name.removeprefix(exhibit.name)
@@ -66,8 +66,8 @@ def failures_at(connection: Connection, case_id: int, files: Iterable[tuple[str,
         locations.update(_with_parents(location))
     at_location = exhibits_at(connection, [location_hash(case_id, location) for location in locations])
     found = {exhibit.id for exhibit in at_location if exhibit.sha256 is None}
-    for some in chunks([fingerprint(name, None) for name in names]):
-        found.update(connection.scalars(failed.where(exhibits.c.fingerprint.in_(some))))
+    for some in chunks([file_key(name, None) for name in names]):
+        found.update(connection.scalars(failed.where(exhibits.c.file_key.in_(some))))
     return found
 
 

@@ -17,6 +17,7 @@ from tamperlens.store.schema.common import storable
 from tamperlens.store.schema.jobs import jobs
 
 LENGTH = 1000
+_WAS_READ = exists().where(jobs.c.exhibit_id == exhibits.c.id, CURRENT, jobs.c.kind.is_not(None))
 
 
 def check(password: str | None) -> None:
@@ -29,17 +30,22 @@ def of_exhibit(connection: Connection, exhibit_id: str) -> str | None:
     return connection.scalar(select(exhibits.c.password).where(exhibits.c.public_id == exhibit_id))
 
 
+def that_opened(connection: Connection, sha256: str) -> str | None:
+    """The password with which some exhibit of these bytes was read. Use it only for pages that were screened."""
+    query = select(exhibits.c.password).where(exhibits.c.sha256 == sha256, exhibits.c.password.is_not(None), _WAS_READ)
+    return connection.scalar(query.limit(1))
+
+
 def store(connection: Connection, passwords: Mapping[int, str | None]) -> set[int]:
     """Gives these exhibits and their attachments a password, and says which of them may now open.
 
     A file whose pages were read keeps what opened it, so that a password meant for another cannot lock it again.
     """
-    was_read = exists().where(jobs.c.exhibit_id == exhibits.c.id, CURRENT, jobs.c.kind.is_not(None))
     changed: set[int] = set()
     for password in set(filter(None, passwords.values())):
         ids = [id for id, given in passwords.items() if given == password]
         chosen = select(exhibits.c.id).where(exhibits.c.id.in_(ids)).union(containers.ids_inside(ids))
-        locked = exhibits.c.sha256.is_not(None), exhibits.c.password.is_distinct_from(password), ~was_read
+        locked = exhibits.c.sha256.is_not(None), exhibits.c.password.is_distinct_from(password), ~_WAS_READ
         statement = (
             exhibits.update()
             .where(exhibits.c.id.in_(connection.scalars(chosen).all()), *locked)

@@ -22,7 +22,7 @@ class Container:
 
     Attributes:
         depth: How many containers lie around it.
-        known: The fingerprint of each attachment that it has already, by name and hash.
+        known: The file key of each attachment that it has already, by name and hash.
         files, size: The count and the bytes of all that has come out of the outermost file.
     """
 
@@ -39,7 +39,7 @@ class Container:
     def has(self, name: str, sha256: str | None) -> bool:
         return (storable(name), sha256) in self.known
 
-    def fingerprint(self, name: str, sha256: str | None) -> str:
+    def file_key(self, name: str, sha256: str | None) -> str:
         """Two containers of one name may hold the same file, and each needs an exhibit of its own for it."""
         return self.known.get((storable(name), sha256)) or digest(self.id, name, sha256)[:32]
 
@@ -52,8 +52,8 @@ def describe(connection: Connection, exhibit_id: int) -> Container | None:
     rows = {row.id: row for row in connection.execute(query.where(exhibits.c.id.in_(around)))}
     if (own := rows.get(exhibit_id)) is None or around[-1] not in rows:
         return None
-    children = select(*exhibits.c["name", "sha256", "fingerprint"]).where(exhibits.c.id.in_(_children(exhibit_id)))
-    known = {(name, sha256): fingerprint for name, sha256, fingerprint in connection.execute(children)}
+    children = select(*exhibits.c["name", "sha256", "file_key"]).where(exhibits.c.id.in_(_children(exhibit_id)))
+    known = {(name, sha256): file_key for name, sha256, file_key in connection.execute(children)}
     files, size = connection.execute(select(func.count(), func.sum(exhibits.c.size)).where(inside([around[-1]]))).one()
     outermost = own.owner != LOCAL, rows[around[-1]].size, files, int(size or 0)
     return Container(exhibit_id, own.name, own.password, len(around) - 1, known, *outermost)

@@ -54,7 +54,7 @@ cases = Table(
     sqlite_autoincrement=True,
 )
 
-# `fingerprint` hashes the name and the content, so a file sent to its case again is known. A file that could not
+# `file_key` hashes the name and the content, so a file sent to its case again is known. A file that could not
 # even be stored has no `sha256`. `password` opens a locked PDF, and must reach no record, log or message.
 exhibits = Table(
     "exhibits",
@@ -65,10 +65,10 @@ exhibits = Table(
     Column("name", SafeText, nullable=False),
     Column("sha256", Hash, index=True),
     Column("size", BigInteger),
-    Column("fingerprint", String(32), nullable=False),
+    Column("fingerprint", String(32), nullable=False, key="file_key"),
     created_at(),
     Column("password", SafeText),
-    UniqueConstraint("case_id", "fingerprint"),
+    UniqueConstraint("case_id", "file_key"),
     sqlite_autoincrement=True,
 )
 
