@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-import unicodedata
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from statistics import median
@@ -11,31 +9,24 @@ from statistics import median
 import numpy as np
 
 from tamperlens.toolkit.ocr import read_again
+from tamperlens.toolkit.text.numbers import digits
+from tamperlens.toolkit.text.rows import Span, plain
 from tamperlens.toolkit.words import Word
-from tamperlens_content.layout import Span
 
 SURE = 0.9
 SURE_AGAIN = 0.8
 WORN_SHARE, WORN_COUNT = 0.06, 2  # a page with more doubtful numbers than both of these has worn print
 WIDE_MARGIN = 2.0  # in heights
-MAX_PLACES = 60  # of one file
-
-
-def digits_in(text: str) -> str:
-    return re.sub(r"\D", "", text)
 
 
 class SecondLook:
     """Checks what OCR read on some pages. A PDF's own text needs no check, and its pixels are never loaded."""
 
     def __init__(self, pages: Sequence[Sequence[Word]], pixels_of: Callable[[int], np.ndarray]) -> None:
-        self._pages = pages
+        self._worn = [_is_worn(words) for words in pages]
         self._pixels_of = lru_cache(maxsize=1)(pixels_of)
-        self._places_left = MAX_PLACES
 
-    def confirms(
-        self, span: Span, essence: Callable[[str], str] = digits_in, min_confidence: float = SURE_AGAIN
-    ) -> bool:
+    def confirms(self, span: Span, essence: Callable[[str], str] = digits, min_confidence: float = SURE_AGAIN) -> bool:
         """Whether every further reading is sure of the same `essence`, such as the same digits."""
         if span.confidence is None:
             return True
@@ -44,21 +35,23 @@ class SecondLook:
         agreed = bool(readings) and all(essence(text) == first for text, _ in readings)
         return agreed and median(confidence for _, confidence in readings) >= min_confidence
 
-    def finds_around(self, span: Span, digits: str) -> bool:
+    def finds_around(self, span: Span, wanted: str) -> bool:
         """Whether these digits appear once more of the line is taken in, as when a word was cut short."""
         if span.confidence is None:
             return False
-        near = span.row.text[max(0, span.start - len(digits)) : span.start + len(span.text) + len(digits)]
-        return digits in digits_in(near) or any(digits in digits_in(text) for text, _ in self._read(span, WIDE_MARGIN))
+        near = span.row.text[max(0, span.start - len(wanted)) : span.start + len(span.text) + len(wanted)]
+        readings = (text for margin in (WIDE_MARGIN, 0) for text, _ in self._read(span, margin))
+        return wanted in digits(near) or any(wanted in digits(text) for text in readings)
 
     def is_worn(self, page: int) -> bool:
         """Whether the print is faded or broken, so that a digit may have lost strokes without looking doubtful."""
-        confidences = [it.confidence for it in self._pages[page] if it.confidence is not None and digits_in(it.text)]
-        return sum(it < SURE for it in confidences) > max(WORN_COUNT, WORN_SHARE * len(confidences))
+        return self._worn[page]
 
     def _read(self, span: Span, margin: float) -> list[tuple[str, float]]:
-        self._places_left -= 1
-        if self._places_left < 0:
-            return []
         readings = read_again(self._pixels_of(span.row.page), span.strip.grown(margin, 0))
-        return [(unicodedata.normalize("NFKC", it.text), it.confidence or 0.0) for it in readings]
+        return [(plain(it.text), it.confidence or 0.0) for it in readings]
+
+
+def _is_worn(words: Sequence[Word]) -> bool:
+    confidences = [it.confidence for it in words if it.confidence is not None and digits(it.text)]
+    return sum(it < SURE for it in confidences) > max(WORN_COUNT, WORN_SHARE * len(confidences))

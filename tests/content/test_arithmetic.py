@@ -131,3 +131,63 @@ def test_a_statement_of_many_pages_is_checked_to_its_end():
     cell = [it for it in sheets.cells if it.role == "line"][-5]
     cell.text = cell.text.replace(cell.text.lstrip("-"), "7" + cell.text.lstrip("-"))
     assert alarms(*sheets.words())
+
+
+def test_a_closing_balance_is_checked_against_thousands_of_entries():
+    rng = random.Random(0)
+    entries = [rng.randrange(100, 20_000) for _ in range(1500)]
+    lines = [f"{'Shop':<20}{cents / 100:>12,.2f}" for cents in entries]
+    total = f"{'Total':<20}{sum(entries) / 100 + 20_000:>12,.2f}"
+    pages = ["\n".join([*lines, total][at : at + 40]) for at in range(0, len(lines), 40)]
+    assert alarms(*pages) == [(total.split()[1], f"{sum(entries) / 100:,.2f}")]
+
+
+@pytest.mark.parametrize(("count", "gap"), [(420, " "), (420, "    "), (2000, " ")])
+def test_filler_numbers_do_not_hide_a_wrong_total(count, gap):
+    rng = random.Random(count)
+    fillers = [gap.join(f"{rng.uniform(10, 99):.2f}" for _ in range(20)) for _ in range(count // 20)]
+    assert alarms(INVOICE + "\n".join(fillers)) == []
+    assert alarms(INVOICE.replace("1,615.09", "4,615.09") + "\n".join(fillers)) == [("4,615.09", "1,615.09")]
+
+
+def test_a_credit_on_a_card_statement_is_taken_away():
+    page = """
+    Previous balance    1,800.00
+    Tram                   28.44
+    Books                 113.87
+    Payment             1,239.12 CR
+    Chemist               133.18
+    Cinema                 54.63
+    Refund                 32.39 CR
+    Total                 858.61"""
+    assert "8 of the page's 8" in results_of([page])[0].findings[0].summary
+    assert alarms(page.replace("858.61", "158.61")) == [("158.61", "858.61")]
+
+
+@pytest.mark.parametrize(
+    ("was", "now"),
+    [
+        ("48.34              695.88", "47.34              695.88\n  Fee: 1.00"),
+        ("Water             48.34", "Water, fee 1.00   47.34"),
+        ("48.34              695.88", "45.84              695.88\n  Fee: 1.00\n  Foreign currency: 1.50"),
+        ("Salary ", "Hotel (pending)   78.55\nSalary "),
+    ],
+)
+def test_a_fee_beside_its_entry_and_a_pending_entry_are_no_edits(was, now):
+    page = (FIRST_PAGE + SECOND_PAGE).replace(was, now)
+    assert alarms(page) == []
+    assert alarms(page.replace("675.00", "175.00")) == [("175.00", "675.00")]
+
+
+def test_the_only_credit_among_debits_is_added():
+    page = "Start             900.00\n" + "\n".join(
+        f"Entry  {amount:>8}  {balance:>7}"
+        for amount, balance in [("-21.37", "878.63"), ("-45.12", "833.51"), ("-12.48", "821.03"), ("70.25", "591.28")]
+    )
+    assert alarms(page) == [("591.28", "891.28")]
+
+
+def test_evidence_below_the_alarm_sets_a_strength_and_shows_no_finding():
+    [result] = results_of([INVOICE + "Deposit                              1,611.50"])
+    assert 0 < max(result.strengths.values()) < 0.5
+    assert [it.cue for it in result.findings] == ["sums"]

@@ -1,10 +1,13 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from stdnum import iban
 
-from tamperlens_content import mrz
-from tamperlens_content.cues import iban
-from tests.content.documents import alarms, results_of
+from tamperlens.toolkit.text import mrz
+from tamperlens_content.second_look import SecondLook
+from tests.content.documents import alarms, alarms_in, results_of, typed
 
 # The specimens of ICAO 9303
 PASSPORT = """
@@ -23,9 +26,46 @@ I<UTOD231458907<<<<<<<<<<<<<<<
 7408122F1204159UTO<<<<<<<<<<<6
 ERIKSSON<<ANNA<MARIA<<<<<<<<<<
 """
+FRENCH_CARD = """
+BERTHIER    CORINNE    880692310285
+06.12.1965
+IDFRABERTHIER<<<<<<<<<<<<<<<<<<<<<<<
+8806923102858CORINNE<<<<<<<6512068F6
+"""
 
 
-@pytest.mark.parametrize("page", [PASSPORT, CARD, PASSPORT.replace("Date of expiry  15 APR 2012", "")])
+def card(printed, number="D23145890", birth="740812", expiry="120415", names="ERIKSSON<<ANNA"):
+    """A card with these printed words, and a zone whose check digits are right."""
+    number, birth, expiry = (it + mrz.check_digit(it) for it in (number, birth, expiry))
+    last = mrz.check_digit(f"{number:<<25}{birth}{expiry}")
+    return f"{printed}\nI<UTO{number:<<25}\n{birth}F{expiry}UTO{'<' * 11}{last}\n{names:<<30}\n"
+
+
+def scanned(text):
+    return [replace(word, confidence=0.99) for word in typed(text)]
+
+
+NO_EXPIRY = card("Born  12.08.1974\nIssued  03.01.2020", expiry="<<<<<<")
+NO_BIRTHDAY = card("Born  00.00.1974\nUntil  15.04.2012", birth="74<<<<")
+TWINS = card("ERIKSSON  MARIA  D23145890", names="ERIKSSON<<MARIA") + card(
+    "12.08.1974", "D23145891", names="ERIKSSON<<MARIO"
+)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        PASSPORT,
+        CARD,
+        FRENCH_CARD,
+        NO_EXPIRY,
+        NO_BIRTHDAY,
+        TWINS,
+        PASSPORT.replace("Date of expiry  15 APR 2012", ""),
+        card("ROMERO  MARÍA\nDaughter of  MARIO", names="ROMERO<<MARIA"),
+        card("ANNA  MÜLLER\nBorn as  MOELLER", names="MUELLER<<ANNA"),
+    ],
+)
 def test_an_honest_zone_is_checked_and_passes(page):
     assert results_of([page])[0].verdict == "no_traces"
 
@@ -41,10 +81,28 @@ def test_an_honest_zone_is_checked_and_passes(page):
         (PASSPORT, "Surname  ERIKSSON", "Surname  ERIKSSEN", ("ERIKSSEN", "ERIKSSON")),
         (CARD, "12.08.1974", "12.03.1974", ("12.03.1974", "12.08.1974")),
         (CARD, "1204159", "3204159", ("9", "3")),
+        (FRENCH_CARD, "12.1965", "12.1975", ("06.12.1975", "06.12.1965")),
+        (FRENCH_CARD, "6512068", "7512068", ("8", "5")),
+        (NO_EXPIRY, "08.1974", "08.1984", ("12.08.1984", "12.08.1974")),
+        (NO_BIRTHDAY, "04.2012", "04.2032", ("15.04.2032", "15.04.2012")),
     ],
 )
 def test_a_changed_field_contradicts_the_zone(page, was, now, values):
     assert alarms(page.replace(was, now)) == [values]
+
+
+def test_a_z_that_was_read_as_2_accuses_nobody_unless_the_print_has_the_2_too(monkeypatch):
+    monkeypatch.setattr(SecondLook, "confirms", lambda *_, **__: True)
+    misread = card("Number  7302Z5841", "7302Z5841").replace("UTO7302Z", "UTO73022")
+    assert not alarms_in(results_of([scanned(misread)]))
+    assert alarms_in(results_of([scanned(misread.replace("Z", "2"))]))
+
+
+def test_a_zone_that_fails_and_cannot_be_read_again_is_not_cleared(monkeypatch):
+    monkeypatch.setattr(SecondLook, "confirms", lambda *_, **__: False)
+    [result] = results_of([scanned(CARD.replace("1204159", "3204159"))])
+    assert result.verdict != "suspicious"
+    assert "Ask the sender for a sharper picture" in result.unchecked[0]
 
 
 @settings(derandomize=True, deadline=None)
@@ -55,13 +113,15 @@ def test_any_one_changed_digit_changes_the_check_digit(field, at, by):
 
 
 @settings(derandomize=True, deadline=None)
-@given(st.sampled_from(sorted(iban.LENGTHS)), st.randoms(use_true_random=False), st.integers(1, 9))
-def test_any_one_changed_digit_makes_an_iban_invalid(country, rng, by):
-    account = "".join(rng.choice("0123456789") for _ in range(iban.LENGTHS[country] - 4))
-    number = country + iban.check_digits(country, account) + account
+@given(st.sampled_from([("DE", 18), ("NO", 11), ("RU", 29), ("MN", 16)]), st.randoms(use_true_random=False))
+def test_any_one_changed_digit_makes_an_iban_invalid(country, rng):
+    code, length = country
+    account = "".join(rng.choice("0123456789") for _ in range(length))
+    number = code + iban.calc_check_digits(f"{code}00{account}") + account
     at = rng.randrange(2, len(number))
-    assert results_of([f"IBAN: {number}"])[0].score == 0
-    assert not iban.is_valid(f"{number[:at]}{(int(number[at]) + by) % 10}{number[at + 1 :]}")
+    changed = f"{number[:at]}{(int(number[at]) + rng.randint(1, 9)) % 10}{number[at + 1 :]}"
+    assert "fit" in results_of([f"IBAN: {number}"])[0].findings[0].summary
+    assert "cannot exist" in results_of([f"IBAN: {changed}"])[0].findings[0].summary
 
 
 def test_a_wrong_iban_is_reported():
@@ -71,7 +131,13 @@ def test_a_wrong_iban_is_reported():
 
 @pytest.mark.parametrize(
     "text",
-    ["IBAN: DE12 3456 7890 1234 5678 90", "IBAN: DE89 XXXX XXXX XXXX XX30 00", "Parcel DE88370400440532013000"],
+    [
+        "IBAN: DE12 3456 7890 1234 5678 90",
+        "IBAN: DE89 XXXX XXXX XXXX XX30 00",
+        "Parcel DE88370400440532013000",
+        "BTW NL861234571B01 IBAN NL91 ABNA 0417 1643 00",
+        "VAT DE811234567 22 3344 55667 IBAN below",
+    ],
 )
 def test_a_specimen_a_masked_iban_and_a_like_code_raise_no_alarm(text):
     assert alarms(text) == []
@@ -90,3 +156,23 @@ def test_an_impossible_date_is_reported(date):
 )
 def test_real_dates_codes_and_a_banks_30_february_raise_no_alarm(text):
     assert alarms(text) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2081/02/30",
+        "32/04/2080    01/04/2080",
+        "02/02/67    29/02/67",
+        "1403/02/31",
+        "Addis Ababa    30/02/2016",
+        "Born (B.S.)    2045-02-31",
+    ],
+)
+def test_other_calendars_have_days_that_the_gregorian_lacks(text):
+    assert alarms(text) == []
+
+
+def test_further_impossible_dates_do_not_hide_the_first():
+    days = [f"{day}.{month:02}.2026" for day in (30, 31) for month in (1, 3, 4, 6, 9, 11)]
+    assert len(alarms("\n".join(days))) == 4

@@ -5,6 +5,7 @@ labels do not know.
 """
 
 import random
+from datetime import date, timedelta
 from typing import NamedTuple
 
 from training.content.sheets import Sheets
@@ -42,6 +43,7 @@ LOCALES = [
     Locale("", ",", "¥{}", ENGLISH),
     Locale(".", ",", "£{}", WELSH),
 ]
+FIRST_DAY = date(2026, 10, 31)
 GOODS = ["Office chair", "Toner HP 305", "Cable 2.5 m", "Labour", "Paper A4 80g", "Roof tiles", "Screen 27 inch"]
 PAYEES = ["Corner Grocer", "City Water", "Fuel Stop", "Cash withdrawal", "Card 4417 Bookshop", "Rent flat 12"]
 
@@ -160,7 +162,11 @@ def statement(rng, lines=None):
             cells = [(-450 if amount > 0 else -370, locale.plain(abs(amount)), "line")]
         if layout != "no balances" and (layout != "daily" or index % 3 == 2):
             cells.append((-545, locale.plain(after), "balance"))
-        sheets.row((50, f"{day:02}/11/2026"), (120, "Salary" if amount > 0 else rng.choice(PAYEES)), *cells)
+        sheets.row(
+            (50, f"{FIRST_DAY + timedelta(day):%d/%m/%Y}"),
+            (120, "Salary" if amount > 0 else rng.choice(PAYEES)),
+            *cells,
+        )
     sheets.row((120, locale.word("balance")), (-545, locale.plain(last), "total"))
     return sheets
 

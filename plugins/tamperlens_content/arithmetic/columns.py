@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 
+from tamperlens.toolkit.text.notation import ONE
+from tamperlens.toolkit.text.numbers import Number
 from tamperlens_content.arithmetic import labels
 from tamperlens_content.arithmetic.relation import MAX_ROUNDING_STEPS, Relation
 from tamperlens_content.arithmetic.resemblance import is_one_digit
 from tamperlens_content.arithmetic.table import Table
-from tamperlens_content.figures import Figure
-from tamperlens_content.numbers import ONE
 
 PRIOR = -3.0
 WHOLE_BLOCK_BITS = 2.0  # the run begins at the top of its column, or at a subtotal
@@ -28,13 +28,13 @@ MAX_STARTS = 6
 SUBTOTAL_FROM = 2.0
 
 
-def column_sums(table: Table) -> list[Relation]:
-    """The sums that hold, and those that the layout suggests and that fail."""
+def column_sums(table: Table, totals: Sequence[Number]) -> list[Relation]:
+    """For each of these possible totals, the sums that hold, and those that the layout suggests and that fail."""
     ends = [amounts[-1] for amounts in table.amounts_of if amounts]
     ragged = dict(zip(ends[1:], ends, strict=False))  # totals are often set apart from their column
     found: dict[object, Relation] = {}
     for above, prior in ((table.above, PRIOR), (ragged, PRIOR - RAGGED_BITS)):
-        for relation in _Columns(table, above, prior).sums():
+        for relation in _Columns(table, above, prior).sums(totals):
             found.setdefault((relation.result, relation.terms, relation.coefficients), relation)
     return list(found.values())
 
@@ -42,15 +42,15 @@ def column_sums(table: Table) -> list[Relation]:
 class _Columns:
     """Goes down the columns. Once a subtotal is found, it stands for its terms in all later sums."""
 
-    def __init__(self, table: Table, above: Mapping[Figure, Figure], prior: float) -> None:
+    def __init__(self, table: Table, above: Mapping[Number, Number], prior: float) -> None:
         self.table, self.above, self.prior = table, above, prior
-        self.before_terms: dict[Figure, Figure | None] = {}
+        self.before_terms: dict[Number, Number | None] = {}
         self.after_heading = {
             amount
             for amount, upper in above.items()
             if any(row.is_heading for row in table.rows[upper.row.index + 1 : amount.row.index])
         }
-        self.amounts_below: dict[Figure, int] = {}
+        self.amounts_below: dict[Number, int] = {}
         for amount in reversed(table.amounts):
             if (
                 (upper := above.get(amount))
@@ -59,8 +59,8 @@ class _Columns:
             ):
                 self.amounts_below[upper] = self.amounts_below.get(amount, 0) + 1
 
-    def sums(self) -> Iterator[Relation]:
-        for total in filter(self.above.__contains__, self.table.amounts):
+    def sums(self, totals: Sequence[Number]) -> Iterator[Relation]:
+        for total in filter(self.above.__contains__, totals):
             relations = [it for run in self._runs(total) for it in self._sums_of(total, run)]
             best = max((it for it in relations if it.holds), key=lambda it: it.strength, default=None)
             if best and best.strength >= SUBTOTAL_FROM:
@@ -70,28 +70,31 @@ class _Columns:
             else:
                 yield from relations
 
-    def _runs(self, total: Figure) -> Iterator[list[Figure]]:
+    def _runs(self, total: Number) -> Iterator[list[Number]]:
         """The amounts above a total, nearest first: with subtotals for their terms, without repeats, and as printed."""
         folded, printed = self._upwards(total, self.before_terms), self._upwards(total, {})
         yield folded
-        distinct = [it for at, it in enumerate(folded) if not at or it.value != folded[at - 1].value]
+        distinct = [it for at, it in enumerate(folded) if not at or it.size != folded[at - 1].size]
         if len(distinct) < len(folded):
             yield distinct
         if printed != folded:
-            yield printed[: 2 * SHORT_RUN]
+            # In a long list, some line is the sum of those above it by chance.
+            is_a_list = labels.names_a_total(total) and not any(map(labels.names_a_total, printed))
+            yield printed if is_a_list else printed[: 2 * SHORT_RUN]
 
-    def _upwards(self, total: Figure, jumps: Mapping[Figure, Figure | None]) -> list[Figure]:
-        run: list[Figure] = []
-        figure = self.above.get(total)
+    def _upwards(self, total: Number, jumps: Mapping[Number, Number | None]) -> list[Number]:
+        run: list[Number] = []
+        number = self.above.get(total)
         likely = self.amounts_below.get(total, 0) < NEAR_THE_END or labels.names_a_total(total)
-        while figure and len(run) < MAX_TERMS:
-            if len(run) == FEW_TERMS and not likely and any(it.value > total.value for it in run):
-                break
-            run.append(figure)
-            figure = jumps.get(figure, self.above.get(figure))
+        ends_the_file = likely and total.row.page == self.table.amounts[-1].row.page
+        most, unsigned = len(self.table.amounts) if ends_the_file else MAX_TERMS, 0
+        while number and len(run) < most and (likely or len(run) < FEW_TERMS or unsigned < 2 * total.size):
+            run.append(number)
+            unsigned += number.size
+            number = jumps.get(number, self.above.get(number))
         return run
 
-    def _sums_of(self, total: Figure, upwards: list[Figure]) -> Iterator[Relation]:
+    def _sums_of(self, total: Number, upwards: list[Number]) -> Iterator[Relation]:
         for skipped in range(min(MAX_SKIPPED, len(upwards) - 2) + 1):
             run = upwards[skipped:]
             distant = total.row.index - run[0].row.index > DISTANT_ROWS
@@ -101,16 +104,16 @@ class _Columns:
                 if not _cancels(terms, signs):
                     yield Relation("column", total, terms, tuple(signs), prior + self._start_bits(terms[0]) - cost)
 
-    def _signs(self, total: Figure, run: list[Figure], skipped: int) -> Iterator[tuple[int, Sequence[int], float]]:
+    def _signs(self, total: Number, run: list[Number], skipped: int) -> Iterator[tuple[int, Sequence[int], float]]:
         """How many terms of the run to take, with which signs from the top down, and at what cost in bits."""
         slack = max(ONE // 2, MAX_ROUNDING_STEPS * self.table.step)
-        signed, unsigned, larger, starts = run[0].sign * run[0].value, run[0].value, int(run[0].value > total.value), 0
-        last_few = {2 * it.value: at for at, it in enumerate(run[:SHORT_RUN])}
+        signed, unsigned, larger, starts = run[0].sign * run[0].size, run[0].size, int(run[0].size > total.size), 0
+        last_few = {2 * it.size: at for at, it in enumerate(run[:SHORT_RUN])}
         for count, first in enumerate(run[1:], 2):
-            less = first.value - unsigned
-            signed, unsigned = signed + first.sign * first.value, unsigned + first.value
-            larger += first.value > total.value
-            miss = abs(signed) - total.value
+            less = first.size - unsigned
+            signed, unsigned = signed + first.sign * first.size, unsigned + first.size
+            larger += first.size > total.size
+            miss = abs(signed) - total.size
             # A sum that fails is kept only where the layout suggests it.
             suggested = skipped < MAX_SKIPPED and (
                 count <= SHORT_RUN or (starts < MAX_STARTS and self._start_bits(first))
@@ -120,22 +123,22 @@ class _Columns:
             if abs(miss) <= slack or (could_be_its_sum and (suggested or (not skipped and is_one_digit(miss)))):
                 yield count, [it.sign * (1 if signed > 0 else -1) for it in run[count - 1 :: -1]], 0
                 starts += count > SHORT_RUN
-            if abs(less - total.value) <= slack or (suggested and less > 0 and not skipped):
+            if abs(less - total.size) <= slack or (suggested and less > 0 and not skipped):
                 yield count, [1] + [-1] * (count - 1), SIGN_BITS
             if 2 < count <= SHORT_RUN + 1 and not skipped:
                 yield from ((count, *it) for it in self._mixed_signs(total, run[count - 1 :: -1]))
             elif count > SHORT_RUN and signed == unsigned and miss in last_few:  # many lines, and then a discount
                 yield count, [-1 if at == last_few[miss] else 1 for at in reversed(range(count))], SKIP_BITS
 
-    def _mixed_signs(self, total: Figure, terms: list[Figure]) -> Iterator[tuple[Sequence[int], float]]:
+    def _mixed_signs(self, total: Number, terms: list[Number]) -> Iterator[tuple[Sequence[int], float]]:
         """Discounts are often printed without a minus. Any signs may hold; only one such discount may fail."""
-        miss, values = total.value - terms[0].value, [it.value for it in terms[1:]]
+        miss, values = total.size - terms[0].size, [it.size for it in terms[1:]]
         for signs in product((1, -1), repeat=len(values)):
             holds = abs(miss - sum(map(int.__mul__, signs, values))) <= self.table.step
             if 1 in signs and -1 in signs and (holds or (signs.count(-1) == 1 and terms[0] in self.before_terms)):
                 yield (1, *signs), SIGN_BITS * len(values)
 
-    def _start_bits(self, first: Figure) -> float:
+    def _start_bits(self, first: Number) -> float:
         above = self.above.get(first)
         if above is None or first in self.before_terms or above in self.before_terms:
             return WHOLE_BLOCK_BITS
@@ -144,7 +147,7 @@ class _Columns:
         return AFTER_GAP_BITS if first.row.index - above.row.index > 2 or first.row.page != above.row.page else 0
 
 
-def _cancels(terms: Sequence[Figure], signs: Sequence[int]) -> bool:
+def _cancels(terms: Sequence[Number], signs: Sequence[int]) -> bool:
     """Whether a short sum adds and takes away one value, and so says nothing of it."""
-    signed = {sign * term.value for sign, term in zip(signs, terms, strict=True)}
+    signed = {sign * term.size for sign, term in zip(signs, terms, strict=True)}
     return len(terms) <= SHORT_RUN + 1 and any(-value in signed for value in signed)

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from tamperlens_content.figures import Figure
+from tamperlens.toolkit.text.numbers import Number
 
 _TOTAL = re.compile(
     r"total|totaal|totalt|\bsum\b|summ[ae]|\bsuma\b|\bsoma\b|gesamt|betrag|bedrag|montant|importe|importo|razem|celkem"
@@ -14,13 +14,13 @@ _TOTAL = re.compile(
 )
 
 
-def label(figure: Figure) -> str:
-    """The letters between a figure and the amount or edge before it."""
-    return _label_in(figure.row.text[: figure.span.start])
+def label(number: Number) -> str:
+    """The letters between a number and the amount or edge before it."""
+    return _label_in(number.row.text[: number.span.start])
 
 
-def names_a_total(figure: Figure) -> bool:
-    return _names_a_total(figure.row.text[: figure.span.start])
+def names_a_total(number: Number) -> bool:
+    return _names_a_total(number.row.text[: number.span.start])
 
 
 @lru_cache(maxsize=1024)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from tamperlens.toolkit.text.numbers import Number
 from tamperlens_content.arithmetic import labels
 from tamperlens_content.arithmetic.ledger import Ledger
 from tamperlens_content.arithmetic.relation import Relation
 from tamperlens_content.arithmetic.table import Table
-from tamperlens_content.figures import Figure
 
 PRIOR = -6.0
 LARGEST_BITS = 2.0
@@ -18,27 +18,31 @@ SAME_ROW_AGAIN_BITS = 2.0  # the two stand in one column, and their rows agree i
 OTHER_PAGE_BITS = -2.0
 NO_TOTAL_BITS = -2.0
 ORIGINALS = 10  # the largest of a page and those next to it
-MAX_UNEXPLAINED = 40  # on one page; among more, some two amounts are alike by chance
+MAX_UNEXPLAINED = 40  # on one page; among more, some two amounts are alike by chance, and only totals are compared
 
 
 def failing_repeats(ledger: Ledger) -> Iterator[Relation]:
     """Sets each unexplained amount equal to each of those that a document is likely to print twice."""
     table = ledger.table
     for page, unexplained in ledger.unexplained.items():
-        if len(unexplained) > MAX_UNEXPLAINED:
+        crowded = len(unexplained) > MAX_UNEXPLAINED
+        amounts = [
+            it for it in table.amounts_on[page] if it in unexplained and (not crowded or labels.names_a_total(it))
+        ]
+        if not amounts:
             continue
         near = [it for other in (page - 1, page, page + 1) for it in table.amounts_on.get(other, ())]
         known = [it for it in near if ledger.is_established(it) or table.copies(it) or labels.names_a_total(it)]
-        by_value = {it.value: it for it in sorted(known, key=lambda it: (it.value, ledger.support(it)))}
-        for amount in unexplained:
-            largest = [it for it in list(by_value.values())[-ORIGINALS:] if it.value != amount.value]
+        by_size = list({it.size: it for it in sorted(known, key=lambda it: (it.size, ledger.support(it)))}.values())
+        for amount in amounts:
+            largest = [it for it in by_size[-ORIGINALS:] if it.size != amount.size]
             beside = [it for it in table.around(amount) if it.is_above_or_below(amount) and ledger.is_established(it)]
-            for original in {it.value: it for it in (*beside, *largest) if it.value != amount.value}.values():
+            for original in {it.size: it for it in (*beside, *largest) if it.size != amount.size}.values():
                 prior = _prior(ledger, amount, original, beside) + LARGEST_BITS * (original in largest[-1:])
                 yield Relation("repeat", amount, (original,), (1,), prior)
 
 
-def _prior(ledger: Ledger, amount: Figure, original: Figure, beside: list[Figure]) -> float:
+def _prior(ledger: Ledger, amount: Number, original: Number, beside: list[Number]) -> float:
     copies, name = [original, *ledger.table.copies(original)], labels.label(amount)
     repeated_amount = len(copies) > 1 and (original.alone or ledger.is_borne_out(original))
     is_a_total = repeated_amount or original in ledger.totals or labels.names_a_total(original)
@@ -52,6 +56,6 @@ def _prior(ledger: Ledger, amount: Figure, original: Figure, beside: list[Figure
     )
 
 
-def _rows_agree(table: Table, one: Figure, other: Figure) -> bool:
+def _rows_agree(table: Table, one: Number, other: Number) -> bool:
     mine, theirs = table.amounts_of[one.row.index], table.amounts_of[other.row.index]
-    return any(this.value == that.value and this.is_above_or_below(that) for this in mine for that in theirs)
+    return any(this.size == that.size and this.is_above_or_below(that) for this in mine for that in theirs)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from tamperlens.toolkit.text.notation import ONE
+from tamperlens.toolkit.text.numbers import Number
 from tamperlens_content.arithmetic.relation import Relation
-from tamperlens_content.figures import Figure
-from tamperlens_content.numbers import ONE
 
 DIGIT_BITS = 3.3
 LEADING_DIGIT_BITS = 2.2  # amounts that differ by a small fee also begin alike
@@ -29,7 +29,7 @@ WORN = {
 }
 
 
-def digits(value: int, step: int) -> str:
+def digits_of(value: int, step: int) -> str:
     return str(round(value / step))
 
 
@@ -38,16 +38,16 @@ def is_one_digit(miss: int) -> bool:
     return len(str(abs(miss)).rstrip("0")) == 1
 
 
-def likeness(figure: Figure, expected: int, relation: Relation) -> float:
+def likeness(number: Number, expected: int, relation: Relation) -> float:
     """The resemblance of an amount to the value that would mend a relation."""
     step, total = relation.step, relation.result
-    wanted, has_cents = digits(expected, step), step < ONE
-    bits = resemblance(digits(figure.value, step), wanted, has_cents)
-    if figure.step > step:  # its cents may have been erased
-        bits = max(bits, resemblance(digits(figure.value, figure.step), wanted, False))
-    if relation.kind in ("column", "balance") and figure is not total and is_one_digit(figure.value - expected):
+    wanted, has_cents = digits_of(expected, step), step < ONE
+    bits = resemblance(digits_of(number.size, step), wanted, has_cents)
+    if number.step > step:  # its cents may have been erased
+        bits = max(bits, resemblance(digits_of(number.size, number.step), wanted, False))
+    if relation.kind in ("column", "balance") and number is not total and is_one_digit(number.size - expected):
         # A small term says little, but its total then misses by one digit of many.
-        of_total = resemblance(digits(total.value, step), digits(abs(relation.implied(total)), step), has_cents)
+        of_total = resemblance(digits_of(total.size, step), digits_of(abs(relation.implied(total)), step), has_cents)
         bits = max(bits, of_total - WHICH_TERM_BITS)
     return min(MAX_BITS, bits)
 

@@ -7,16 +7,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
+from tamperlens.toolkit.text.notation import ONE
+from tamperlens.toolkit.text.numbers import Number
 from tamperlens_content.arithmetic.relation import Relation
 from tamperlens_content.arithmetic.table import Table
-from tamperlens_content.figures import Figure
-from tamperlens_content.numbers import ONE
 
 SUM_PRIORS = {(1, 1): -2.0, (1, -1): -3.0, (-1, 1): -4.0}
 LONG_SUM_PRIOR = -3.0
 PRODUCT_PRIOR = -2.0
 RATE_PRIOR = -2.0
-MAX_FIGURES = 12  # of one row; a wider table is data, and only its sums are tried
+MAX_NUMBERS = 12  # of one row; a wider table is data, and only its sums are tried
 MAX_QUANTITY = 100_000 * ONE
 PATTERN_FROM = 0.0  # the strength from which a relation is tried on the other rows of its table
 PATTERN_ROWS = 60
@@ -25,9 +25,10 @@ MAX_FAILING_ALIKE = 2  # rows of a page in which a relation that holds nowhere i
 FORMS = ("of", "plus", "less", "within")
 
 
-def row_relations(table: Table) -> list[Relation]:
-    """What holds in each row, and what fails in a row though the layout or the table's other rows suggest it."""
-    found = {_key(it): it for index in range(len(table.rows)) for it in _relations_in(table, index)}
+def row_relations(table: Table, amounts: Sequence[Number]) -> list[Relation]:
+    """What holds in these amounts' rows, and what fails though the layout or the table's other rows suggest it."""
+    rows = dict.fromkeys(it.row.index for it in amounts)
+    found = {_key(it): it for index in rows for it in _relations_in(table, index)}
     in_a_pattern: set[object] = set()
     for pattern in [it for it in found.values() if it.holds and it.strength >= PATTERN_FROM]:
         if _key(pattern) in in_a_pattern:
@@ -59,7 +60,7 @@ def _shape(table: Table, relation: Relation) -> object:
 def _pattern_prior(family: list[Relation]) -> float:
     """The log odds that a relation is meant in every row, from how often it holds. One failure costs nothing."""
     # Repeats of one row, and a quantity of 1, show little about the others.
-    proofs = len({it.result.value for it in family if it.holds and it.coefficients != (1,)})
+    proofs = len({it.result.size for it in family if it.holds and it.coefficients != (1,)})
     proofs_by_one = sum(it.holds and it.coefficients == (1,) for it in family)
     failures = sum(not it.holds for it in family)
     odds = (proofs + min(proofs_by_one, 4) / 4) / max(0.25, failures - 1) ** 2
@@ -67,48 +68,48 @@ def _pattern_prior(family: list[Relation]) -> float:
 
 
 def _relations_in(table: Table, index: int) -> Iterator[Relation]:
-    amounts, figures = table.amounts_of[index], table.figures_of[index]
+    amounts, numbers = table.amounts_of[index], table.numbers_of[index]
     for at, total in enumerate(amounts[2:], 2):
         for signs, prior in SUM_PRIORS.items():
-            if signs == (1, 1) or amounts[at - 2].value != amounts[at - 1].value:
+            if signs == (1, 1) or amounts[at - 2].size != amounts[at - 1].size:
                 yield Relation("row", total, (amounts[at - 2], amounts[at - 1]), signs, prior)
-        for first in range(max(0, at - MAX_FIGURES), at - 2) if total is amounts[-1] else ():
+        for first in range(max(0, at - MAX_NUMBERS), at - 2) if total is amounts[-1] else ():
             terms = tuple(amounts[first:at])
             for sign in (1, -1):
                 relation = Relation("row", total, terms, (1, *[sign] * (len(terms) - 1)), LONG_SUM_PRIOR)
                 if relation.holds or (first == 0 and sign == 1):
                     yield relation
-    if len(figures) <= MAX_FIGURES:
+    if len(numbers) <= MAX_NUMBERS:
         for price, total in combinations(amounts, 2):
             yield from _products(table, price, total)
 
 
-def _products(table: Table, price: Figure, total: Figure) -> Iterator[Relation]:
-    figures = table.figures_of[total.row.index]
-    factors = [it for it in figures if it is not price and it is not total and it.value < MAX_QUANTITY]
-    quantities = [it for it in factors[::-1] if it.value and not it.percent and it.span.left < total.span.left]
+def _products(table: Table, price: Number, total: Number) -> Iterator[Relation]:
+    numbers = table.numbers_of[total.row.index]
+    factors = [it for it in numbers if it is not price and it is not total and it.size < MAX_QUANTITY]
+    quantities = [it for it in factors[::-1] if it.size and not it.percent and it.span.left < total.span.left]
     rates = [it for it in factors if it.percent]
     adjacent = table.amounts_of[total.row.index][-2:] == [price, total]
     for quantity in quantities:
-        if quantity.money and quantity.span.left > price.span.left and quantity.value % ONE:
+        if quantity.money and quantity.span.left > price.span.left and quantity.size % ONE:
             continue  # the same product is found with the two exchanged
-        if abs(math.log2(quantity.value * price.value / ONE / total.value)) > 1 and quantity is not quantities[0]:
+        if abs(math.log2(quantity.size * price.size / ONE / total.size)) > 1 and quantity is not quantities[0]:
             continue
         relation = _scaled(total, price, (quantity,), "of")
-        if relation.holds or (adjacent and quantity is quantities[0] and quantity.alone and not quantity.value % ONE):
+        if relation.holds or (adjacent and quantity is quantities[0] and quantity.alone and not quantity.size % ONE):
             yield relation
         with_rates = (_scaled(total, price, (quantity, rate), form) for rate in rates for form in ("plus", "less"))
         yield from (it for it in with_rates if it.holds)
     yield from (it for rate in rates for form in FORMS if (it := _scaled(total, price, (rate,), form)).holds)
 
 
-def _scaled(total: Figure, price: Figure, factors: Sequence[Figure], form: str) -> Relation:
+def _scaled(total: Number, price: Number, factors: Sequence[Number], form: str) -> Relation:
     """The total as the price times a quantity, a rate in one of the `FORMS`, or both."""
     coefficient = 1.0
     for factor in factors:
-        share = factor.value / ONE / 100
+        share = factor.size / ONE / 100
         shares = {"of": share, "plus": 1 + share, "less": 1 - share, "within": share / (1 + share)}
-        coefficient *= shares[form] if factor.percent else factor.value / ONE
+        coefficient *= shares[form] if factor.percent else factor.size / ONE
     if factors[0].percent:
         return Relation("rate", total, (price,), (coefficient,), RATE_PRIOR, tuple(factors))
     return Relation("product", total, (price,), (coefficient,), PRODUCT_PRIOR, tuple(factors))
@@ -122,10 +123,10 @@ def _like(table: Table, pattern: Relation) -> Iterator[Relation]:
         scaled = {it: _scaled(pattern.result, pattern.terms[0], pattern.factors, it) for it in FORMS}
         form = next(it for it in ("less", *FORMS) if scaled[it].coefficients == pattern.coefficients)
     for index in _rows_of_table(table, pattern.result.row.index):
-        cells = [it for cell in printed for it in table.figures_of[index] if it.is_above_or_below(cell)]
+        cells = [it for cell in printed for it in table.numbers_of[index] if it.is_above_or_below(cell)]
         if [it.percent for it in cells] != [it.percent for it in printed] or len(set(cells)) < len(cells):
             continue
-        if not all(it.money and it.value for it in cells[:count]):
+        if not all(it.money and it.size for it in cells[:count]):
             continue
         if not form:
             yield Relation("row", cells[0], tuple(cells[1:]), pattern.coefficients, pattern.prior)

@@ -24,6 +24,7 @@ _START = rf"(?:(?<![\w./#])(?<![^\W\d]-)(?<!\d-(?!\d+[./]))|{_AFTER_A_LABEL})"
 _END = r"(?:(?![\w/]|[.,:]\d|-\d+(?![\d./:]))|(?<=\d{4})(?=\d\d:\d\d))"
 _WITH_YEAR = (
     rf"(?P<first>\d\d?)(?P<mark>[./ -]|\. | [/-] )(?P<second>\d\d?)(?P=mark)(?P<year>{_YEAR}|\d\d)",
+    rf"(?P<first>\d\d)(?P<mark>[.,])(?P<second>\d\d)[.,](?P<year>{_YEAR})",  # OCR takes a point for a comma
     rf"(?P<year>{_YEAR})(?P<mark>[./-]| ?年 ?)(?P<month>\d\d?)(?:(?P=mark)| ?月 ?)(?P<day>\d\d?)(?:T[\d:.]+Z?| ?日)?",
     rf"{_DAY_AND_NAME}\.?(?: ?/ ?{_NAME})?,?[ /-]?(?:del? |['’])?(?P<year>{_YEAR}|\d\d(?! \d\d\d[.,]))",
     rf"{_NAME_AND_DAY}(?:, ?|[ /-])(?P<year>{_YEAR})",
@@ -106,7 +107,7 @@ def months_in(rows: Sequence[Row]) -> list[PrintedMonth]:
 
 
 def order_of(dates: Iterable[PrintedDate]) -> str | None:
-    """ "dmy" or "mdy", whichever more of a document's dates fit, or None if they do not tell."""
+    """The order that more of a document's dates fit, "dmy" or "mdy", or None if they do not tell."""
     lead = sum(it.meanings["dmy"].exists - it.meanings["mdy"].exists for it in dates if len(it.meanings) > 1)
     return "dmy" if lead > 0 else "mdy" if lead < 0 else None
 
@@ -171,7 +172,7 @@ def _date(row: Row, match: re.Match[str]) -> PrintedDate:
         meanings = {"dmy": Day(year, second, first), "mdy": Day(year, first, second)}
         if len(printed_year) == 2:
             meanings["ymd"] = Day(first, second, int(printed_year))
-        form = parts["mark"] + "y" * len(printed_year)
+        form = parts["mark"].replace(",", ".") + "y" * len(printed_year)
     else:
         order = "ymd" if "mark" in parts else "dmy" if match[0][0].isdigit() else "mdy"
         meanings = {order: Day(year, _month(match), int(parts["day"]))}

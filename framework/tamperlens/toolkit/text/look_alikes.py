@@ -30,3 +30,8 @@ def readings(code: str, keep: int = 0) -> Iterator[str]:
         return _OTHERS[character][:2] if beside_a_letter and character in "01" else character
 
     return map("".join, islice(product(*(options(*it) for it in enumerate(code))), MAX_READINGS))
+
+
+def with_one_letter(code: str) -> Iterator[str]:
+    """The code with any one of its digits as the letter that it looks like."""
+    return (code[:at] + _OTHERS[it][1] + code[at + 1 :] for at, it in enumerate(code) if it in _OTHERS and it.isdigit())

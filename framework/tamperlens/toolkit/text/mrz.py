@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import cycle
 from typing import NamedTuple
@@ -14,6 +15,8 @@ from tamperlens.toolkit.text.rows import Row, Span
 MIN_LINE = 24  # OCR may lose some fillers
 CARD_WIDTH, TWO_LINE_WIDTHS = 30, (36, 44)
 _MISREAD = str.maketrans({"«": "<<", "‹": "<", "く": "<", "|": "I"})
+_SHORT_FORMS = str.maketrans({"Æ": "AE", "Œ": "OE", "Þ": "TH", "Ø": "O", "Ł": "L", "Đ": "D", "Ð": "D", "Ħ": "H"})
+_LONG_FORMS = _SHORT_FORMS | str.maketrans({"Ä": "AE", "Ö": "OE", "Ü": "UE", "Å": "AA", "Ø": "OE"})
 _DIGIT = "[0-9OQDILZSGB]"
 _DATE = rf"(?:{_DIGIT}{{2}}|<<|XX){{3}}(?:{_DIGIT}|<)"  # an unknown part is filled, as is an expiry that never comes
 _DATES = rf"(?P<birth>{_DATE})[MFX<](?P<expiry>{_DATE}|<{{4,8}})"
@@ -70,6 +73,12 @@ def check_digit(text: str) -> str:
 def compact(text: str) -> str:
     """A line without its spaces, and with its fillers as they are printed."""
     return text.upper().replace(" ", "").translate(_MISREAD)
+
+
+def spellings(name: str) -> tuple[str, str]:
+    """The two ways in which a zone may spell a name: Müller as MULLER or as MUELLER."""
+    short, long = (unicodedata.normalize("NFKD", name.upper().translate(it)) for it in (_SHORT_FORMS, _LONG_FORMS))
+    return re.sub("[^A-Z0-9]", "", short), re.sub("[^A-Z0-9]", "", long)
 
 
 def zones_in(rows: Sequence[Row]) -> Iterator[Zone]:

@@ -20,7 +20,7 @@ _NUMBER = re.compile(
       (?<![\d.,/])\d{1,3}(?:\ \d{3})+(?:[.,]\d{1,2})?(?![\d/%]|[.,]\d)  # spaces between thousands
     | (?:(?<=(?<!¤)¤)|(?<=^¤\ )|(?<=\ \ ¤\ ))\d{1,3}
       (?:(?:\ \d{1,2})+(?:[.,]\d\d?)? | \ \ [.,]\d\d)(?!\S)  # what is left after a currency once digits are erased
-    | \d+[.,]\ \d\d(?![\d.,/:%]|\ \d) | \d+[.,]?\ [.,]\d\d(?!\d)  # a stray space at the decimal mark
+    | \d+(?:[.,'’]\d{3})*(?:[.,]\ \d\d(?![\d.,/:%]|\ \d) | [.,]?\ [.,]\d\d(?!\d))  # a stray space at the decimal mark
     | (?<![\d.,])\d{1,3}(?:,\ \d{3}\.|\.\ \d{3},)\d\d(?!\d)  # or after the first thousands
     | \d+(?:[.,'’]\d+)* | (?<![^\s¤-])[.,]\d\d(?!\d))""",
     re.VERBOSE,
@@ -54,6 +54,7 @@ class Number:
         currency: As printed beside it, or "". `currencies.currency_code` gives the ISO code.
         money: It is an amount, and not a quantity or a rate.
         alone: No other word shares its cell.
+        step: The size of its last printed place.
     """
 
     span: Span
@@ -64,6 +65,7 @@ class Number:
     percent: bool
     money: bool
     alone: bool
+    step: int
 
     @property
     def sign(self) -> int:
@@ -74,11 +76,6 @@ class Number:
     def value(self) -> Decimal:
         """With its sign, and with as many decimals as are printed."""
         return Decimal(self.sign * self.size // self.step).scaleb(-self.notation.decimals)
-
-    @property
-    def step(self) -> int:
-        """The size of its last printed place."""
-        return int(10 ** (PLACES - self.notation.decimals))
 
     @property
     def row(self) -> Row:
@@ -154,6 +151,8 @@ def _number(row: Row, match: re.Match[str], style: Style) -> Number | None:
     after = match.string[end : end + CONTEXT]
     if _CODE_AFTER.match(after) or _CODE_BEFORE.search(before) or (text[0] == "0" and text[1:2].isdigit()):
         return None
+    if re.fullmatch(r"\d+ \d\d", text):  # raised cents, or a decimal mark that OCR missed
+        text = text.replace(" ", style.mark or ".")
     parsed = parse(text, style) or parse(re.sub(r"[.,]? (?=[.,])| ", "", text), style)
     if parsed is None:
         return None
@@ -174,7 +173,8 @@ def _number(row: Row, match: re.Match[str], style: Style) -> Number | None:
     money = money and not (percent or is_day_and_month or _UNIT_AFTER.match(after))
     signed = _SIGN_BEFORE.search(before) or _SIGN_AFTER.match(after)
     marker = (signed[1] or signed[2]).upper() if signed else ""
-    return Number(row.span(start, end), size, notation, marker, currency, percent, money, alone)
+    step = 10 ** (PLACES - notation.decimals)
+    return Number(row.span(start, end), size, notation, marker, currency, percent, money, alone, step)
 
 
 def _plain_numbers_among_amounts(numbers: list[Number]) -> Iterator[Number]:

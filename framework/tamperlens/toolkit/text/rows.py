@@ -7,7 +7,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -20,7 +20,10 @@ SAME_ROW = 0.55  # the most by which the middles of two words in one row differ,
 MAX_SLANT_DEGREES = 15  # a word that runs further off the page's direction is a stamp or a margin note
 HEADING_CELLS = 3
 NARROW_GAP = 1.0  # in heights; a wider gap parts two cells of a table
+SMALLER, RAISED, TOUCHING = 0.82, 0.08, 0.4  # raised cents against their number, in its heights
 
+_WHOLE, _CENTS = re.compile(r"(?<![\d.,])\d+(?:[.,'’]\d{3})*[.,]?$"), re.compile(r"\d\d(?:[^\w\s]|[CD]R)?")
+_SUPERSCRIPT_CENTS = re.compile(r"(\d[\d.,]*)([⁰¹²³⁴-⁹]{2})")
 _FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
 _MARKS = str.maketrans({"٫": ".", "٬": ",", "٪": "%", **dict.fromkeys("\u200e\u200f\u061c\u200b")})
 
@@ -137,13 +140,14 @@ def plain(text: str) -> str:
     """A text in Unicode's compatibility form, with the digits and separators of any script as 0 to 9, "." and ","."""
     if text.isascii():
         return text
+    text = _SUPERSCRIPT_CENTS.sub(lambda it: _with_cents(it[1], it[2]), text)
     text = unicodedata.normalize("NFKC", text).translate(_MARKS)
     return _FOREIGN_DIGIT.sub(lambda digit: str(int(digit[0])), text)
 
 
 def rows_from(text: str) -> list[Row]:
     """Plain text as the rows of one page, as if each character were one pixel wide. Two spaces part two cells."""
-    rows = []
+    rows: list[Row] = []
     for line in filter(str.strip, plain(text).splitlines()):
         rows.append(row := Row(0, len(rows)))
         for word in re.finditer(r"\S+", line):
@@ -157,7 +161,7 @@ def rows_of(pages: Sequence[Sequence[Word]]) -> list[Row]:
     rows: list[Row] = []
     for page, words in enumerate(pages):
         middle, height = -math.inf, 0.0
-        for token in sorted(_straightened(words), key=lambda token: token.y):
+        for token in sorted(_with_raised_cents(_straightened(words)), key=lambda token: token.y):
             if token.y - middle > SAME_ROW * min(height, token.height):
                 rows.append(Row(page, len(rows)))
                 middle, height = token.y, token.height
@@ -167,6 +171,34 @@ def rows_of(pages: Sequence[Sequence[Word]]) -> list[Row]:
     for row in rows:
         row.tokens.sort(key=lambda token: token.left)
     return rows
+
+
+def _with_raised_cents(tokens: list[Token]) -> list[Token]:
+    """Joins two small, raised digits to the number before them."""
+    small = [it for it in tokens if _CENTS.fullmatch(it.text)]
+    wholes = sorted((it for it in tokens if small and _WHOLE.search(it.text)), key=lambda it: it.y)
+    joined = set()
+    for cents in small:
+        first = bisect_right(wholes, cents.y, key=lambda it: it.y)
+        for whole in wholes[first : bisect_right(wholes, cents.y + 2 * cents.height, key=lambda it: it.y)]:
+            size = whole.height
+            if (
+                cents.height < SMALLER * size
+                and RAISED * size < whole.y - cents.y < SAME_ROW * size
+                and abs(cents.left - whole.right) < TOUCHING * size
+                and _WHOLE.search(whole.text)
+            ):
+                whole.text, whole.right = _with_cents(whole.text, cents.text), cents.right
+                strip = whole.word.strip.part(0, (whole.right - whole.left) / (whole.word.strip.length or 1))
+                whole.word = replace(whole.word, text=whole.text, strip=strip)
+                joined.add(cents)
+                break
+    return [it for it in tokens if it not in joined]
+
+
+def _with_cents(whole: str, cents: str) -> str:
+    mark = "" if whole[-1] in ".," else "," if re.search(r"\d\.\d", whole) else "."
+    return whole + mark + cents
 
 
 def _straightened(words: Sequence[Word]) -> list[Token]:
