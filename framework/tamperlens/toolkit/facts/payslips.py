@@ -1,0 +1,124 @@
+"""A payslip's gross pay, net pay and gross pay for the year to date."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from tamperlens.toolkit.facts.layout import Item, Labelled, Layout, Reading, overlap
+from tamperlens.toolkit.facts.money import amount_reading
+from tamperlens.toolkit.facts.vocabulary import Label
+from tamperlens.toolkit.text.numbers import Number
+
+_OTHER_AMOUNTS = ("deductions", "other_pay", "employer", "other_date", "adjustment")
+
+
+class Figure(NamedTuple):
+    """An amount with its best label, and whether it counts the whole year."""
+
+    number: Number
+    label: Label
+    labelled: Labelled
+    is_yearly: bool
+
+
+def pay_facts(layout: Layout) -> Iterator[Reading]:
+    figures = [figure for item in layout.amounts for figure in _figures(layout, item)]
+    monthly = [it for it in figures if not it.is_yearly]
+    nets = _ranked(monthly, _rank_as_net)
+    grosses = _ranked(monthly, _rank_as_gross)
+    yearly = _ranked([it for it in figures if it.is_yearly], _rank_as_yearly_gross)
+    net = nets[0].number if nets else None
+    gross = _first_above(grosses, net) or _gross_by_arithmetic(monthly, net)
+    for name, number in (
+        ("gross_pay", gross),
+        ("net_pay", net),
+        ("year_to_date", yearly[0].number if yearly else None),
+    ):
+        if number:
+            yield amount_reading(name, number)
+
+
+def _figures(layout: Layout, item: Item) -> Iterator[Figure]:
+    if not (item.amount and item.amount.size):
+        return
+    labelled = layout.labelled(item)
+    beside, heading = labelled.beside, labelled.heading
+    # A table of sums names the figure over the column, and the period at the start of the row.
+    is_crossed = not beside.unknown and beside.has("year_to_date", "current", "period", "total") and beside.known <= 2
+    is_crossed = is_crossed and not beside.has("gross", "net", "payable", "deductions")
+    for label in labelled.labels:
+        if label is beside and heading.has("other_pay") and not heading.has("amount", "current", "year_to_date"):
+            if sum(bool(it.amount) for it in layout.items[item.row.index]) > 1 and not heading.unknown:
+                continue  # its hours or its rate
+        other = heading if label is beside else beside if is_crossed else Label()
+        yield Figure(item.amount, label, labelled, _is_yearly(layout, item, label, other))
+    if is_crossed and heading.known:
+        meanings = heading.meanings | beside.meanings
+        label = Label(meanings, heading.known + beside.known, heading.unknown)
+        yield Figure(item.amount, label, labelled, label.has("year_to_date"))
+
+
+def _is_yearly(layout: Layout, item: Item, label: Label, crossing: Label) -> bool:
+    for it in (label, crossing):
+        if it.has("year_to_date", "current") and (it is label or not it.has("gross", "net", "deductions")):
+            return it.has("year_to_date")
+    # Else the title of its box tells, which may stand over the label and not over the amount.
+    items = layout.items[item.row.index]
+    start = next((it for it in reversed(items[: items.index(item)]) if it.label.words), item)
+    width = item.row.span(start.span.start, item.span.end)
+    for row in layout.rows_from(item.row, -1):
+        items = layout.items[row.index]
+        texts = [it for it in items if it.label.words and overlap(it.span, width) > 0]
+        if any(it.amount and overlap(it.span, width) > 0 for it in items) or not texts:
+            continue
+        if any(it.label.has("year_to_date") and it.label.unknown <= 1 for it in texts):
+            return len(texts) == 1 and not texts[0].label.has("gross", "net", "other_date")
+        if start is not item or row.y < item.row.y - 4 * layout.height:
+            return False
+    return False
+
+
+def _ranked(figures: list[Figure], rank_of: Callable[[Label], float]) -> list[Figure]:
+    ranks = [(rank_of(it.label), it) for it in figures]
+    best = max((rank for rank, _ in ranks), default=0)
+    return [it for rank, it in ranks if rank == best > 0]
+
+
+def _rank_as_net(label: Label) -> float:
+    if label.has("gross", "taxable", *_OTHER_AMOUNTS) or label.unknown > 2:
+        return 0
+    if label.has("net"):
+        rank = 2 if label.has("excluding") else 5 if label.has("payable", "paid") else 4
+    else:
+        rank = 4.5 if label.has("payable") else 1 if label.has("paid") and label.has("amount", "total") else 0
+    return rank and rank - 0.6 * label.unknown
+
+
+def _rank_as_gross(label: Label) -> float:
+    if not label.has("gross") or label.has("net", *_OTHER_AMOUNTS) or label.unknown > 2:
+        return 0
+    return (2 if label.has("taxable", "tax") else 5 if label.has("total") else 4) - 0.6 * label.unknown
+
+
+def _rank_as_yearly_gross(label: Label) -> float:
+    if label.has("gross"):
+        return _rank_as_gross(label)
+    if label.unknown or label.has("net", "tax", "payable", "paid", *_OTHER_AMOUNTS):
+        return 0
+    if label.has("pay", "taxable"):
+        return 1 if label.has("taxable") else 1.2 * label.has("total", "year_to_date")
+    return 0.5 * label.only("year_to_date", "total", "amount")
+
+
+def _first_above(grosses: list[Figure], net: Number | None) -> Number | None:
+    """The first gross figure, past a count of hours that shares its label."""
+    fitting = [it for it in grosses if not net or it.number.size >= net.size]
+    return next((it.number for it in fitting or grosses), None)
+
+
+def _gross_by_arithmetic(figures: list[Figure], net: Number | None) -> Number | None:
+    """A total without a name of its own, from which another total leaves the net pay."""
+    totals = [it.number for it in figures if it.label.has("total", "subtotal", "deductions")]
+    sizes = {it.size for it in totals}
+    return next((it for it in totals if net and it.size - net.size in sizes), None)

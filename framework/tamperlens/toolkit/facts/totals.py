@@ -1,0 +1,123 @@
+"""The total of an invoice, a bill or a receipt: what it costs with tax, before anything is paid."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import NamedTuple
+
+from tamperlens.toolkit.facts.layout import Labelled, Layout, Reading
+from tamperlens.toolkit.facts.money import amount_reading
+from tamperlens.toolkit.facts.vocabulary import Label
+from tamperlens.toolkit.text.notation import ONE
+from tamperlens.toolkit.text.numbers import Number
+
+MAX_ROUNDING = ONE // 10
+NEARBY = 8  # amounts; those that lead from one total to the next lie between them
+MIN_SCORE = 2.0
+
+
+class Candidate(NamedTuple):
+    at: int
+    number: Number
+    label: Label
+    score: float
+
+
+def total_of(layout: Layout) -> Reading | None:
+    values = [layout.labelled(it) for it in layout.amounts]
+    numbers = [it.item.amount for it in values if it.item.amount]
+    paid = _paid(values, numbers)
+    counts = Counter(it.size for it in numbers)
+    candidates = []
+    for at, (value, number) in enumerate(zip(values, numbers, strict=True)):
+        label = max(value.labels, key=_rank, default=Label())
+        rank = _rank(label) - _penalty(layout, value, label)
+        if number.size and (rank > 0 or number.size in paid):
+            candidates.append(
+                Candidate(at, number, label, max(rank, 0) + paid[number.size] + 0.4 * (counts[number.size] > 1))
+            )
+    scores = [
+        it.score - _superseded(it, candidates[max(0, at - NEARBY) : at + NEARBY], values, numbers)
+        for at, it in enumerate(candidates)
+    ]
+    if not scores or max(scores) < MIN_SCORE:
+        return None
+    best = max(zip(scores, candidates, strict=True), key=lambda it: (round(it[0], 3), it[1].number.size))[1].number
+    return amount_reading("total", best, best.value if best.marker == "-" and not _is_dashed(best) else None)
+
+
+def _is_dashed(number: Number) -> bool:
+    """Whether what looks like its minus is a dash that leads from the label."""
+    return number.row.text[: number.span.start].endswith(("- ", "--"))
+
+
+def _rank(label: Label) -> float:
+    """How surely a label names the total, from 0 to 5."""
+    if label.has("quantity", "change", "opening", "other_balance", "year_to_date") or label.unknown > 3:
+        return 0
+    with_tax = label.has("including", "gross")
+    if label.has("excluding") or (label.has("tax", "taxable") and not with_tax):
+        return 0
+    if label.has("adjustment") and not label.has("grand", "payable", "including"):
+        return 0
+    if label.has("subtotal") and not with_tax:
+        rank = 1.0
+    elif label.has("payable"):
+        rank = 4.5
+    elif label.has("grand"):
+        rank = 4.5 if label.has("total", "amount", "invoice") or label.known == 1 else 2
+    elif label.has("total"):
+        rank = (
+            2.5 if label.has("paid", "tendered", "subtotal") else 4.2 if with_tax else 3.2 if label.has("net") else 3.5
+        )
+    elif label.has("amount") and (with_tax or label.has("invoice", "due")):
+        rank = 4
+    else:
+        rank = 2 if label.has("amount", "gross", "due") and not label.has("net") and label.words == 1 else 0
+    return max(0, rank - 0.4 * label.unknown)
+
+
+def _penalty(layout: Layout, value: Labelled, label: Label) -> float:
+    """For an amount that shares its label with a larger one, or only stands first under a column's heading."""
+    item = value.item
+    if label is not value.beside:
+        below = layout.neighbour(item, 1)
+        is_column = bool(below and below.amount) or (value.beside.unknown > 0 and label.words == 1)
+        return 3 if is_column else 0.5
+    items = layout.items[item.row.index]
+    others = [it.amount for it in items if it.amount and it is not item and layout.labelled(it).beside is label]
+    if not others or not item.amount:
+        return 0
+    is_net = value.heading.has("net", "excluding", "tax") and not value.heading.has("including")
+    return 5 if any(it.size > item.amount.size for it in others) else 2 if is_net else 1
+
+
+def _paid(values: list[Labelled], numbers: list[Number]) -> Counter[int]:
+    """How strongly the payment speaks for each sum: what was handed over, less the change."""
+    paid: Counter[int] = Counter()
+    labels = [it.beside if not it.place and it.beside.unknown <= 2 else Label() for it in values]
+    changes = [at for at, label in enumerate(labels) if label.has("change")]
+    for at in changes[:1]:
+        for before in numbers[max(0, at - 2) : at]:
+            paid[before.size - numbers[at].size] = 2 if numbers[at].size else 1
+    if not any(numbers[at].size for at in changes):
+        for label, number in zip(labels, numbers, strict=True):
+            if label.has("tendered") and not label.has("change", "adjustment"):
+                paid[number.size] = 1
+    return paid
+
+
+def _superseded(candidate: Candidate, nearby: list[Candidate], values: list[Labelled], numbers: list[Number]) -> float:
+    """A penalty for a sum that is only a step towards a later total, or what payments leave of an earlier one."""
+    for other in nearby:
+        first, last = sorted((candidate, other))
+        change = last.number.size - first.number.size
+        if not change or other.score < MIN_SCORE or last.at - first.at > NEARBY or _rank(other.label) < 3:
+            continue
+        between = range(first.at + 1, last.at)
+        steps = [at for at in between if numbers[at].size == abs(change)]
+        is_payment = change < 0 and any(values[at].beside.has("paid", "tendered", "credit") for at in steps)
+        is_explained = steps or sum(numbers[at].size for at in between) == change or abs(change) < MAX_ROUNDING
+        if is_explained and candidate is (last if is_payment else first):
+            return 3
+    return 0

@@ -1,0 +1,165 @@
+"""What the words of a label mean, by the tables in `languages/`.
+
+A label's meaning is the set of its words' meanings, so "Solde précédent" and "Anfangssaldo" are both `balance` and
+`opening`. All languages are looked up at once, since documents mix them.
+"""
+
+from __future__ import annotations
+
+import re
+import tomllib
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import NamedTuple
+
+from tamperlens.toolkit.text.currencies import SIGNS, is_currency
+from tamperlens.toolkit.text.dates import month_of, weekday_of
+
+MIN_MISREAD_LETTERS = 5  # a shorter word with one wrong letter is as likely another word
+MIN_COMPOUND_LETTERS, MAX_COMPOUND_LETTERS = 6, 40
+MIN_PART_LETTERS = 3
+
+_WORD = re.compile(rf"(?:\b[58](?=[A-Z]{{2}}))?[^\W\d_]+(?:[015]{{1,2}}[^\W\d_]+)*|[#&{SIGNS}]")
+_LOOK_ALIKES = str.maketrans("l1058", "iioss")
+_SYMBOLS = {"#": frozenset({"number"}), "&": frozenset({"and"})}
+_FILLER = frozenset({"filler"})
+_SHORT_PARTS = frozenset({"filler", "number", "start", "end"})
+
+
+class Term(NamedTuple):
+    """A word or phrase at `text[start:end]`. One that no table holds has no meanings."""
+
+    start: int
+    end: int
+    meanings: frozenset[str]
+
+
+class Label(NamedTuple):
+    """What some words mean together, with the numbers of known and unknown terms. Fillers count as neither."""
+
+    meanings: frozenset[str] = frozenset()
+    known: int = 0
+    unknown: int = 0
+
+    def has(self, *meanings: str) -> bool:
+        """Whether it has any of these."""
+        return not self.meanings.isdisjoint(meanings)
+
+    def only(self, *meanings: str) -> bool:
+        """Whether it has words, and each of them is known and the label means nothing but these."""
+        return bool(self.known) and not self.unknown and self.meanings <= {*meanings, "filler"}
+
+    @property
+    def words(self) -> int:
+        return self.known + self.unknown
+
+
+@lru_cache(maxsize=8192)
+def label_of(text: str, misread: bool = False) -> Label:
+    """What a text means. With `misread`, as for OCR, a long word may have one wrong letter."""
+    return label_from(terms_in(text, misread))
+
+
+def label_from(terms: Iterable[Term]) -> Label:
+    meanings = [term.meanings for term in terms if term.meanings != _FILLER]
+    known = sum(map(bool, meanings))
+    return Label(frozenset().union(*meanings), known, len(meanings) - known)
+
+
+@lru_cache(maxsize=8192)
+def terms_in(text: str, misread: bool = False) -> tuple[Term, ...]:
+    """Each word of a text, where those of the longest known phrase are one term."""
+    table, beginnings = _table(), _beginnings()
+    words = list(_WORD.finditer(text))
+    terms: list[Term] = []
+    at = 0
+    while at < len(words):
+        key, last, meanings = key_of(words[at][0]), at, _meanings_of(words[at][0], misread)
+        for ahead in range(at + 1, len(words)):
+            gap = text[words[ahead - 1].end() : words[ahead].start()]
+            if key not in beginnings or re.search(r"[\d:]|  ", gap) or not key_of(words[ahead][0]):
+                break
+            key += key_of(words[ahead][0])
+            if key in table:
+                last, meanings = ahead, table[key]
+        if terms and key == "in" and at + 1 < len(words) and is_currency(words[at + 1][0]):
+            meanings = _FILLER  # "Saldo in EUR" is no money that came in
+        terms.append(Term(words[at].start(), words[last].end(), meanings))
+        at = last + 1
+    return tuple(terms)
+
+
+def listed_meanings(word: str) -> frozenset[str]:
+    """A word's meanings as the tables have it, without splitting or correcting it, which would mistake names."""
+    return _table().get(key_of(word), frozenset())
+
+
+@lru_cache(maxsize=16384)
+def key_of(word: str) -> str:
+    """A word's letters without accents, with those that OCR confuses made the same."""
+    letters = re.sub("[^a-z0-9]", "", unicodedata.normalize("NFKD", word.casefold()))
+    return letters.translate(_LOOK_ALIKES).replace("rn", "m")
+
+
+@lru_cache(maxsize=16384)
+def _meanings_of(word: str, misread: bool) -> frozenset[str]:
+    key = key_of(word)
+    if meanings := _SYMBOLS.get(word) or _table().get(key):
+        return meanings
+    if len(key) < 2 or is_currency(word) or month_of(word) or weekday_of(word) is not None:
+        return _FILLER
+    if MIN_COMPOUND_LETTERS <= len(key) <= MAX_COMPOUND_LETTERS and (meanings := _compound(key)):
+        return meanings
+    if misread and MIN_MISREAD_LETTERS <= len(key) <= MAX_COMPOUND_LETTERS:
+        return frozenset().union(*(_near_misses().get(it, ()) for it in _misses(key, added=True)))
+    return frozenset()
+
+
+@lru_cache(maxsize=4096)
+def _compound(key: str) -> frozenset[str]:
+    """The meanings of a word that is wholly made of known ones, as in German or where OCR lost the spaces."""
+    table = _table()
+    for length in range(len(key), 1, -1):
+        head, rest = table.get(key[:length]), key[length:]
+        if head and (length >= MIN_PART_LETTERS or head & _SHORT_PARTS):
+            if not rest:
+                return head
+            if tail := _compound(rest) or _compound(rest.removeprefix("s")):
+                return head | tail
+    return frozenset()
+
+
+def _misses(key: str, *, added: bool) -> list[str]:
+    """Patterns that two words share if one letter differs, or if the one with `added` has one more or fewer."""
+    replaced = [f"{key[:at]}?{key[at + 1 :]}" for at in range(len(key))]
+    if not added:
+        return [*replaced, key]
+    inserted = [f"{key[:at]}?{key[at:]}" for at in range(len(key) + 1)]
+    return replaced + inserted + [it.replace("?", "") for it in replaced]
+
+
+@cache
+def _near_misses() -> dict[str, set[str]]:
+    misses = defaultdict(set)
+    for key, meanings in _table().items():
+        for miss in _misses(key, added=False) if len(key) >= MIN_MISREAD_LETTERS else ():
+            misses[miss] |= meanings
+    return dict(misses)
+
+
+@cache
+def _beginnings() -> frozenset[str]:
+    return frozenset(key[:length] for key in _table() for length in range(1, len(key)))
+
+
+@cache
+def _table() -> dict[str, frozenset[str]]:
+    table = defaultdict(set)
+    for language in (files(__package__) / "languages").iterdir():
+        for meaning, phrases in tomllib.loads(language.read_text("utf-8")).items():
+            for phrase in phrases.split(","):
+                table[key_of(phrase)].add(meaning)
+    return {key: frozenset(meanings) for key, meanings in table.items()}
