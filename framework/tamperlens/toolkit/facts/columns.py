@@ -33,7 +33,7 @@ class Heading(NamedTuple):
         return sum(it.role in roles for it in self.columns)
 
     def role_at(self, span: Span) -> str | None:
-        """That of the column over a span. Values may lie right of a heading that is flush left, but seldom left of it."""
+        """That of the column over a span. Values may lie right of their heading, but seldom left of it."""
         best = max(self.columns, key=lambda it: overlap(it.span, span))
         if overlap(best.span, span) > 0:
             return best.role

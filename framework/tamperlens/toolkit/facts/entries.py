@@ -113,7 +113,8 @@ class Table:
             elif item.amount and (item.amount.size or not line.amount):
                 line.amount, line.side = item.amount, role
         taken = [*dates, *(item for item, _ in amounts)]
-        wordy = {it.cell for it in items if it.label.words}
+        taken += [it for it, date in pairwise(items) if date in dates and _is_weekday(it, date)]
+        wordy = {it.cell for it in items if it.label.words and it not in taken}
         kept = [it for it in items if it not in taken and (it.cell in wordy or self._is_reference(it))]
         for cell in sorted({it.cell for it in kept}):
             within = [it for it in kept if it.cell == cell]

@@ -1,4 +1,4 @@
-"""A passport's or identity card's holder, number and dates: from its zone where the check digits hold, else as printed."""
+"""An identity document's holder, number and dates: from its zone where the check digits hold, else as printed."""
 
 from __future__ import annotations
 
@@ -26,9 +26,9 @@ def identity_facts(layout: Layout, days: Days, fields: Sequence[Field], zone: Zo
         _dated(layout, days, name, meaning) for name, meaning in (("birth_date", "birth"), ("date", "issue"))
     )
     number = number_of(layout, fields, "identity")
-    if zone and zone.birth.fits and zone.birth.day and (day := zone.birth.day.date(MIDDLE_OF_LIVES)):
-        if not birth or birth.value[2:] != day.isoformat()[2:]:
-            birth = Reading("birth_date", day.isoformat(), [zone.birth.line])
+    day = zone.birth.day.date(MIDDLE_OF_LIVES) if zone and zone.birth.fits and zone.birth.day else None
+    if zone and day and (not birth or birth.value[2:] != day.isoformat()[2:]):
+        birth = Reading("birth_date", day.isoformat(), [zone.birth.line])
     if zone and zone.number.fits:
         in_zone = zone.number.text.strip("<")
         if not number or key_of(number.value) != key_of(in_zone):

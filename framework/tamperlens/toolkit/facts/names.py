@@ -108,7 +108,8 @@ def is_street(text: str) -> bool:
     words = re.findall(r"[^\W\d_]+", text)
     if len(words) > MAX_STREET_WORDS:
         return False
-    endings = (word[-length:] for word in words for length in range(3, 8) if len(word) > length + 2)
+    is_numbered = bool(re.search(r"\d", text))
+    endings = (word[-length:] for word in words * is_numbered for length in range(3, 8) if len(word) > length + 2)
     if any("street" in it for it in _meanings(text)) or any("street" in listed_meanings(it) for it in endings):
         return True
     return bool(re.fullmatch(r"\d{1,5}[A-Za-z]?,? \D{4,}|\D{4,},? \d{1,4} ?[A-Za-z]?", text))

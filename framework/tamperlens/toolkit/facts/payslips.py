@@ -47,10 +47,10 @@ def _figures(layout: Layout, item: Item) -> Iterator[Figure]:
     # A table of sums names the figure over the column, and the period at the start of the row.
     is_crossed = not beside.unknown and beside.has("year_to_date", "current", "period", "total") and beside.known <= 2
     is_crossed = is_crossed and not beside.has("gross", "net", "payable", "deductions")
+    is_rate = heading.only("other_pay", "quantity") and sum(bool(it.amount) for it in layout.items[item.row.index]) > 1
     for label in labelled.labels:
-        if label is beside and heading.has("other_pay") and not heading.has("amount", "current", "year_to_date"):
-            if sum(bool(it.amount) for it in layout.items[item.row.index]) > 1 and not heading.unknown:
-                continue  # its hours or its rate
+        if label is beside and is_rate:
+            continue
         other = heading if label is beside else beside if is_crossed else Label()
         yield Figure(item.amount, label, labelled, _is_yearly(layout, item, label, other))
     if is_crossed and heading.known:
