@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tamperlens import Analyzer, Result
-from tamperlens.toolkit.pdf_objects import PDF_OBJECTS
+from tamperlens.toolkit.pdf import PDF_OBJECTS
 
 if TYPE_CHECKING:
     from tamperlens import Model, Page

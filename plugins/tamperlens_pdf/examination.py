@@ -17,7 +17,7 @@ from tamperlens_pdf.layout import Layout
 
 if TYPE_CHECKING:
     from tamperlens import Exhibit, Page
-    from tamperlens.toolkit.pdf_objects import PdfObjects
+    from tamperlens.toolkit.pdf import PdfObjects
 
 MAX_FINDINGS = 12
 SAME_PLACE = 0.5  # the overlap from which two findings are about one thing

@@ -15,7 +15,7 @@ from tamperlens import Model
 from tamperlens_pdf.fonts import face_of
 
 if TYPE_CHECKING:
-    from tamperlens.toolkit.pdf_objects import PdfObjects, Word
+    from tamperlens.toolkit.pdf import PdfObjects, PdfWord
     from tamperlens_pdf.container import Container
 
 MIN_FILES = 3  # for wording to count as fixed; two files share too much by chance
@@ -57,7 +57,7 @@ class Habits:
         return cls(set(model.card["producers"]), set(model.card["fonts"]), set(model.card["structures"]), wording)
 
 
-def placed(word: Word) -> tuple[int, int, int]:
+def placed(word: PdfWord) -> tuple[int, int, int]:
     hashed = int.from_bytes(hashlib.blake2s(word.text.encode(), digest_size=HASH_BYTES).digest())
     return round(word.area.left / PLACE_STEP), round(word.main.baseline / PLACE_STEP), hashed
 

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from tamperlens.toolkit.figures import CURRENCY, is_amount, is_number
-from tamperlens.toolkit.pdf_objects import Area, PdfObjects, Run, Shape, Word
+from tamperlens.toolkit.pdf import Area, PdfObjects, PdfWord, Run, Shape
 
 # Distances are shares of the font's size.
 SAME_LINE = 0.45
@@ -25,10 +25,10 @@ _GROUP = re.compile(r"[^\d.,]{0,3}\d{1,3}[.,]?")
 
 
 @dataclass(frozen=True, eq=False)
-class Figure:
+class Phrase:
     """Words that are read as one thing, as a rule a number such as "1 250,00 €"."""
 
-    words: tuple[Word, ...]
+    words: tuple[PdfWord, ...]
 
     @cached_property
     def text(self) -> str:
@@ -65,12 +65,12 @@ class Layout:
         self._orders = [run.order for run in self.runs]
 
     @cached_property
-    def figures(self) -> list[Figure]:
-        return [Figure(tuple(words)) for line in self._lines() for words in _numbers_in(line)]
+    def numbers(self) -> list[Phrase]:
+        return [Phrase(tuple(words)) for line in self._lines() for words in _numbers_in(line)]
 
     @cached_property
-    def amounts(self) -> list[Figure]:
-        return sorted((figure for figure in self.figures if figure.is_amount), key=lambda found: found.latest.baseline)
+    def amounts(self) -> list[Phrase]:
+        return sorted((phrase for phrase in self.numbers if phrase.is_amount), key=lambda found: found.latest.baseline)
 
     @cached_property
     def runs_by_font(self) -> dict[int, list[Run]]:
@@ -87,24 +87,24 @@ class Layout:
     def colours(self) -> Counter[tuple[int, int, int]]:
         return Counter(run.colour for run in self.runs)
 
-    def line_at(self, baseline: float, size: float) -> list[Word]:
+    def line_at(self, baseline: float, size: float) -> list[PdfWord]:
         reach = SAME_LINE * size
         return self.words[
             bisect_left(self._baselines, baseline - reach) : bisect_right(self._baselines, baseline + reach)
         ]
 
-    def beside(self, figure: Figure) -> list[Word]:
+    def beside(self, phrase: Phrase) -> list[PdfWord]:
         """The other words of its line, the nearest first."""
-        area = figure.area
-        others = [word for word in self.line_at(figure.latest.baseline, figure.latest.size) if word not in figure.words]
+        area = phrase.area
+        others = [word for word in self.line_at(phrase.latest.baseline, phrase.latest.size) if word not in phrase.words]
         return sorted(others, key=lambda word: max(word.area.left - area.right, area.left - word.area.right))
 
-    def column_of(self, figure: Figure) -> list[Figure]:
+    def column_of(self, phrase: Phrase) -> list[Phrase]:
         """The amounts above and below it, the nearest first."""
         lefts, rights, baselines = self._amount_places
-        distances = np.abs(baselines - figure.latest.baseline) / figure.latest.size
+        distances = np.abs(baselines - phrase.latest.baseline) / phrase.latest.size
         near = (distances > SAME_LINE) & (distances < COLUMN_REACH)
-        found = np.flatnonzero(near & (lefts < figure.area.right) & (rights > figure.area.left))
+        found = np.flatnonzero(near & (lefts < phrase.area.right) & (rights > phrase.area.left))
         return [self.amounts[at] for at in found[np.argsort(distances[found], kind="stable")][:MAX_PEERS]]
 
     def drawn_between(self, first: int, last: int) -> int:
@@ -138,7 +138,7 @@ class Layout:
     def _amount_places(self) -> np.ndarray:
         return np.reshape([(one.area.left, one.area.right, one.latest.baseline) for one in self.amounts], (-1, 3)).T
 
-    def _lines(self) -> Iterator[list[Word]]:
+    def _lines(self) -> Iterator[list[PdfWord]]:
         start = 0
         while start < len(self.words):
             first = self.words[start]
@@ -151,7 +151,7 @@ def colour_distance(one: Sequence[int], other: Sequence[int]) -> int:
     return max(abs(a - b) for a, b in zip(one, other, strict=True))
 
 
-def _numbers_in(line: list[Word]) -> Iterator[list[Word]]:
+def _numbers_in(line: list[PdfWord]) -> Iterator[list[PdfWord]]:
     """Each number of a line, with the groups of digits and the currency that belong to it."""
     at = 0
     while at < len(line):
@@ -169,11 +169,11 @@ def _numbers_in(line: list[Word]) -> Iterator[list[Word]]:
         at = end
 
 
-def _close(left: Word, right: Word) -> bool:
+def _close(left: PdfWord, right: PdfWord) -> bool:
     return right.area.left - left.area.right < SPACE * min(left.size, right.size)
 
 
-def _continues(left: Word, right: Word) -> bool:
+def _continues(left: PdfWord, right: PdfWord) -> bool:
     """Whether the right word is more of the same number: a group of thousands, or digits that were put there later."""
     if not is_number(right.text):
         return False

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from tamperlens import Page
 from tamperlens.toolkit import boxes
 from tamperlens.toolkit.figures import is_amount, readings
-from tamperlens.toolkit.pdf_objects import PDF_OBJECTS, drawing
+from tamperlens.toolkit.pdf import PDF_OBJECTS, drawing
 from tests.formats.pictures import pages_of, photo
 from tests.pdf.statements import PATCH, RIGHT, SALARY_Y, amount, pdf_of, text
 from training.pdf.drawing import with_appearance

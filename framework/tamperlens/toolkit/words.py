@@ -8,9 +8,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from tamperlens.api.extractor import Extractor
-from tamperlens.toolkit import pdf_objects
 from tamperlens.toolkit.ocr import Strip, Word, read_words
-from tamperlens.toolkit.pdf_objects import PDF_OBJECTS, PdfObjects
+from tamperlens.toolkit.pdf import PDF_OBJECTS, PdfObjects, PdfWord, Sheet
 
 if TYPE_CHECKING:
     from tamperlens.api.page import Page
@@ -45,7 +44,7 @@ def _holds_its_text(objects: PdfObjects) -> bool:
     return len(objects.shapes) < MANY_SHAPES and pictured < LARGE_PICTURE_SHARE * width * height
 
 
-def _strip(word: pdf_objects.Word, sheet: pdf_objects.Sheet) -> Strip:
+def _strip(word: PdfWord, sheet: Sheet) -> Strip:
     top = word.main.baseline - ASCENT * word.size
     x, y, width, height = sheet.box(word.area._replace(top=top, bottom=top + word.size))
     length, across = (height, width) if sheet.turns % 2 else (width, height)

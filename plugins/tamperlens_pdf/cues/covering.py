@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 
 from tamperlens.toolkit.evidence import Evidence
 from tamperlens.toolkit.figures import digits, has_amount, is_amount, is_number
-from tamperlens.toolkit.pdf_objects import Area, Run, Shape, Word
+from tamperlens.toolkit.pdf import Area, PdfWord, Run, Shape
 from tamperlens.toolkit.wording import quoted
 from tamperlens_pdf.layout import SAME_LINE, WHITE, Layout, colour_distance
 from tamperlens_pdf.scoring import HIDDEN, NOTE, REPLACED
@@ -37,9 +37,9 @@ def evidence(layout: Layout) -> Iterator[Evidence]:
         yield from _of_overprinted(phrase, layout)
 
 
-def _phrases(words: Sequence[Word]) -> list[list[Word]]:
+def _phrases(words: Sequence[PdfWord]) -> list[list[PdfWord]]:
     """Words that follow each other in one line."""
-    phrases: list[list[Word]] = []
+    phrases: list[list[PdfWord]] = []
     for word in (word for word in words if word.upright):
         last = phrases[-1][-1] if phrases else None
         if (
@@ -61,7 +61,7 @@ class _Change:
         was: The old text, with what still shows of the words that it is a part of.
     """
 
-    def __init__(self, phrase: list[Word], layout: Layout, *, in_any_order: bool = False) -> None:
+    def __init__(self, phrase: list[PdfWord], layout: Layout, *, in_any_order: bool = False) -> None:
         old = [run for word in phrase for run in word.runs]
         self.area, self.size = Area.around(word.area for word in phrase), phrase[0].size
         self.order, self.first = max(run.order for run in old), old[0]
@@ -114,11 +114,11 @@ class _Change:
         )
         return long_enough and bool(now) and not same and fitted
 
-    def told(self, summary: str, score: float) -> Evidence:
+    def evidence(self, summary: str, score: float) -> Evidence:
         return Evidence(CUE, summary, score, self.box, values={"was": self.was, "now": self.now})
 
 
-def _of_hidden(phrase: list[Word], layout: Layout, *, alone: bool) -> Iterator[Evidence]:
+def _of_hidden(phrase: list[PdfWord], layout: Layout, *, alone: bool) -> Iterator[Evidence]:
     area, order = Area.around(word.area for word in phrase), phrase[-1].main.order
     covers = [shape for shape in layout.shapes_at(area, MIN_COVERED) if shape.order > order]
     cover = min(covers, key=lambda shape: shape.area.extent, default=None)
@@ -135,19 +135,19 @@ def _of_hidden(phrase: list[Word], layout: Layout, *, alone: bool) -> Iterator[E
         if reworded or (patched and change.changes_amount) or (alone and amount_for_amount):
             how = "was covered" if cover else "was made invisible"
             summary = f"{quoted(change.was)} {how}, and {quoted(change.now)} was written in its place."
-            yield change.told(summary, REPLACED)
+            yield change.evidence(summary, REPLACED)
     elif patched and change.changes_amount:
         rest = f", so that it reads {quoted(change.now)}" if change.now else ""
-        yield change.told(f"A patch hides {'a part of ' * bool(rest)}{quoted(change.was)}{rest}.", HIDDEN)
+        yield change.evidence(f"A patch hides {'a part of ' * bool(rest)}{quoted(change.was)}{rest}.", HIDDEN)
     elif (patched or (alone and has_amount(change.was))) and not change.now and len(change.was) >= MIN_LETTERS:
-        yield change.told(f"The file holds text here that does not show: {quoted(change.was)}.", NOTE)
+        yield change.evidence(f"The file holds text here that does not show: {quoted(change.was)}.", NOTE)
 
 
-def _of_overprinted(phrase: list[Word], layout: Layout) -> Iterator[Evidence]:
+def _of_overprinted(phrase: list[PdfWord], layout: Layout) -> Iterator[Evidence]:
     change = _Change(phrase, layout)
     typed = [run for run in change.new if run.layer == "comment" and is_amount(run.text) and not run.is_vivid]
     if typed and change.changes_amount and phrase[0].main.layer == "page":
-        yield change.told(f"{quoted(typed[0].text)} was typed over {quoted(change.was)}.", REPLACED)
+        yield change.evidence(f"{quoted(typed[0].text)} was typed over {quoted(change.was)}.", REPLACED)
 
 
 def _is_open_redaction(cover: Shape, change: _Change, layout: Layout) -> bool:

@@ -12,8 +12,8 @@ from xml.etree import ElementTree
 
 from tamperlens.toolkit.evidence import Evidence
 from tamperlens.toolkit.figures import digits, readings
-from tamperlens.toolkit.pdf_objects.documents import Pages
-from tamperlens.toolkit.pdf_objects.reading import read_page
+from tamperlens.toolkit.pdf.documents import Pages
+from tamperlens.toolkit.pdf.reading import read_page
 from tamperlens_pdf.container import Container
 from tamperlens_pdf.layout import Layout
 from tamperlens_pdf.scoring import CONTRADICTED, NOTE
@@ -80,18 +80,18 @@ def invoice_of(exhibit: Exhibit) -> Invoice | None:
 def evidence(layout: Layout, invoice: Invoice | None, *, first_page: bool) -> Iterator[Evidence]:
     if invoice is None:
         return
-    strays = [figure for figure in layout.amounts if not readings(figure.text) & invoice.amounts]
+    strays = [phrase for phrase in layout.amounts if not readings(phrase.text) & invoice.amounts]
     for value, name in islice(invoice.missing.items(), MAX_MISSING):
         expected = f"{value:,.2f}"
-        changed = {figure: _changed_digits(digits(expected), digits(figure.text)) for figure in strays}
-        figure = min(strays, key=changed.__getitem__, default=None)
+        changed = {phrase: _changed_digits(digits(expected), digits(phrase.text)) for phrase in strays}
+        phrase = min(strays, key=changed.__getitem__, default=None)
         rounded = any(abs(reading - value) <= ROUNDING for stray in strays for reading in readings(stray.text))
         # Many an amount is not printed, so only the total counts by its mere absence, and only if all else agrees.
         only_total = name == "total" and len(invoice.missing) == 1 and invoice.pages == 1
-        if figure and not rounded and invoice.agreeing >= MIN_AGREEING and (only_total or changed[figure] == 1):
-            summary = f"The page reads {figure.text}, but the e-invoice in the file gives the {name} as {expected}."
-            values = {"printed": figure.text, "expected": expected}
-            yield Evidence(CUE, summary, CONTRADICTED, layout.objects.sheet.box(figure.area), values=values)
+        if phrase and not rounded and invoice.agreeing >= MIN_AGREEING and (only_total or changed[phrase] == 1):
+            summary = f"The page reads {phrase.text}, but the e-invoice in the file gives the {name} as {expected}."
+            values = {"printed": phrase.text, "expected": expected}
+            yield Evidence(CUE, summary, CONTRADICTED, layout.objects.sheet.box(phrase.area), values=values)
         elif first_page and name == "total":
             summary = f"The e-invoice in the file gives the total as {expected}, which no page prints."
             yield Evidence(CUE, summary, NOTE, values={"expected": expected})

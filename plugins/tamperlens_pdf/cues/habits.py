@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tamperlens.toolkit.evidence import Evidence
-from tamperlens.toolkit.pdf_objects import PdfObjects
+from tamperlens.toolkit.pdf import PdfObjects
 from tamperlens.toolkit.wording import quoted
 from tamperlens_pdf.issuer import Habits, placed
 from tamperlens_pdf.scoring import NOTE, UNLIKE_ISSUER

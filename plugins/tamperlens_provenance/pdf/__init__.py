@@ -12,7 +12,7 @@ import numpy as np
 from tamperlens.toolkit import boxes
 from tamperlens.toolkit.evidence import Evidence
 from tamperlens.toolkit.metadata import EDITORS
-from tamperlens.toolkit.pdf_objects.documents import open_document
+from tamperlens.toolkit.pdf.documents import open_document
 from tamperlens.toolkit.wording import quoted
 from tamperlens_provenance.pdf.revisions import NotCompared, revisions_of
 from tamperlens_provenance.pdf.signatures import signatures_of

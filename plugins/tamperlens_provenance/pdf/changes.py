@@ -14,11 +14,11 @@ from pypdfium2 import raw
 from tamperlens.toolkit import boxes
 from tamperlens.toolkit.evidence import Evidence
 from tamperlens.toolkit.figures import has_amount, is_number
-from tamperlens.toolkit.pdf_objects import Area, PdfObjects, Sheet, Word
-from tamperlens.toolkit.pdf_objects.annotations import Annotation, annotations_of
-from tamperlens.toolkit.pdf_objects.documents import Pages
-from tamperlens.toolkit.pdf_objects.drawing import transformed
-from tamperlens.toolkit.pdf_objects.reading import read_page, shown_matrix
+from tamperlens.toolkit.pdf import Area, PdfObjects, PdfWord, Sheet
+from tamperlens.toolkit.pdf.annotations import Annotation, annotations_of
+from tamperlens.toolkit.pdf.documents import Pages
+from tamperlens.toolkit.pdf.drawing import shown_matrix, transformed
+from tamperlens.toolkit.pdf.reading import read_page
 from tamperlens.toolkit.wording import quoted
 from tamperlens_provenance.pdf.differences import MAX_CHANGES, MIN_DIFFERENCE, Change, changes_between, few, lies_in
 from tamperlens_provenance.pdf.revisions import Revision
@@ -52,7 +52,7 @@ class Meaning(NamedTuple):
     now: str = ""
 
 
-def told(
+def revision_evidence(
     what: str, revision: Revision, *, alarming: bool, box: Box | None = None, values: Mapping[str, str] | None = None
 ) -> Evidence:
     when = "after the PDF was signed" if revision.signed else "by an incremental update"
@@ -86,7 +86,7 @@ class _Version:
             return PdfObjects(Sheet((1, 1), 0, self.size), complete=False)
         return read_page(*self._source, self.size)
 
-    def words_in(self, box: Box) -> list[Word]:
+    def words_in(self, box: Box) -> list[PdfWord]:
         words = (word for word in (*self.objects.words, *self.objects.overprinted) if lies_in(word.box, [box]))
         return sorted(words, key=lambda word: (round(word.main.baseline / word.size), word.area.left))
 
@@ -105,7 +105,7 @@ class PageComparison:
 
     def evidence(self) -> Iterator[Evidence]:
         if self.cropped:
-            yield told("This page was cropped or resized", self.revision, alarming=self.revision.signed)
+            yield revision_evidence("This page was cropped or resized", self.revision, alarming=self.revision.signed)
         found = defaultdict[tuple[str, bool], list[tuple["Box", Meaning]]](list)
         for box, meaning in self._meanings():
             found[meaning.what, meaning.alarming].append((box, meaning))
@@ -119,7 +119,7 @@ class PageComparison:
                 detail = (
                     f", from {quoted(meaning.was)} to {quoted(meaning.now)}," if meaning.was and meaning.now else ""
                 )
-                yield told(what + detail, self.revision, alarming=alarming, box=box, values=values)
+                yield revision_evidence(what + detail, self.revision, alarming=alarming, box=box, values=values)
 
     def _meanings(self) -> Iterator[tuple[Box, Meaning]]:
         before, after = self.before, self.after
@@ -227,11 +227,11 @@ class PageComparison:
         return bool(end.min() <= MARGIN or start.max() >= 1 - MARGIN)
 
 
-def _text(words: list[Word]) -> str:
+def _text(words: list[PdfWord]) -> str:
     return " ".join(word.text for word in words)
 
 
-def _letters(words: list[Word]) -> Counter[str]:
+def _letters(words: list[PdfWord]) -> Counter[str]:
     return Counter("".join(word.text for word in words))
 
 

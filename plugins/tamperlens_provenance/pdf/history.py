@@ -12,8 +12,8 @@ from pathlib import Path
 import pypdfium2 as pdfium
 
 from tamperlens.toolkit.evidence import Evidence
-from tamperlens.toolkit.pdf_objects.documents import Pages
-from tamperlens_provenance.pdf.changes import CUE, PageComparison, drawn, told
+from tamperlens.toolkit.pdf.documents import Pages
+from tamperlens_provenance.pdf.changes import CUE, PageComparison, drawn, revision_evidence
 from tamperlens_provenance.pdf.revisions import NotCompared, Revision
 from tamperlens_provenance.pdf.updates import Key, Update, updates_of
 
@@ -53,7 +53,7 @@ def history_of(path: Path, revisions: Sequence[Revision]) -> Iterator[Found]:
 
 
 def _adds_objects(path: Path, length: int) -> bool:
-    """Word ends each PDF with a second, empty table of objects, which is no second save."""
+    """PdfWord ends each PDF with a second, empty table of objects, which is no second save."""
     with path.open("rb") as file:
         file.seek(length)
         return b"obj" in file.read(_CHUNK) or bool(file.read(1))
@@ -80,10 +80,14 @@ def _compared(
     if update.reordered:
         revision = update.revision._replace(signed=bool(signed))
         for now in added:
-            yield now + 1, told("This page was added or moved", revision, alarming=revision.signed), NO_SIZE
+            yield (
+                now + 1,
+                revision_evidence("This page was added or moved", revision, alarming=revision.signed),
+                NO_SIZE,
+            )
         for now, count in removed.items():
             what = "A page was removed" if count == 1 else f"{count} pages were removed"
-            yield min(now + 1, len(final_pages)), told(what, revision, alarming=True), NO_SIZE
+            yield min(now + 1, len(final_pages)), revision_evidence(what, revision, alarming=True), NO_SIZE
 
 
 def _matched(

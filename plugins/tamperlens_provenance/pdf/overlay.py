@@ -9,13 +9,13 @@ import cv2
 import numpy as np
 
 from tamperlens.toolkit.evidence import Evidence
-from tamperlens.toolkit.pdf_objects import PDF_OBJECTS
+from tamperlens.toolkit.pdf import PDF_OBJECTS
 from tamperlens_provenance.pdf.differences import MIN_DIFFERENCE, MIN_PAPER, changes_between, few, lies_in
 from tamperlens_provenance.scoring import SHOWN
 
 if TYPE_CHECKING:
     from tamperlens import Box, Page
-    from tamperlens.toolkit.pdf_objects import PdfObjects
+    from tamperlens.toolkit.pdf import PdfObjects
 
 CUE = "overlay"
 MIN_PAPER_SHARE = 0.6  # of a scanned document's pixels; a photograph behind a layout has fewer of one light level

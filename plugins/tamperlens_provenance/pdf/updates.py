@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import pikepdf
 
-from tamperlens.toolkit.pdf_objects.documents import Prefix
+from tamperlens.toolkit.pdf.documents import Prefix
 from tamperlens_provenance.pdf.revisions import NotCompared, Revision
 
 MAX_REVISIONS = 2000

@@ -17,6 +17,7 @@ from tamperlens.formats.pdf import images
 from tamperlens.formats.pdf.layout import Layout, Picture
 from tamperlens.formats.pixels import is_transparent, rgb_of
 from tamperlens.toolkit.boxes import slices
+from tamperlens.toolkit.pdf.drawing import switched_off
 
 _GLANCE = (32, 32)  # the size of the miniatures by which two decodings are compared
 _SAME_LOOK = 20  # mean levels; a colour profile moves them by less, and an inversion by far more
@@ -28,19 +29,16 @@ class Stored(NamedTuple):
     transparent: bool = False
 
 
-def draw(layout: Layout, without: Sequence[pdfium.PdfObject] = (), *, annotations: bool = True) -> np.ndarray:
+def draw(layout: Layout, without: Sequence[int] = (), *, annotations: bool = True) -> np.ndarray:
     """The sheet's RGB pixels."""
     width, height = layout.size
     bitmap = pdfium.PdfBitmap.new_native(width, height, raw.FPDFBitmap_BGR, rev_byteorder=True)
     bitmap.fill_rect((255, 255, 255, 255), 0, 0, width, height)
     flags = raw.FPDF_REVERSE_BYTE_ORDER | raw.FPDF_RENDER_LIMITEDIMAGECACHE | raw.FPDF_ANNOT * annotations
-    for item in without:
-        raw.FPDFPageObj_SetIsActive(item, False)
-    raw.FPDF_RenderPageBitmap(bitmap, layout.page, 0, 0, width, height, 0, flags)
+    with switched_off(without):
+        raw.FPDF_RenderPageBitmap(bitmap, layout.page, 0, 0, width, height, 0, flags)
     if annotations and layout.page.formenv:
         raw.FPDF_FFLDraw(layout.page.formenv, bitmap, layout.page, 0, 0, width, height, 0, flags)
-    for item in without:
-        raw.FPDFPageObj_SetIsActive(item, True)
     return bitmap.to_numpy()  # the buffer is Python's, and outlives the bitmap
 
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from ctypes import c_float
+from ctypes import cast
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import Literal, NamedTuple
+from typing import Literal
 
+import numpy as np
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
@@ -19,6 +20,10 @@ from tamperlens.api.result import Box
 from tamperlens.formats.bounds import check_pixels
 from tamperlens.formats.pdf import images
 from tamperlens.formats.pdf.masks import Mask, Masks
+from tamperlens.toolkit.pdf.annotations import annotations_of
+from tamperlens.toolkit.pdf.bulk import address, returned
+from tamperlens.toolkit.pdf.drawing import Drawing, TooMuchDrawn, drawing_of, shown_matrix, transformed
+from tamperlens.toolkit.pdf.model import Area
 
 POINTS_PER_INCH = 72
 RENDER_DPI = 200  # what office scanners use
@@ -27,32 +32,10 @@ SCAN_COVER = 0.5  # a picture over half the page is the page
 LAYER_COVER = 0.1  # black-and-white pictures over this much of a scan are its text layer, and not a signature
 MIN_PICTURE_SIDE = 128  # pixels; anything smaller is an icon, a rule or a stretched tint
 
+_UNIT_SQUARE = np.array([[0, 0, 1, 1]])
 _UNPAINTED_TEXT = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
-_UNPAINTED_ANNOTATIONS = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
-
 
 Build = Literal["picture", "strips", "layers"]
-
-
-class Area(NamedTuple):
-    """A rectangle in points from the top left corner of the page as it is shown."""
-
-    left: float
-    top: float
-    right: float
-    bottom: float
-
-    @classmethod
-    def around(cls, points: list[tuple[float, float]]) -> Area:
-        xs, ys = zip(*points, strict=True)
-        return cls(min(xs), min(ys), max(xs), max(ys))
-
-    @property
-    def extent(self) -> float:
-        return max(self.right - self.left, 0) * max(self.bottom - self.top, 0)
-
-    def within(self, other: Area) -> Area:
-        return Area(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
 
 
 @dataclass(eq=False)
@@ -109,7 +92,7 @@ class Picture:
     @property
     def scale(self) -> tuple[float, float]:
         """Pixels per point, across and down."""
-        return self.size[0] / (self.whole.right - self.whole.left), self.size[1] / (self.whole.bottom - self.whole.top)
+        return self.size[0] / self.whole.width, self.size[1] / self.whole.height
 
 
 @dataclass(eq=False)
@@ -121,7 +104,7 @@ class Layout:
             can join (a mixed raster, or a picture at a slant). None for a born-digital page.
         scan: The pictures that make up the scan, in painting order.
         pictures: The other pictures.
-        marks: Everything that is painted and is not the scan, those pictures included.
+        marks: The handles of everything that is painted and is not the scan, those pictures included.
         annotated: It has form fields, stamps or other annotations that may show.
         size: Of the sheet in pixels, chosen so that a scan's pixels are the sheet's.
     """
@@ -130,7 +113,7 @@ class Layout:
     build: Build | None
     scan: list[Picture]
     pictures: list[Picture]
-    marks: list[pdfium.PdfObject]
+    marks: list[int]
     annotated: bool
     size: tuple[int, int]
 
@@ -142,7 +125,7 @@ class Layout:
         """An area's place on the sheet."""
         (width, height), (across, down) = self.size, self.page.get_size()
         x, y = min(round(area.left * width / across), width - 1), min(round(area.top * height / down), height - 1)
-        wide, high = round((area.right - area.left) * width / across), round((area.bottom - area.top) * height / down)
+        wide, high = round(area.width * width / across), round(area.height * height / down)
         return x, y, min(max(wide, 1), width - x), min(max(high, 1), height - y)
 
 
@@ -150,13 +133,15 @@ def layout_of(page: pdfium.PdfPage, masks: Masks, limits: Limits) -> Layout:
     paper = Area(0, 0, *page.get_size())
     if not paper.extent:
         raise ValueError("a page has no size")
-    pictures, drawn = [], []
-    for item, matrix, clip in _painted(page, None, _to_shown(page), paper):
-        if not isinstance(item, pdfium.PdfImage):
-            drawn.append((item, matrix))
-        elif picture := _picture(item, matrix, clip, limits):
-            pictures.append(picture)
-    build, scan = _find_scan(pictures, (_bounds(item, matrix) for item, matrix in drawn), paper)
+    try:
+        drawing, to_shown = drawing_of(page), shown_matrix(page)
+    except TooMuchDrawn:
+        return Layout(page, None, [], [], [], False, _sheet_size(paper, None, [], limits))
+    is_image = drawing.kinds == raw.FPDF_PAGEOBJ_IMAGE
+    drawn = ~is_image & ~np.isin(returned("FPDFTextObj_GetTextRenderMode", drawing.handles.tolist()), _UNPAINTED_TEXT)
+    placed = (_picture(page, drawing, order, to_shown, limits) for order in np.flatnonzero(is_image).tolist())
+    pictures = list(filter(None, placed))
+    build, scan = _find_scan(pictures, map(Area._make, transformed(drawing.bounds[drawn], to_shown)), paper)
     chosen = set(scan)
     scan = [picture for picture in pictures if picture in chosen]
     pictures = [picture for picture in pictures if picture not in chosen]
@@ -165,62 +150,28 @@ def layout_of(page: pdfium.PdfPage, masks: Masks, limits: Limits) -> Layout:
         # PDFium can still apply a mask that is too large to be taken out.
         picture.mask = mask if mask and math.prod(mask.size) <= limits.pixels else None
         build = "layers" if picture.has_finer_mask else build
-    marks = [item for item, _ in drawn] + [picture.image for picture in pictures]
-    return Layout(page, build, scan, pictures, marks, _is_annotated(page), _sheet_size(paper, build, scan, limits))
+    marks = drawing.handles[drawn].tolist() + [address(picture.image.raw) for picture in pictures]
+    annotated = any(annotations_of(page))
+    return Layout(page, build, scan, pictures, marks, annotated, _sheet_size(paper, build, scan, limits))
 
 
-def _to_shown(page: pdfium.PdfPage) -> pdfium.PdfMatrix:
-    """From the page's own coordinates to those of `Area`, through its crop box and rotation."""
-    left, bottom, right, top = page.get_bbox()
-    matrices = {
-        0: (1, 0, 0, -1, -left, top),
-        90: (0, 1, 1, 0, -bottom, -left),
-        180: (-1, 0, 0, 1, right, -bottom),
-        270: (0, -1, -1, 0, top, right),
-    }
-    return pdfium.PdfMatrix(*matrices[page.get_rotation()])
-
-
-def _painted(
-    page: pdfium.PdfPage, form: pdfium.PdfObject | None, matrix: pdfium.PdfMatrix, clip: Area
-) -> Iterator[tuple[pdfium.PdfObject, pdfium.PdfMatrix, Area]]:
-    """The objects in painting order, each with the matrix and clip of the forms around it. OCR text is left out."""
-    for item in page.get_objects(max_depth=1, form=form):
-        if item.type == raw.FPDF_PAGEOBJ_FORM:
-            yield from _painted(page, item, item.get_matrix().multiply(matrix), _clipped(item, matrix, clip))
-        elif item.type != raw.FPDF_PAGEOBJ_TEXT or raw.FPDFTextObj_GetTextRenderMode(item) not in _UNPAINTED_TEXT:
-            yield item, matrix, clip
-
-
-def _bounds(item: pdfium.PdfObject, matrix: pdfium.PdfMatrix) -> Area:
-    left, bottom, right, top = item.get_bounds()
-    return Area.around([matrix.on_point(x, y) for x in (left, right) for y in (bottom, top)])
-
-
-def _clipped(item: pdfium.PdfObject, matrix: pdfium.PdfMatrix, clip: Area) -> Area:
-    paths, x, y = raw.FPDFPageObj_GetClipPath(item), c_float(), c_float()
-    for path in range(raw.FPDFClipPath_CountPaths(paths)):
-        points = []
-        for segment in range(raw.FPDFClipPath_CountPathSegments(paths, path)):
-            raw.FPDFPathSegment_GetPoint(raw.FPDFClipPath_GetPathSegment(paths, path, segment), x, y)
-            points.append(matrix.on_point(x.value, y.value))
-        if points:
-            clip = clip.within(Area.around(points))
-    return clip
-
-
-def _picture(image: pdfium.PdfImage, outer: pdfium.PdfMatrix, clip: Area, limits: Limits) -> Picture | None:
+def _picture(
+    page: pdfium.PdfPage, drawing: Drawing, order: int, to_shown: np.ndarray, limits: Limits
+) -> Picture | None:
     """Places an image, unless nothing of it shows."""
+    image = pdfium.PdfImage(cast(int(drawing.handles[order]), raw.FPDF_PAGEOBJECT), page)
     images.repair(image, limits)
     width, height = image.get_px_size()
-    matrix = image.get_matrix().multiply(outer)
-    whole = Area.around([matrix.on_point(x, y) for x in (0, 1) for y in (0, 1)])
-    shown = whole.within(_clipped(image, outer, clip))
+    matrix = np.column_stack([drawing.matrices[order], (0, 0, 1)]) @ to_shown
+    whole = Area(*transformed(_UNIT_SQUARE, matrix)[0].tolist())
+    shown = whole.within(Area(0, 0, *page.get_size()))
+    for clip in drawing.clips(order):
+        shown = shown.within(Area(*transformed(clip, to_shown)[0].tolist()))
     if not (shown.extent > 0 and width and height):
         return None
     check_pixels(width, height, limits)
     # An image fills the unit square, with its first row at y = 1.
-    a, b, c, d = matrix.a, matrix.b, -matrix.c, -matrix.d
+    (a, b), (c, d) = (matrix[:2, :2] * [[1], [-1]]).tolist()
     if transpose := abs(a * d) < abs(b * c):
         a, b, c, d, width, height = c, d, a, b, height, width
     square = abs(b) * height <= abs(d) and abs(c) * width <= abs(a)  # to within a pixel
@@ -267,18 +218,8 @@ def _strips(base: Picture, pictures: list[Picture]) -> list[Picture]:
 
 def _abut(one: Area, other: Area, slack: float) -> bool:
     shared = one.within(other)
-    thin, long = sorted((shared.right - shared.left, shared.bottom - shared.top))
+    thin, long = sorted((shared.width, shared.height))
     return abs(thin) <= slack < long
-
-
-def _is_annotated(page: pdfium.PdfPage) -> bool:
-    for index in range(raw.FPDFPage_GetAnnotCount(page)):
-        annotation = raw.FPDFPage_GetAnnot(page, index)
-        subtype = raw.FPDFAnnot_GetSubtype(annotation)
-        raw.FPDFPage_CloseAnnot(annotation)
-        if subtype not in _UNPAINTED_ANNOTATIONS:
-            return True
-    return False
 
 
 def _sheet_size(paper: Area, build: Build | None, scan: list[Picture], limits: Limits) -> tuple[int, int]:

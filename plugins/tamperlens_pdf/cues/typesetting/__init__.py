@@ -10,7 +10,7 @@ from tamperlens.toolkit.figures import digits, is_number
 from tamperlens.toolkit.wording import quoted
 from tamperlens_pdf.cues.typesetting import origin, purpose, style
 from tamperlens_pdf.cues.typesetting.surroundings import Context, PageHabits, Suspect, is_wording
-from tamperlens_pdf.layout import Figure, Layout
+from tamperlens_pdf.layout import Layout, Phrase
 from tamperlens_pdf.scoring import ALARM_POINTS, NOTE_POINTS, Sign, points_of, score_of
 
 CUE = "typesetting"
@@ -23,23 +23,23 @@ _FROM_ELSEWHERE = {Sign.FOREIGN_FONT, Sign.SECOND_COPY_OF_FONT, Sign.COMMENT}
 
 def evidence(layout: Layout, context: Context) -> Iterator[Evidence]:
     """Evidence that is too slight to be worded has no summary, and counts only in the page's score."""
-    for figure, signs in signs_of(layout, context):
+    for phrase, signs in signs_of(layout, context):
         if (points := points_of(signs)) > 0:
-            box = layout.objects.sheet.box(figure.area)
-            summary = _summary(figure, signs, points) if points >= NOTE_POINTS else ""
-            yield Evidence(CUE, summary, score_of(points), box, values={"now": figure.text})
+            box = layout.objects.sheet.box(phrase.area)
+            summary = _summary(phrase, signs, points) if points >= NOTE_POINTS else ""
+            yield Evidence(CUE, summary, score_of(points), box, values={"now": phrase.text})
 
 
-def signs_of(layout: Layout, context: Context) -> list[tuple[Figure, list[Sign]]]:
+def signs_of(layout: Layout, context: Context) -> list[tuple[Phrase, list[Sign]]]:
     """Each number that matters, with the ways in which it differs. A form's fields are there to be filled."""
     page = PageHabits(layout, context)
     found = [
-        (figure, list(_signs(Suspect(figure, page))))
-        for figure in layout.figures
-        if figure.latest.layer != "field" and _matters(figure)
+        (phrase, list(_signs(Suspect(phrase, page))))
+        for phrase in layout.numbers
+        if phrase.latest.layer != "field" and _matters(phrase)
     ]
     if sum(Sign.UNIFORM_COLUMN in signs for _, signs in found) > 1:  # then the producer is not exact
-        found = [(figure, [sign for sign in signs if sign is not Sign.UNIFORM_COLUMN]) for figure, signs in found]
+        found = [(phrase, [sign for sign in signs if sign is not Sign.UNIFORM_COLUMN]) for phrase, signs in found]
     for phrase in _insertions(page):
         signs = [sign for sign in _signs(Suspect(phrase, page)) if sign is not Sign.WITH_WORDS]
         found.append((phrase, [*signs, Sign.NO_NUMBER]))
@@ -47,7 +47,7 @@ def signs_of(layout: Layout, context: Context) -> list[tuple[Figure, list[Sign]]
 
 
 def _signs(suspect: Suspect) -> Iterator[Sign]:
-    is_amount, is_own = suspect.figure.is_amount, suspect.run.layer == "page"
+    is_amount, is_own = suspect.phrase.is_amount, suspect.run.layer == "page"
     added = list(origin.signs(suspect))
     unlike = list(style.signs(suspect)) if is_own and (added or is_amount) else []
     if not (added or unlike):
@@ -70,23 +70,23 @@ def _signs(suspect: Suspect) -> Iterator[Sign]:
     yield from (sign for sign, holds in applies.items() if holds)
 
 
-def _matters(figure: Figure) -> bool:
-    return figure.is_amount or len(digits(figure.text)) >= MIN_DIGITS
+def _matters(phrase: Phrase) -> bool:
+    return phrase.is_amount or len(digits(phrase.text)) >= MIN_DIGITS
 
 
-def _insertions(page: PageHabits) -> Iterator[Figure]:
+def _insertions(page: PageHabits) -> Iterator[Phrase]:
     """Words and short numbers that are alone in their font, and stand inside a line of the page's own text."""
     phrases = defaultdict(list)
     for word in page.layout.words:
         if word.main.font.number in page.rare_fonts and word.main.layer == "page":
             phrases[word.main.font.number, round(word.main.baseline)].append(word)
     for words in phrases.values():
-        phrase = Figure(tuple(sorted(words, key=lambda word: word.area.left)))
+        phrase = Phrase(tuple(sorted(words, key=lambda word: word.area.left)))
         if not _matters(phrase) and any(map(str.isalnum, phrase.text)) and _is_inside_line(phrase, page.layout):
             yield phrase
 
 
-def _is_inside_line(phrase: Figure, layout: Layout) -> bool:
+def _is_inside_line(phrase: Phrase, layout: Layout) -> bool:
     area, run, beside = phrase.area, phrase.latest, layout.beside(phrase)
     in_body = MARGIN < run.baseline / layout.objects.sheet.size[1] < 1 - MARGIN
     if not (in_body and beside) or beside[0].text.endswith(":"):  # a label is there to be written after
@@ -96,9 +96,9 @@ def _is_inside_line(phrase: Figure, layout: Layout) -> bool:
     return level and (0 < gap < run.size or is_number(phrase.text))
 
 
-def _summary(figure: Figure, signs: list[Sign], points: float) -> str:
+def _summary(phrase: Phrase, signs: list[Sign], points: float) -> str:
     ranked = sorted((sign for sign in signs if sign.points > 0), key=lambda sign: -sign.points)
     *first, last = (sign.wording for sign in ranked[:MAX_REASONS])
     reasons = f"{', '.join(first)}, and {last}" if first else last
     verdict = "looks typed in afterwards" if points >= ALARM_POINTS else "is set unlike the text around it"
-    return f"{quoted(figure.text)} {verdict}: {reasons}."
+    return f"{quoted(phrase.text)} {verdict}: {reasons}."

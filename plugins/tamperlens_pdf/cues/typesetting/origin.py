@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tamperlens.toolkit.figures import CURRENCY
-from tamperlens.toolkit.pdf_objects import Run
+from tamperlens.toolkit.pdf import Run
 from tamperlens_pdf.cues.typesetting.surroundings import (
     EXACT,
     MAX_ADDED_LINES,
@@ -16,7 +16,7 @@ from tamperlens_pdf.cues.typesetting.surroundings import (
     similar_size,
 )
 from tamperlens_pdf.fonts import face_of
-from tamperlens_pdf.layout import SAME_LINE, Figure, Layout
+from tamperlens_pdf.layout import SAME_LINE, Layout, Phrase
 from tamperlens_pdf.scoring import Sign
 
 MIN_INTERVENING = 3  # runs between a number and its line, for it to be out of order
@@ -25,7 +25,7 @@ LAST_LATIN = "\xff"
 
 
 def signs(suspect: Suspect) -> Iterator[Sign]:
-    if suspect.figure.is_amount and any(_is_spliced(suspect, other) for other in suspect.figure.runs):
+    if suspect.phrase.is_amount and any(_is_spliced(suspect, other) for other in suspect.phrase.runs):
         yield Sign.SPLICED
     if suspect.run.layer == "comment":
         yield Sign.COMMENT
@@ -39,11 +39,11 @@ def signs(suspect: Suspect) -> Iterator[Sign]:
 
 def _is_spliced(suspect: Suspect, other: Run) -> bool:
     """Producers may split a number between fonts that they use throughout, but they draw its parts in one go."""
-    run, figure = suspect.run, suspect.figure
+    run, phrase = suspect.run, suspect.phrase
     if other is run or not similar_size(other, run):
         return False
-    apart = suspect.layout.drawn_between(other.order, run.order) > len(figure.runs)
-    one_word = any(other in word.runs and run in word.runs for word in figure.words)
+    apart = suspect.layout.drawn_between(other.order, run.order) > len(phrase.runs)
+    one_word = any(other in word.runs and run in word.runs for word in phrase.words)
     one_is_rare = (other.font.number in suspect.page.rare_fonts) != (run.font.number in suspect.page.rare_fonts)
     return (apart and (one_word or _is_last(suspect))) or (one_word and one_is_rare)
 
@@ -85,13 +85,13 @@ def _of_order(suspect: Suspect) -> Iterator[Sign]:
 
 def _continues_column(suspect: Suspect, before: Run) -> bool:
     """Whether the page is drawn column by column here, with the run before it as the cell above."""
-    area, baseline = suspect.figure.area, suspect.run.baseline
+    area, baseline = suspect.phrase.area, suspect.run.baseline
     above = before.area.left < area.right and before.area.right > area.left and before.baseline < baseline
     between = any(before.baseline + EXACT < peer.latest.baseline < baseline for peer in suspect.column)
     return above and not between and before not in suspect.written_with
 
 
-def _follows_its_line(peer: Figure, layout: Layout) -> bool:
+def _follows_its_line(peer: Phrase, layout: Layout) -> bool:
     before = layout.drawn_before(min(run.order for word in peer.words for run in word.runs))
     return before is not None and abs(before.baseline - peer.latest.baseline) < ROW_HEIGHT * peer.latest.size
 

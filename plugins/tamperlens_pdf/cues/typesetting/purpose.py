@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from tamperlens.toolkit.pdf_objects import Area
+from tamperlens.toolkit.pdf import Area
 from tamperlens_pdf.cues.typesetting.surroundings import EXACT, MAX_ADDED_LINES, Suspect, is_wording, similar_size
-from tamperlens_pdf.layout import WHITE, Figure, Layout
+from tamperlens_pdf.layout import WHITE, Layout, Phrase
 
 ALIGNED = 0.3  # points
 PATCH_MARGIN = 1.2  # font sizes
@@ -24,7 +24,7 @@ def fits_in(suspect: Suspect) -> bool:
     layout, whole = suspect.layout, Area.around(run.area for run in suspect.written_with)
     if any(word.area.share_in(whole) for word in layout.objects.overprinted):
         return False
-    ends_alike = any(abs(peer.area.right - suspect.figure.area.right) < ALIGNED for peer in suspect.column)
+    ends_alike = any(abs(peer.area.right - suspect.phrase.area.right) < ALIGNED for peer in suspect.column)
     starts = (run.area.left for run in layout.runs if run.font != suspect.run.font and is_wording(run))
     return shares_baseline(suspect, EXACT) or (ends_alike and any(abs(left - whole.left) < EXACT for left in starts))
 
@@ -36,18 +36,18 @@ def shares_baseline(suspect: Suspect, tolerance: float = ALIGNED) -> bool:
 
 def has_own_patch(suspect: Suspect) -> bool:
     layout = suspect.layout
-    return _is_patched(suspect.figure, layout) and not any(_is_patched(peer, layout) for peer in suspect.column)
+    return _is_patched(suspect.phrase, layout) and not any(_is_patched(peer, layout) for peer in suspect.column)
 
 
 def stands_out(suspect: Suspect) -> bool:
     """Whether it has a vivid colour that the rest of the page has not."""
-    own_runs = len(suspect.written_with | set(suspect.figure.runs)) + 1  # its currency may be a run of its own
+    own_runs = len(suspect.written_with | set(suspect.phrase.runs)) + 1  # its currency may be a run of its own
     return suspect.run.is_vivid and suspect.layout.colours[suspect.run.colour] <= own_runs
 
 
 def fills_blank(suspect: Suspect) -> bool:
     """Whether it is written on a form's blank: on a row of dots or, where no amount is printed, on a line."""
-    figure, area, reach = suspect.figure, suspect.figure.area, BLANK_REACH * suspect.run.size
+    phrase, area, reach = suspect.phrase, suspect.phrase.area, BLANK_REACH * suspect.run.size
     middle = (area.left + area.right) / 2
 
     def is_under(rule: Area) -> bool:
@@ -56,9 +56,9 @@ def fills_blank(suspect: Suspect) -> bool:
     if any(map(is_under, suspect.page.blanks)):
         return True
     printed = (
-        peer for peer in suspect.layout.amounts if peer is not figure and peer.latest not in suspect.written_with
+        peer for peer in suspect.layout.amounts if peer is not phrase and peer.latest not in suspect.written_with
     )
-    if figure.is_amount and any(printed):
+    if phrase.is_amount and any(printed):
         return False
     return any(
         is_under(shape.area)
@@ -67,13 +67,13 @@ def fills_blank(suspect: Suspect) -> bool:
     )
 
 
-def _is_patched(figure: Figure, layout: Layout) -> bool:
+def _is_patched(phrase: Phrase, layout: Layout) -> bool:
     """Whether it stands on a fill that is hardly larger than itself, in the colour that was there already."""
-    run = figure.latest
+    run = phrase.latest
     under = layout.shapes_at(run.area, MIN_ON_PATCH)
     patch = next((shape for shape in reversed(under) if shape.kind == "fill" and shape.order < run.order), None)
     if patch is None or layout.drawn_between(patch.order, run.order) > MAX_ADDED_LINES:
         return False
     margin = PATCH_MARGIN * run.size
-    tight = patch.area.width < figure.area.width + 2 * margin and patch.area.height < run.area.height + margin
+    tight = patch.area.width < phrase.area.width + 2 * margin and patch.area.height < run.area.height + margin
     return tight and patch.colour in (layout.paper_under(run.area, patch.order), WHITE)

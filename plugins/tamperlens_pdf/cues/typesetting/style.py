@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from tamperlens.toolkit.figures import digits
 from tamperlens_pdf.cues.typesetting.surroundings import EXACT, MIN_PEERS, Suspect, similar_size
 from tamperlens_pdf.fonts import face_of
-from tamperlens_pdf.layout import Figure, Layout, colour_distance
+from tamperlens_pdf.layout import Layout, Phrase, colour_distance
 from tamperlens_pdf.scoring import Sign
 
 SLIGHT_COLOUR = 64  # levels
@@ -20,7 +20,7 @@ FLUSH = 0.06
 
 def signs(suspect: Suspect) -> Iterator[Sign]:
     run, layout, around = suspect.run, suspect.layout, suspect.around
-    own_runs = len(suspect.figure.runs) + 1  # its currency may be a run of its own
+    own_runs = len(suspect.phrase.runs) + 1  # its currency may be a run of its own
     size_off = min((abs(other.size - run.size) for other in around), default=0)
     colour_off = min((colour_distance(other.colour, run.colour) for other in around), default=0)
     bolder = face_of(run.font.name).bold and not any(face_of(other.font.name).bold for other in around)
@@ -29,7 +29,7 @@ def signs(suspect: Suspect) -> Iterator[Sign]:
         Sign.SIZE: layout.sizes[run.size] <= own_runs and EXACT < size_off < SLIGHT_SIZE * run.size and not bolder,
         Sign.COLOUR: layout.colours[run.colour] <= own_runs and 1 < colour_off < SLIGHT_COLOUR,
         Sign.BASELINE: has_column
-        and _is_off_its_line(suspect.figure, layout)
+        and _is_off_its_line(suspect.phrase, layout)
         and not any(_is_off_its_line(peer, layout) for peer in suspect.column),
     }
     yield from (sign for sign, holds in slight.items() if holds)
@@ -50,34 +50,34 @@ def _is_in_uniform_column(suspect: Suspect) -> bool:
     return inside and face_of(peers[0].font.name) == face_of(run.font.name) and not shrunk
 
 
-def _is_off_its_line(figure: Figure, layout: Layout) -> bool:
-    run = figure.latest
+def _is_off_its_line(phrase: Phrase, layout: Layout) -> bool:
+    run = phrase.latest
     shifts = [
         abs(word.main.baseline - run.baseline)
         for word in layout.line_at(run.baseline, run.size)
-        if word not in figure.words and similar_size(word.main, run)
+        if word not in phrase.words and similar_size(word.main, run)
     ]
     return 2 * EXACT < min(shifts, default=0) < SLIGHT_SHIFT * run.size
 
 
 def _misalignment(suspect: Suspect) -> Iterator[Sign]:
     """In a column that ends on one edge, although its amounts are of several lengths."""
-    figure, column, size = suspect.figure, suspect.column, suspect.run.size
+    phrase, column, size = suspect.phrase, suspect.column, suspect.run.size
     ends, widths = [peer.runs[-1].area.right for peer in column], [peer.area.width for peer in column]
     off, is_flush = (
-        figure.runs[-1].area.right - ends[0],
+        phrase.runs[-1].area.right - ends[0],
         max(ends) - min(ends) < FLUSH * size < max(widths) - min(widths),
     )
-    if is_flush and 2 * FLUSH * size < abs(off) < size and all(_ending(peer) == _ending(figure) for peer in column):
+    if is_flush and 2 * FLUSH * size < abs(off) < size and all(_ending(peer) == _ending(phrase) for peer in column):
         # It begins where an amount that is a digit shorter does, so a digit was put into the text as it stood.
         pushed = off > 0 and any(
-            abs(peer.area.left - figure.area.left) < FLUSH * size
-            and len(digits(peer.text)) == len(digits(figure.text)) - 1
+            abs(peer.area.left - phrase.area.left) < FLUSH * size
+            and len(digits(peer.text)) == len(digits(phrase.text)) - 1
             for peer in column
         )
         yield Sign.LENGTHENED if pushed else Sign.MISALIGNED
 
 
-def _ending(figure: Figure) -> str:
+def _ending(phrase: Phrase) -> str:
     """What follows the whole units, with each digit as 0, such as ".00-"."""
-    return re.sub(r"\d", "0", re.sub(r"^.*\d(?=[.,]\d+\D*$)", "", figure.runs[-1].text))
+    return re.sub(r"\d", "0", re.sub(r"^.*\d(?=[.,]\d+\D*$)", "", phrase.runs[-1].text))

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tamperlens.toolkit.figures import CURRENCY, is_number
-from tamperlens.toolkit.pdf_objects import Run
+from tamperlens.toolkit.pdf import Run
 from tamperlens_pdf.fonts import face_of
-from tamperlens_pdf.layout import Figure, Layout
+from tamperlens_pdf.layout import Layout, Phrase
 
 MAX_ADDED_RUNS = 8  # an edit adds a few; a font with more is the producer's, or a filled form's
 MAX_ADDED_LINES = 3
@@ -66,8 +66,8 @@ class PageHabits:
 class Suspect:
     """A number, the run of it that was drawn last, and what stands around it."""
 
-    def __init__(self, figure: Figure, page: PageHabits) -> None:
-        self.figure, self.page, self.layout, self.run = figure, page, page.layout, figure.latest
+    def __init__(self, phrase: Phrase, page: PageHabits) -> None:
+        self.phrase, self.page, self.layout, self.run = phrase, page, page.layout, phrase.latest
 
     @cached_property
     def written_with(self) -> set[Run]:
@@ -77,19 +77,19 @@ class Suspect:
             return {run for run in fellows if run.layer == "comment"}
         if self.run.font.number in self.page.rare_fonts:
             return set(fellows)
-        return {word.main for word in self.layout.beside(self.figure) if word.main.order == self.run.order}
+        return {word.main for word in self.layout.beside(self.phrase) if word.main.order == self.run.order}
 
     @cached_property
     def line(self) -> list[Run]:
         """What else stands in its line, the nearest first."""
-        others = [run for run in self.figure.runs if run.order != self.run.order]
-        others += [word.main for word in self.layout.beside(self.figure) if any(map(str.isalnum, word.text))]
+        others = [run for run in self.phrase.runs if run.order != self.run.order]
+        others += [word.main for word in self.layout.beside(self.phrase) if any(map(str.isalnum, word.text))]
         return [run for run in others if run.layer == "page" and run not in self.written_with]
 
     @cached_property
-    def column(self) -> list[Figure]:
+    def column(self) -> list[Phrase]:
         """The amounts above and below it, the nearest first."""
-        peers = self.layout.column_of(self.figure) if self.figure.is_amount else []
+        peers = self.layout.column_of(self.phrase) if self.phrase.is_amount else []
         return [peer for peer in peers if peer.latest.layer == "page" and peer.latest not in self.written_with]
 
     @cached_property

@@ -5,8 +5,8 @@ from contextlib import closing
 import numpy as np
 import pypdfium2 as pdfium
 
-from tamperlens.toolkit.pdf_objects.bulk import address, returned, written
-from tamperlens.toolkit.pdf_objects.drawing import MAX_OBJECTS, Drawing, TooMuchDrawn
+from tamperlens.toolkit.pdf.bulk import address, returned, written
+from tamperlens.toolkit.pdf.drawing import MAX_OBJECTS, Drawing, TooMuchDrawn
 
 GLYPH = np.dtype(
     [

@@ -9,12 +9,12 @@ import numpy as np
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from tamperlens.toolkit.pdf_objects.annotations import Annotation, annotations_of, flatten
-from tamperlens.toolkit.pdf_objects.documents import Pages
-from tamperlens.toolkit.pdf_objects.drawing import TooMuchDrawn, drawing_of, shapes_of, transformed
-from tamperlens.toolkit.pdf_objects.model import Area, Font, PdfObjects, Run, Sheet, Word
-from tamperlens.toolkit.pdf_objects.visibility import Seen, read_glyphs
-from tamperlens.toolkit.pdf_objects.words import styles_of, word_of, words_of
+from tamperlens.toolkit.pdf.annotations import Annotation, annotations_of, flatten
+from tamperlens.toolkit.pdf.documents import Pages
+from tamperlens.toolkit.pdf.drawing import TooMuchDrawn, drawing_of, shapes_of, shown_matrix, transformed, turning
+from tamperlens.toolkit.pdf.model import Area, Font, PdfObjects, PdfWord, Run, Sheet
+from tamperlens.toolkit.pdf.visibility import Seen, read_glyphs
+from tamperlens.toolkit.pdf.words import styles_of, word_of, words_of
 
 MAX_SLANT = 0.02  # radians, up to which text is upright
 COMMENT_SIZE = 12  # points; what viewers use for a typed comment that does not say how to draw it
@@ -40,21 +40,6 @@ def read_page(pages: Pages, index: int, pixels: tuple[int, int]) -> PdfObjects:
             return PdfObjects(Sheet(page.get_size(), 0, pixels), complete=False)
 
 
-def shown_matrix(page: pdfium.PdfPage) -> np.ndarray:
-    """The 3×3 matrix for row vectors from the page's own coordinates to points from its top left corner as shown."""
-    left, bottom, right, top = page.get_bbox()
-    unturned = np.array([[1, 0, 0], [0, -1, 0], [-left, top, 1]], float)
-    return unturned @ _turning((right - left, top - bottom), page.get_rotation() // 90)
-
-
-def _turning(size: tuple[float, float], turns: int) -> np.ndarray:
-    """The matrix that turns a sheet of this size clockwise by quarters."""
-    matrix, (width, height) = np.eye(3), size
-    for _ in range(turns % 4):
-        matrix, width, height = matrix @ [[0, 1, 0], [-1, 0, 0], [height, 0, 1]], height, width
-    return matrix
-
-
 def _read(
     page: pdfium.PdfPage,
     own_objects: int,
@@ -72,7 +57,7 @@ def _read(
 
     width, height = page.get_size()
     sheet = Sheet((height, width) if turns % 2 else (width, height), turns, pixels)
-    to_upright = to_shown @ _turning((width, height), -turns)
+    to_upright = to_shown @ turning((width, height), -turns)
     styles = styles_of(drawing, glyphs, to_upright)
     words, hidden, overprinted = (
         words_of(glyphs[seen == how], styles, upright, to_upright, sheet)
@@ -85,7 +70,7 @@ def _read(
 
 def _undrawn_comments(
     annotations: Sequence[Annotation], first_order: int, to_upright: np.ndarray, sheet: Sheet
-) -> Iterator[Word]:
+) -> Iterator[PdfWord]:
     """Typed comments without an appearance. PDFium leaves them out, but other viewers show their text."""
     for order, annotation in enumerate(annotations, first_order):
         text = " ".join(annotation.text.split())

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from tamperlens.toolkit.pdf_objects.bulk import function, returned
-from tamperlens.toolkit.pdf_objects.drawing import LAYERS, Drawing, colours_of, transformed
-from tamperlens.toolkit.pdf_objects.model import Area, Font, Run, Sheet, Word
+from tamperlens.toolkit.pdf.bulk import function, returned
+from tamperlens.toolkit.pdf.drawing import LAYERS, Drawing, colours_of, transformed
+from tamperlens.toolkit.pdf.model import Area, Font, PdfWord, Run, Sheet
 
 # Distances are shares of the font's size.
 WORD_GAP = 0.16  # narrower than any space
@@ -58,7 +58,7 @@ def styles_of(drawing: Drawing, glyphs: np.ndarray, to_upright: np.ndarray) -> S
 
 def words_of(
     glyphs: np.ndarray, styles: Styles, upright: np.ndarray, to_upright: np.ndarray, sheet: Sheet
-) -> tuple[Word, ...]:
+) -> tuple[PdfWord, ...]:
     """`upright` says for each object of the drawing whether it reads from left to right under `to_upright`."""
     if not len(glyphs):
         return ()
@@ -67,9 +67,9 @@ def words_of(
     return tuple(sorted(words, key=lambda word: word.main.order))
 
 
-def word_of(runs: Sequence[Run], sheet: Sheet, *, upright: bool = True) -> Word:
+def word_of(runs: Sequence[Run], sheet: Sheet, *, upright: bool = True) -> PdfWord:
     area = runs[0].area if len(runs) == 1 else Area.around(run.area for run in runs)
-    return Word("".join([run.text for run in runs]), area, sheet.box(area), tuple(runs), upright)
+    return PdfWord("".join([run.text for run in runs]), area, sheet.box(area), tuple(runs), upright)
 
 
 def _font(number: int, handle: int) -> Font:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from tamperlens.toolkit.pdf_objects.bulk import address, function
+from tamperlens.toolkit.pdf.bulk import address, function
 
 _UNPAINTED = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
 _FIELD = raw.FPDF_ANNOT_WIDGET
@@ -36,13 +36,16 @@ def annotations_of(page: pdfium.PdfPage) -> Iterator[Annotation]:
     for index in range(raw.FPDFPage_GetAnnotCount(page)):
         handle, area = raw.FPDFPage_GetAnnot(page, index), raw.FS_RECTF()
         subtype = raw.FPDFAnnot_GetSubtype(handle)
+        found = None
         if handle and subtype not in _UNPAINTED and not raw.FPDFAnnot_GetFlags(handle) & raw.FPDF_ANNOT_FLAG_HIDDEN:
             raw.FPDFAnnot_GetRect(handle, area)
             (left, right), (bottom, top) = sorted((area.left, area.right)), sorted((area.bottom, area.top))
             text = _text("FPDFAnnot_GetStringValue", address(handle), b"V" if subtype == _FIELD else b"Contents")
             found = Annotation(subtype, (left, bottom, right, top), text, bool(raw.FPDFAnnot_HasKey(handle, b"AP")))
-            yield _as_field(found, page, address(handle)) if subtype == _FIELD and page.formenv else found
+            found = _as_field(found, page, address(handle)) if subtype == _FIELD and page.formenv else found
         raw.FPDFPage_CloseAnnot(handle)
+        if found:
+            yield found
 
 
 def flatten(page: pdfium.PdfPage) -> None:

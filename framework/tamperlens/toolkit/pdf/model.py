@@ -18,7 +18,7 @@ Layer = Literal["page", "field", "comment"]
 
 
 class Area(NamedTuple):
-    """A rectangle in points from the top left corner of the page, turned so that most of its text is upright."""
+    """A rectangle in points from the page's top left corner. In `PdfObjects`, most of the text is upright."""
 
     left: float
     top: float
@@ -41,6 +41,10 @@ class Area(NamedTuple):
     @property
     def extent(self) -> float:
         return max(self.width, 0) * max(self.height, 0)
+
+    def within(self, other: Area) -> Area:
+        """What the two have in common, which has no extent if they lie apart."""
+        return Area(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
 
     def share_in(self, other: Area) -> float:
         """How much of this area lies in the other, from 0 to 1."""
@@ -82,7 +86,7 @@ class Run(NamedTuple):
 
 
 @dataclass(eq=False, slots=True)
-class Word:
+class PdfWord:
     """Runs that touch, and so read as one word, whenever each was drawn.
 
     Attributes:
@@ -154,9 +158,9 @@ class PdfObjects:
     """
 
     sheet: Sheet
-    words: tuple[Word, ...] = ()
-    hidden: tuple[Word, ...] = ()
-    overprinted: tuple[Word, ...] = ()
+    words: tuple[PdfWord, ...] = ()
+    hidden: tuple[PdfWord, ...] = ()
+    overprinted: tuple[PdfWord, ...] = ()
     shapes: tuple[Shape, ...] = ()
     fields: int = 0
     complete: bool = True

@@ -8,26 +8,26 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from tamperlens.api.extractor import Extractor
-from tamperlens.toolkit.pdf_objects.model import Area, Font, PdfObjects, Run, Shape, Sheet, Word
+from tamperlens.toolkit.pdf.model import Area, Font, PdfObjects, PdfWord, Run, Shape, Sheet
 
 if TYPE_CHECKING:
     from tamperlens.api.page import Exhibit, Page
-    from tamperlens.toolkit.pdf_objects.documents import Pages
+    from tamperlens.toolkit.pdf.documents import Pages
 
-__all__ = ["PDF_OBJECTS", "Area", "Font", "PdfObjects", "Run", "Shape", "Sheet", "Word"]
+__all__ = ["PDF_OBJECTS", "Area", "Font", "PdfObjects", "PdfWord", "Run", "Shape", "Sheet"]
 
 
 def _objects_of(page: Page) -> PdfObjects | None:
     """None unless the picture is a PDF's whole page as it is drawn: a stored scan or photograph has no objects."""
     if not (page.exhibit and page.exhibit.format == "pdf" and page.rendered):
         return None
-    from tamperlens.toolkit.pdf_objects.reading import read_page
+    from tamperlens.toolkit.pdf.reading import read_page
 
     return read_page(page.exhibit.cached(_pages_of), page.number - 1, (page.width, page.height))
 
 
 def _pages_of(exhibit: Exhibit) -> Pages:
-    from tamperlens.toolkit.pdf_objects.documents import Pages
+    from tamperlens.toolkit.pdf.documents import Pages
 
     return Pages(exhibit.path)
 

@@ -1,7 +1,5 @@
 """Which characters a reader sees. The page is drawn with and without them, so every way of hiding text is found."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import IntEnum
 
 import cv2
@@ -10,9 +8,8 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 from scipy.spatial import KDTree
 
-from tamperlens.toolkit.pdf_objects.bulk import returned
-from tamperlens.toolkit.pdf_objects.drawing import Drawing, transformed
-from tamperlens.toolkit.pdf_objects.glyphs import glyphs_of
+from tamperlens.toolkit.pdf.drawing import Drawing, switched_off, transformed
+from tamperlens.toolkit.pdf.glyphs import glyphs_of
 
 PIXELS_PER_POINT = 1.25  # a digit of small print is then 4 pixels wide
 MAX_PIXELS = 4_000_000
@@ -43,11 +40,11 @@ def read_glyphs(page: pdfium.PdfPage, drawing: Drawing, to_shown: np.ndarray) ->
     canvas = _Canvas(page, glyphs, drawing, to_shown)
     is_text = drawing.kinds == raw.FPDF_PAGEOBJ_TEXT
     parts, marks = [], []
-    with _switched_off(drawing.handles[canvas.idle_objects]):
-        with _switched_off(drawing.handles[is_text]):
+    with switched_off(drawing.handles[canvas.idle_objects]):
+        with switched_off(drawing.handles[is_text]):
             bare = canvas.draw()
         for depth in range(depths.max() + 1):
-            with _switched_off(drawing.handles[is_text & (depths != depth)]):
+            with switched_off(drawing.handles[is_text & (depths != depth)]):
                 # PDFium drops a character that repeats another at the same place, so each depth is read alone.
                 part = glyphs_of(page, drawing) if depths.any() else glyphs
                 parts.append(part[depths[part["order"]] == depth])
@@ -79,13 +76,6 @@ def _overlaps(glyphs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     one, other = one[overlapping], other[overlapping]
     first = glyphs["order"][one] < glyphs["order"][other]
     return np.where(first, one, other), np.where(first, other, one)
-
-
-@contextmanager
-def _switched_off(handles: np.ndarray) -> Iterator[None]:
-    returned("FPDFPageObj_SetIsActive", handles.tolist(), 0)
-    yield
-    returned("FPDFPageObj_SetIsActive", handles.tolist(), 1)
 
 
 class _Canvas:
