@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import pikepdf
 
+from tamperlens.toolkit.pdf.attachments import DAMAGE
+from tamperlens.toolkit.pdf.documents import open_structure
+
 if TYPE_CHECKING:
     from tamperlens import Exhibit
 
@@ -18,8 +21,6 @@ MAX_ATTACHMENT_BYTES = 8 << 20
 _TOUCH_UP = re.compile(rb"/TouchUp_TextEdit")
 _SHOWS_TEXT = re.compile(rb"[)>\]]\s*T[jJ]")
 _STARTS_AFRESH = re.compile(rb"\s*(?:[qQ]|BT)\s")
-# A damaged or missing part is common in honest files, and pikepdf reports it as any of these.
-_DAMAGE = (pikepdf.PikepdfError, AttributeError, LookupError, TypeError, ValueError, RuntimeError)
 
 
 class Storage(NamedTuple):
@@ -39,17 +40,17 @@ class Container:
 
     def __init__(self, exhibit: Exhibit) -> None:
         self._pdf = pikepdf.new()
-        with suppress(*_DAMAGE):
-            self._pdf = pikepdf.open(exhibit.path, inherit_page_attributes=False)
+        with suppress(*DAMAGE):
+            self._pdf = open_structure(exhibit)
         self._pages: list[pikepdf.Page] = []
         self.producer, self.version = "", self._pdf.pdf_version
-        with suppress(*_DAMAGE):
+        with suppress(*DAMAGE):
             self._pages = list(self._pdf.pages)
-        with suppress(*_DAMAGE):
+        with suppress(*DAMAGE):
             self.producer = str(self._pdf.trailer.Info.Producer)
 
     def storage_of(self, number: int) -> Storage:
-        with suppress(*_DAMAGE):
+        with suppress(*DAMAGE):
             contents = self._pages[number - 1].obj.Contents
             parts = list(contents.as_list()) if isinstance(contents, pikepdf.Array) else [contents]
             streams = [part.read_bytes() for part in parts]
@@ -61,7 +62,7 @@ class Container:
         return Storage()
 
     def attached_xml(self) -> Iterator[bytes]:
-        with suppress(*_DAMAGE):
+        with suppress(*DAMAGE):
             for name, attached in list(self._pdf.attachments.items())[:MAX_ATTACHMENTS]:
                 if name.lower().endswith(".xml") or attached.filename.lower().endswith(".xml"):
                     data = attached.get_file().read_bytes()

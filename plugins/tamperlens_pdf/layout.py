@@ -11,8 +11,9 @@ from functools import cached_property
 
 import numpy as np
 
-from tamperlens.toolkit.figures import CURRENCY, is_amount, is_number
 from tamperlens.toolkit.pdf import Area, PdfObjects, PdfWord, Run, Shape
+from tamperlens.toolkit.text.currencies import is_currency
+from tamperlens.toolkit.text.numbers import is_amount, is_number
 
 # Distances are shares of the font's size.
 SAME_LINE = 0.45
@@ -184,4 +185,4 @@ def _continues(left: PdfWord, right: PdfWord) -> bool:
 
 
 def _is_sign(text: str) -> bool:
-    return (len(text) == 1 and not text.isascii() and bool(CURRENCY.fullmatch(text))) or text == "$"
+    return (len(text) == 1 and not text.isascii() and is_currency(text)) or text == "$"

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from tamperlens import Page
 from tamperlens.toolkit import boxes
-from tamperlens.toolkit.figures import is_amount, readings
 from tamperlens.toolkit.pdf import PDF_OBJECTS, drawing
+from tamperlens.toolkit.text.numbers import is_amount, possible_values
 from tests.formats.pictures import pages_of, photo
 from tests.pdf.statements import PATCH, RIGHT, SALARY_Y, amount, pdf_of, text
 from training.pdf.drawing import with_appearance
@@ -104,7 +104,7 @@ def test_dates_rates_and_plain_numbers_are_no_amounts(text):
 
 @given(st.decimals(0, 10**9, places=2), st.sampled_from([",.", ".,", " ,", "'."]))
 def test_a_printed_amount_can_be_read_back(value, marks):
-    assert value in readings(f"Total 3 x {value:,.2f} EUR".translate(str.maketrans(",.", marks)))
+    assert value in possible_values(f"Total 3 x {value:,.2f} EUR".translate(str.maketrans(",.", marks)))
 
 
 @settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])

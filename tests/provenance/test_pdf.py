@@ -2,6 +2,7 @@ import io
 import re
 
 import numpy as np
+import pikepdf
 import pytest
 from pyhanko.keys import load_certs_from_pemder_data, load_private_key_from_pemder_data
 from pyhanko.pdf_utils import generic
@@ -9,6 +10,9 @@ from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
 from pyhanko.sign import fields, signers
 from pyhanko_certvalidator.registry import SimpleCertificateStore
 
+from tamperlens import formats
+from tamperlens.testing.running import analyze_pages
+from tamperlens_provenance import Provenance
 from tamperlens_provenance.pdf import changes, history
 from tamperlens_provenance.search import match_ends
 from tests.formats.pictures import photo, written
@@ -27,9 +31,11 @@ def sign(signer):
         certificate, load_private_key_from_pemder_data(signer.key, None), SimpleCertificateStore()
     )
 
-    def signed(content, name="first", box=None, **options):
+    def signed(content, name="first", box=None, password=None, **options):
         field = fields.SigFieldSpec(name, box=box)
         writer, about = IncrementalPdfFileWriter(io.BytesIO(content)), signers.PdfSignatureMetadata(name, **options)
+        if password:
+            writer.encrypt(password)
         return signers.sign_pdf(writer, about, key, new_field_spec=field).getvalue()
 
     return signed
@@ -49,8 +55,10 @@ def updated(pdf, content):
     return pdf.save()
 
 
-def redrawn(content, drawing):
+def redrawn(content, drawing, password=None):
     writer = IncrementalPdfFileWriter(io.BytesIO(content))
+    if password:
+        writer.encrypt(password)
     page, _ = writer.find_page_for_modification(0)
     page.get_object()["/Contents"] = writer.add_object(generic.StreamObject(stream_data=drawing.encode()))
     writer.mark_update(page)
@@ -335,3 +343,14 @@ def test_a_blank_field_may_not_be_filled_in_a_pdf_certified_against_changes(scre
 def test_a_caption_with_a_white_outline_is_no_patch(screen):
     outlined = "1 G 5 w " + text("As found", 96, 246, mode=1) + text("As found", 96, 246)
     assert not screen(scanned(FULL_PAGE + outlined)).evidence
+
+
+def test_the_signature_and_revisions_of_a_locked_pdf_are_checked(tmp_path, sign):
+    with pikepdf.open(io.BytesIO(bill().data)) as pdf:
+        pdf.save(locked := io.BytesIO(), encryption=pikepdf.Encryption(user="1984", owner="bank"))
+    (path := tmp_path / "file").write_bytes(
+        redrawn(sign(locked.getvalue(), password="1984"), FORGED + text(0, 150, 60), "1984")
+    )
+    [result] = analyze_pages(Provenance(), formats.read(path, password="1984"))
+    assert [(finding.cue, finding.note) for finding in result.findings] == [("revision", False), ("signature", True)]
+    assert ("after the PDF was signed" in result.findings[0].summary, result.unchecked) == (True, [])

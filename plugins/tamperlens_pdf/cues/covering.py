@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from tamperlens.toolkit.evidence import Evidence
-from tamperlens.toolkit.figures import digits, has_amount, is_amount, is_number
 from tamperlens.toolkit.pdf import Area, PdfWord, Run, Shape
+from tamperlens.toolkit.text.numbers import digits, has_amount, is_amount, is_number
 from tamperlens.toolkit.wording import quoted
 from tamperlens_pdf.layout import SAME_LINE, WHITE, Layout, colour_distance
 from tamperlens_pdf.scoring import HIDDEN, NOTE, REPLACED

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from xml.etree import ElementTree
 
 from tamperlens.toolkit.evidence import Evidence
-from tamperlens.toolkit.figures import digits, readings
 from tamperlens.toolkit.pdf.documents import Pages
 from tamperlens.toolkit.pdf.reading import read_page
+from tamperlens.toolkit.text.numbers import digits, possible_values
 from tamperlens_pdf.container import Container
 from tamperlens_pdf.layout import Layout
 from tamperlens_pdf.scoring import CONTRADICTED, NOTE
@@ -62,14 +62,14 @@ def invoice_of(exhibit: Exhibit) -> Invoice | None:
         return None
     printed: set[Decimal] = set()
     totals = {value for name, value in values if name in TOTALS}
-    with closing(Pages(exhibit.path)) as pages:
+    with closing(Pages(exhibit)) as pages:
         if (count := len(pages.document)) > MAX_PAGES:
             return None
         # PDFium's own text is quick, but may break a number apart.
         for read in (_quick_text, _exact_text):
             for index in range(count):
                 if not totals <= printed:
-                    printed |= readings(read(pages, index))
+                    printed |= possible_values(read(pages, index))
     missing: dict[Decimal, str] = {}
     for tag, name in TOTALS.items():  # so that a value has its most telling name
         missing |= {value: name for at, value in values if at == tag and value not in printed and value not in missing}
@@ -80,12 +80,12 @@ def invoice_of(exhibit: Exhibit) -> Invoice | None:
 def evidence(layout: Layout, invoice: Invoice | None, *, first_page: bool) -> Iterator[Evidence]:
     if invoice is None:
         return
-    strays = [phrase for phrase in layout.amounts if not readings(phrase.text) & invoice.amounts]
+    strays = [phrase for phrase in layout.amounts if not possible_values(phrase.text) & invoice.amounts]
     for value, name in islice(invoice.missing.items(), MAX_MISSING):
         expected = f"{value:,.2f}"
         changed = {phrase: _changed_digits(digits(expected), digits(phrase.text)) for phrase in strays}
         phrase = min(strays, key=changed.__getitem__, default=None)
-        rounded = any(abs(reading - value) <= ROUNDING for stray in strays for reading in readings(stray.text))
+        rounded = any(abs(reading - value) <= ROUNDING for stray in strays for reading in possible_values(stray.text))
         # Many an amount is not printed, so only the total counts by its mere absence, and only if all else agrees.
         only_total = name == "total" and len(invoice.missing) == 1 and invoice.pages == 1
         if phrase and not rounded and invoice.agreeing >= MIN_AGREEING and (only_total or changed[phrase] == 1):

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tamperlens import CannotCheck
 from tamperlens.toolkit import boxes
 from tamperlens.toolkit.evidence import Evidence
+from tamperlens.toolkit.evidence import unchecked as evidence_unchecked
 from tamperlens.toolkit.metadata import EDITORS
-from tamperlens.toolkit.pdf.documents import open_document
+from tamperlens.toolkit.pdf.documents import properties_of
 from tamperlens.toolkit.wording import quoted
-from tamperlens_provenance.pdf.revisions import NotCompared, revisions_of
+from tamperlens_provenance.pdf.revisions import revisions_of
 from tamperlens_provenance.pdf.signatures import signatures_of
 
 if TYPE_CHECKING:
@@ -29,26 +30,23 @@ def pdf_evidence(
     """Each piece of evidence with its page. What could not be checked is added to `unchecked`."""
     signatures = signatures_of(exhibit)
     yield from ((pages[0], note) for note in _properties(exhibit))
-    yield from ((pages[0], signature.evidence) for signature in signatures)
+    yield from ((pages[0], signature.evidence) for signature in signatures if not signature.evidence.gave_up)
+    unchecked += evidence_unchecked(signature.evidence for signature in signatures)
     if revisions := revisions_of(exhibit.path, [signature.length for signature in signatures if signature.length]):
         from tamperlens_provenance.pdf.history import history_of
 
         # A change may lie anywhere on the sheet, so the drawn page is preferred to a scan on it.
         by_number = {page.number: page for page in sorted(pages, key=lambda page: (page.rendered, -page.part))}
         try:
-            for number, evidence, drawn_size in history_of(exhibit.path, revisions):
+            for number, evidence, drawn_size in history_of(exhibit, revisions):
                 page = by_number.get(number, pages[0])
                 yield page, replace(evidence, box=evidence.box and _on_picture(evidence.box, drawn_size, page))
-        except NotCompared as error:
+        except CannotCheck as error:
             unchecked.append(str(error))
 
 
 def _properties(exhibit: Exhibit) -> Iterator[Evidence]:
-    with closing(open_document(exhibit.path)) as document:
-        try:
-            properties = document.get_metadata_dict()
-        except UnicodeDecodeError:
-            return
+    properties = properties_of(exhibit)
     if editor := next((properties[key] for key in ("Producer", "Creator") if EDITORS.search(properties[key])), None):
         yield Evidence("metadata", f"The file was saved by editing software: {quoted(editor)}.")
     made, saved = (properties[key].removeprefix("D:")[:DATE_DIGITS] for key in ("CreationDate", "ModDate"))

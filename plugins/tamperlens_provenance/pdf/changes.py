@@ -13,12 +13,12 @@ from pypdfium2 import raw
 
 from tamperlens.toolkit import boxes
 from tamperlens.toolkit.evidence import Evidence
-from tamperlens.toolkit.figures import has_amount, is_number
 from tamperlens.toolkit.pdf import Area, PdfObjects, PdfWord, Sheet
 from tamperlens.toolkit.pdf.annotations import Annotation, annotations_of
 from tamperlens.toolkit.pdf.documents import Pages
 from tamperlens.toolkit.pdf.drawing import shown_matrix, transformed
 from tamperlens.toolkit.pdf.reading import read_page
+from tamperlens.toolkit.text.numbers import has_amount, is_number
 from tamperlens.toolkit.wording import quoted
 from tamperlens_provenance.pdf.differences import MAX_CHANGES, MIN_DIFFERENCE, Change, changes_between, few, lies_in
 from tamperlens_provenance.pdf.revisions import Revision

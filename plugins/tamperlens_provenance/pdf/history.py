@@ -5,16 +5,17 @@ from __future__ import annotations
 import hashlib
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from difflib import SequenceMatcher
 from pathlib import Path
 
 import pypdfium2 as pdfium
 
+from tamperlens import CannotCheck, Exhibit
 from tamperlens.toolkit.evidence import Evidence
 from tamperlens.toolkit.pdf.documents import Pages
 from tamperlens_provenance.pdf.changes import CUE, PageComparison, drawn, revision_evidence
-from tamperlens_provenance.pdf.revisions import NotCompared, Revision
+from tamperlens_provenance.pdf.revisions import Revision
 from tamperlens_provenance.pdf.updates import Key, Update, updates_of
 
 MAX_COMPARISONS = 2500  # of a page with an earlier state of it
@@ -25,30 +26,35 @@ Found = tuple[int, Evidence, tuple[int, int]]
 """A page's number, what was seen on it, and the size of the drawing on which its box lies."""
 
 
-def history_of(path: Path, revisions: Sequence[Revision]) -> Iterator[Found]:
-    """Each page is told against the revision that shows most.
+def history_of(exhibit: Exhibit, revisions: Sequence[Revision]) -> Iterator[Found]:
+    """Each page is held against the revision that shows most.
 
     Raises:
-        NotCompared: After yielding what was found, if not all could be compared.
+        CannotCheck: After yielding what was found, if not all could be compared.
     """
-    updates, final_pages = updates_of(path, revisions)
+    updates, final_pages = updates_of(exhibit, revisions)
     best: dict[int, list[Found]] = {}
-    comparisons = 0
-    with closing(Pages(path)) as final:
+    comparisons, damaged = 0, False
+    with closing(Pages(exhibit)) as final:
         for update, signed in _with_signed_pages(updates):
             if (comparisons := comparisons + len(update.touched)) > MAX_COMPARISONS:
                 break
             by_page = defaultdict(list)
-            if update.touched or update.reordered:
-                with suppress(pdfium.PdfiumError), closing(Pages(path, update.revision.length)) as earlier:
-                    for found in _compared(update, signed, earlier, final, final_pages):
-                        by_page[found[0]].append(found)
+            try:
+                if update.pages and (update.touched or update.reordered):
+                    with closing(Pages(exhibit, update.revision.length)) as earlier:
+                        for found in _compared(update, signed, earlier, final, final_pages):
+                            by_page[found[0]].append(found)
+            except pdfium.PdfiumError:
+                damaged = True
             for number, seen in by_page.items():
                 best[number] = max(best.get(number, seen), seen, key=lambda all: max(one[1].score for one in all))
     yield from (found for seen in best.values() for found in seen)
     if comparisons > MAX_COMPARISONS:
-        raise NotCompared(f"The PDF's updates touch pages more than {MAX_COMPARISONS:,} times. Not all were compared.")
-    if updates and not best and _adds_objects(path, updates[0].revision.length):
+        raise CannotCheck(f"The PDF's updates touch pages more than {MAX_COMPARISONS:,} times. Not all were compared.")
+    if damaged:
+        raise CannotCheck("An earlier revision of the PDF could not be drawn, and was not compared.")
+    if updates and not best and _adds_objects(exhibit.path, updates[0].revision.length):
         yield 1, Evidence(CUE, "The PDF was saved again by an incremental update, with no visible change."), NO_SIZE
 
 

@@ -11,10 +11,6 @@ _REVISION_END = rb"startxref\s{1,8}0{0,20}[1-9]\d{0,20}\s{1,8}%%EOF"
 _LINE_END = len(b"\r\n")
 
 
-class NotCompared(Exception):
-    """The revisions cannot all be compared. The message says so to the user."""
-
-
 class Revision(NamedTuple):
     """An earlier state of the file: its first `length` bytes.
 

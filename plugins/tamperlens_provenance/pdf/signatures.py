@@ -7,7 +7,8 @@ import logging
 import warnings
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tamperlens.toolkit.evidence import Evidence
+from tamperlens.toolkit.evidence import Evidence, not_checked
+from tamperlens.toolkit.pdf.documents import password_of
 from tamperlens.toolkit.wording import quoted
 from tamperlens_provenance.scoring import PROVEN
 from tamperlens_provenance.search import match_ends
@@ -15,7 +16,9 @@ from tamperlens_provenance.search import match_ends
 if TYPE_CHECKING:
     from tamperlens import Exhibit
 
-_UNCHECKED = Evidence("signature", "The PDF carries a digital signature that could not be checked.")
+_UNCHECKED = not_checked(
+    "signature", "The PDF carries a digital signature that could not be checked.", "the file as its signer sent it"
+)
 
 
 class Signature(NamedTuple):
@@ -38,7 +41,7 @@ def signatures_of(exhibit: Exhibit) -> list[Signature]:
         try:
             reader = PdfFileReader(file, strict=False)
             if reader.encrypted:
-                reader.decrypt("")
+                reader.decrypt(exhibit.cached(password_of))
             fields = list(enumerate_sig_fields(reader, filled_status=True))
         except Exception:  # pyHanko has no one error for a file that it cannot parse
             return [Signature(_UNCHECKED)]

@@ -7,13 +7,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
-from pathlib import Path
 from typing import NamedTuple
 
 import pikepdf
 
-from tamperlens.toolkit.pdf.documents import Prefix
-from tamperlens_provenance.pdf.revisions import NotCompared, Revision
+from tamperlens import CannotCheck, Exhibit
+from tamperlens.toolkit.pdf.documents import Prefix, open_structure
+from tamperlens_provenance.pdf.revisions import Revision
 
 MAX_REVISIONS = 2000
 MAX_OBJECTS = 1_000_000  # over all the revisions
@@ -41,12 +41,12 @@ class Update(NamedTuple):
     reordered: bool
 
 
-def updates_of(path: Path, revisions: Sequence[Revision]) -> tuple[list[Update], list[Key]]:
+def updates_of(exhibit: Exhibit, revisions: Sequence[Revision]) -> tuple[list[Update], list[Key]]:
     """Each update, and the pages of the final file. The work on an update is in step with its changed objects."""
     if len(revisions) > MAX_REVISIONS:
-        raise NotCompared(f"The PDF has more than {MAX_REVISIONS:,} revisions, which were not compared.")
+        raise CannotCheck(f"The PDF has more than {MAX_REVISIONS:,} revisions, which were not compared.")
     updates, users, objects = [], defaultdict[Key, set[Key]](set), 0
-    states = _states(path, revisions)
+    states = _states(exhibit, revisions)
     before = next(states)
     before.link(before.pages, users, set())
     for after in states:
@@ -58,20 +58,23 @@ def updates_of(path: Path, revisions: Sequence[Revision]) -> tuple[list[Update],
         before.close()
         before = after
         if (objects := objects + len(after.places)) > MAX_OBJECTS:
-            raise NotCompared("The PDF has too many revisions for its size, and they were not compared.")
+            raise CannotCheck("The PDF has too many revisions for its size, and they were not compared.")
     before.close()
     return updates, before.pages
 
 
-def _states(path: Path, revisions: Sequence[Revision]) -> Iterator[_State]:
+def _states(exhibit: Exhibit, revisions: Sequence[Revision]) -> Iterator[_State]:
     for revision in revisions:
-        # The end of an attached PDF is no revision, and some writers leave a first one without its pages.
-        with suppress(pikepdf.PikepdfError, RuntimeError):
-            yield _State(path, revision)
+        try:
+            yield _State(exhibit, revision)
+        except (pikepdf.PikepdfError, RuntimeError) as error:
+            # The end of an attached PDF is no revision, and some writers leave a first one without its pages.
+            if revision.signed:
+                raise CannotCheck("The revision that was signed is damaged, and was not compared.") from error
     try:
-        yield _State(path, None)
+        yield _State(exhibit, None)
     except (pikepdf.PikepdfError, RuntimeError) as error:
-        raise NotCompared("The PDF is damaged, so its revisions could not be compared.") from error
+        raise CannotCheck("The PDF is damaged, so its revisions could not be compared.") from error
 
 
 def _users_of(changed: set[Key], users: dict[Key, set[Key]], pages: set[Key]) -> set[Key]:
@@ -88,12 +91,11 @@ def _users_of(changed: set[Key], users: dict[Key, set[Key]], pages: set[Key]) ->
 class _State:
     """The file at one revision, or as it is."""
 
-    def __init__(self, path: Path, revision: Revision | None) -> None:
+    def __init__(self, exhibit: Exhibit, revision: Revision | None) -> None:
         self.revision = revision
         with ExitStack() as stack:
-            source = stack.enter_context(Prefix(path, revision.length)) if revision else path
-            opened = pikepdf.open(source, attempt_recovery=revision is None, inherit_page_attributes=False)
-            self.pdf = stack.enter_context(opened)
+            prefix = stack.enter_context(Prefix(exhibit.path, revision.length)) if revision else None
+            self.pdf = stack.enter_context(open_structure(exhibit, prefix))
             self.pages = [page.obj.objgen for page in self.pdf.pages]
             table = self.pdf.get_xref_table()
             offsets = {key[0]: entry.offset for key, entry in table.items() if entry.type == 1}

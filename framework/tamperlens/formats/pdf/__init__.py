@@ -1,6 +1,5 @@
 """PDF: a scan as it is stored, the page as it is drawn where that shows more, and the pictures on it."""
 
-import logging
 import mmap
 import re
 import threading
@@ -12,7 +11,6 @@ import numpy as np
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from tamperlens.api.errors import Unreadable
 from tamperlens.api.hooks import Attachment
 from tamperlens.api.limits import Limits
 from tamperlens.api.page import Exhibit, Page
@@ -22,13 +20,14 @@ from tamperlens.formats.pdf.drawing import draw
 from tamperlens.formats.pdf.layout import layout_of
 from tamperlens.formats.pdf.masks import Masks
 from tamperlens.formats.pdf.parts import parts_of
+from tamperlens.toolkit.pdf.annotations import annotations_of
+from tamperlens.toolkit.pdf.documents import open_document, open_structure
 
 # PDFium keeps every stream that it has read until the document is closed. Opening it again costs more the more
 # pages it has, so that is done only once it holds this many bytes of images, or this many pages.
 HELD_BYTES, HELD_PAGES = 32 << 20, 250
 
 _PDFIUM = threading.Lock()  # it is not thread-safe
-logging.getLogger("pypdfium2").setLevel(logging.ERROR)  # it advises rebuilding it on meeting an XFA form
 
 
 def pages(exhibit: Exhibit, limits: Limits) -> Iterator[Page]:
@@ -39,16 +38,24 @@ def pages(exhibit: Exhibit, limits: Limits) -> Iterator[Page]:
 def sheet(exhibit: Exhibit, limits: Limits, number: int) -> np.ndarray:
     with _PDFIUM, _open(exhibit, limits) as document:
         check_number(number, len(document))
-        return draw(layout_of(document[number - 1], Masks(exhibit.path), limits))
+        return draw(layout_of(document[number - 1], Masks(exhibit), limits))
 
 
 def unpack(exhibit: Exhibit, limits: Limits) -> Iterator[Attachment]:
-    with _PDFIUM, _open(exhibit, limits) as document:
-        count = document.count_attachments()
-    if count:
-        from tamperlens.formats.pdf import embedded
+    from tamperlens.formats.pdf import embedded
+    from tamperlens.toolkit.pdf.attachments import DAMAGE
 
-        yield from embedded.attachments(exhibit.path, limits)
+    with _PDFIUM:
+        _open(exhibit, limits).close()
+    try:
+        with open_structure(exhibit) as pdf:
+            yield from embedded.attachments(pdf, limits)
+    except DAMAGE:  # PDFium reads some damaged files that pikepdf does not
+        with _PDFIUM, _open(exhibit, limits) as document:
+            subtypes = (annotation.subtype for page in document for annotation in annotations_of(page))
+            has_files = document.count_attachments() or raw.FPDF_ANNOT_FILEATTACHMENT in subtypes
+        if has_files:
+            yield Attachment("attachments", error=embedded.MISSING)
 
 
 def _next_locked(unlocked: Iterator[Page]) -> Page | None:
@@ -57,10 +64,10 @@ def _next_locked(unlocked: Iterator[Page]) -> Page | None:
 
 
 def _pages(exhibit: Exhibit, limits: Limits) -> Generator[Page, None, None]:
-    masks, done = Masks(exhibit.path), 0
+    masks, done = Masks(exhibit), 0
     while True:
         with _open(exhibit, limits) as document:
-            unchecked = xfa.UNCHECKED if xfa.is_dynamic(document, exhibit.path) else None
+            unchecked = xfa.UNCHECKED if xfa.is_dynamic(document, exhibit) else None
             held_bytes, last = 0, min(len(document), done + HELD_PAGES)
             while done < last and held_bytes < HELD_BYTES:
                 with closing(document[done]) as page:
@@ -83,11 +90,8 @@ def _open(exhibit: Exhibit, limits: Limits) -> pdfium.PdfDocument:
         if end < 0 or re.search(rb"\d \d+ obj", data[end : end + 4096]):
             raise EOFError
     try:
-        document = pdfium.PdfDocument(exhibit.path)
+        document = open_document(exhibit)
     except pdfium.PdfiumError as error:
-        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
-            raise Unreadable("The PDF is encrypted and protected by a password. Send a copy without it.") from error
         raise ValueError("no pages were found in it") from error
-    document.init_forms()  # or filled fields would not be drawn
     check_pages(len(document), limits)
     return document

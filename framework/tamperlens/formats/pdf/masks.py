@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple
 
+from tamperlens.api.page import Exhibit
 from tamperlens.formats.pdf import jbig2
+from tamperlens.toolkit.pdf.documents import open_structure
 
 
 class Mask(NamedTuple):
@@ -21,8 +22,8 @@ class Mask(NamedTuple):
 class Masks:
     """One file's masks, which are read when a scan first asks for one."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, exhibit: Exhibit) -> None:
+        self._exhibit = exhibit
 
     def of(self, size: tuple[int, int], coded_bytes: int) -> Mask | None:
         """The mask of the image that has this width and height and is this long as coded."""
@@ -34,7 +35,7 @@ class Masks:
 
         found = {}
         # PDFium reads some damaged files that pikepdf does not. Their masks still show when the page is drawn.
-        with suppress(pikepdf.PdfError), pikepdf.open(self._path, inherit_page_attributes=False) as pdf:
+        with suppress(pikepdf.PikepdfError), open_structure(self._exhibit) as pdf:
             for image in pdf.objects:
                 if not isinstance(image, pikepdf.Stream):
                     continue

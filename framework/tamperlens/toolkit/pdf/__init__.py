@@ -29,7 +29,7 @@ def _objects_of(page: Page) -> PdfObjects | None:
 def _pages_of(exhibit: Exhibit) -> Pages:
     from tamperlens.toolkit.pdf.documents import Pages
 
-    return Pages(exhibit.path)
+    return Pages(exhibit)
 
 
 PDF_OBJECTS = Extractor("pdf-objects", "1.0", _objects_of)

@@ -1,13 +1,12 @@
 """A page's annotations and form fields."""
 
 from collections.abc import Iterator
-from ctypes import create_string_buffer
 from typing import NamedTuple
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from tamperlens.toolkit.pdf.bulk import address, function
+from tamperlens.toolkit.pdf.bulk import address, function, text_from
 
 _UNPAINTED = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
 _FIELD = raw.FPDF_ANNOT_WIDGET
@@ -40,7 +39,7 @@ def annotations_of(page: pdfium.PdfPage) -> Iterator[Annotation]:
         if handle and subtype not in _UNPAINTED and not raw.FPDFAnnot_GetFlags(handle) & raw.FPDF_ANNOT_FLAG_HIDDEN:
             raw.FPDFAnnot_GetRect(handle, area)
             (left, right), (bottom, top) = sorted((area.left, area.right)), sorted((area.bottom, area.top))
-            text = _text("FPDFAnnot_GetStringValue", address(handle), b"V" if subtype == _FIELD else b"Contents")
+            text = text_from("FPDFAnnot_GetStringValue", address(handle), b"V" if subtype == _FIELD else b"Contents")
             found = Annotation(subtype, (left, bottom, right, top), text, bool(raw.FPDFAnnot_HasKey(handle, b"AP")))
             found = _as_field(found, page, address(handle)) if subtype == _FIELD and page.formenv else found
         raw.FPDFPage_CloseAnnot(handle)
@@ -60,14 +59,7 @@ def _as_field(found: Annotation, page: pdfium.PdfPage, handle: int) -> Annotatio
     """A field may inherit its name, type and value from its parents, which only the form knows."""
     form = address(page.formenv.raw)
     return found._replace(
-        text=_text("FPDFAnnot_GetFormFieldValue", form, handle) or found.text,
-        field_name=_text("FPDFAnnot_GetFormFieldName", form, handle),
+        text=text_from("FPDFAnnot_GetFormFieldValue", form, handle) or found.text,
+        field_name=text_from("FPDFAnnot_GetFormFieldName", form, handle),
         is_signature=function("FPDFAnnot_GetFormFieldType")(form, handle) == raw.FPDF_FORMFIELD_SIGNATURE,
     )
-
-
-def _text(getter: str, *arguments: int | bytes) -> str:
-    read = function(getter)
-    buffer = create_string_buffer(read(*arguments, None, 0))
-    read(*arguments, buffer, len(buffer))
-    return buffer.raw.decode("utf-16-le", "replace").rstrip("\0")

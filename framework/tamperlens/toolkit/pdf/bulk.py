@@ -4,7 +4,7 @@ The typed wrappers of pypdfium2 spend most of their time on making Python object
 """
 
 from collections.abc import Iterable, Sequence
-from ctypes import CFUNCTYPE, Structure, _Pointer, c_void_p, cast
+from ctypes import CFUNCTYPE, Structure, _Pointer, c_void_p, cast, create_string_buffer
 from functools import cache
 from itertools import repeat
 from typing import Any
@@ -49,6 +49,13 @@ def written(name: str, *arguments: Argument, dtype: DTypeLike, values: int, as_s
     pointers = [range(start + at * out.itemsize, start + calls * row, row) for at in range(1 if as_struct else values)]
     list(map(function(name), *_columns(arguments), *pointers))
     return np.nan_to_num(out, posinf=0, neginf=0)
+
+
+def text_from(name: str, *arguments: int | bytes) -> str:
+    """The UTF-16 text that one call writes into the buffer that follows these arguments."""
+    buffer = create_string_buffer(function(name)(*arguments, None, 0))
+    function(name)(*arguments, buffer, len(buffer))
+    return buffer.raw.decode("utf-16-le", "replace").rstrip("\0")
 
 
 def _columns(arguments: Iterable[Argument]) -> list[Iterable[int]]:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from tamperlens.toolkit.evidence import Evidence
-from tamperlens.toolkit.figures import digits, is_number
+from tamperlens.toolkit.text.numbers import digits, is_number
 from tamperlens.toolkit.wording import quoted
 from tamperlens_pdf.cues.typesetting import origin, purpose, style
 from tamperlens_pdf.cues.typesetting.surroundings import Context, PageHabits, Suspect, is_wording

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tamperlens.toolkit.figures import CURRENCY
 from tamperlens.toolkit.pdf import Run
+from tamperlens.toolkit.text.currencies import is_currency
 from tamperlens_pdf.cues.typesetting.surroundings import (
     EXACT,
     MAX_ADDED_LINES,
@@ -53,7 +53,7 @@ def _of_rare_font(suspect: Suspect) -> Iterator[Sign]:
     face, others = face_of(font.name), [face_of(other.name) for other in page.fonts if other.number != font.number]
     # Producers turn to another font, or another copy of one, for a character that lies outside Latin-1.
     letters = {letter for run in suspect.written_with for letter in run.text}
-    needed = any(letter > LAST_LATIN and not CURRENCY.fullmatch(letter) for letter in letters)
+    needed = any(letter > LAST_LATIN and not is_currency(letter) for letter in letters)
     if face.family and not needed and font.number in page.copied_fonts:
         yield Sign.SECOND_COPY_OF_FONT
     elif face.family and not needed and all(face.family != other.family for other in others):

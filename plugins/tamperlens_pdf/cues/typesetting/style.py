@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from tamperlens.toolkit.figures import digits
+from tamperlens.toolkit.text.numbers import digits
 from tamperlens_pdf.cues.typesetting.surroundings import EXACT, MIN_PEERS, Suspect, similar_size
 from tamperlens_pdf.fonts import face_of
 from tamperlens_pdf.layout import Layout, Phrase, colour_distance

@@ -7,8 +7,9 @@ from collections.abc import Set
 from dataclasses import dataclass
 from functools import cached_property
 
-from tamperlens.toolkit.figures import CURRENCY, is_number
 from tamperlens.toolkit.pdf import Run
+from tamperlens.toolkit.text.currencies import is_currency
+from tamperlens.toolkit.text.numbers import is_number
 from tamperlens_pdf.fonts import face_of
 from tamperlens_pdf.layout import Layout, Phrase
 
@@ -98,7 +99,7 @@ class Suspect:
 
 
 def is_wording(run: Run) -> bool:
-    return any(map(str.isalpha, run.text)) and not is_number(run.text) and not CURRENCY.fullmatch(run.text)
+    return any(map(str.isalpha, run.text)) and not is_number(run.text) and not is_currency(run.text)
 
 
 def similar_size(one: Run, other: Run) -> bool:
