@@ -50,8 +50,8 @@ class Report:
 
     def result(self) -> CaseResult:
         unchecked = [
-            f"The {what} of {count} {noun}{'s' * (count > 1)} could not be read, and so was not compared with {against}."
-            " Ask the sender for the issuer's own PDF, or a sharper copy."
+            f"The {what} of {count} {noun}{'s' * (count > 1)} could not be read, and so was not compared with"
+            f" {against}. Ask the sender for the issuer's own PDF, or a sharper copy."
             for (what, noun, against), count in self._unchecked.items()
         ]
         findings = sorted(self._findings, key=lambda finding: (finding.note, -finding.score))

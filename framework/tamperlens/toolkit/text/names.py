@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from enum import IntEnum
 from functools import lru_cache
-from os.path import commonprefix
 from typing import NamedTuple
 
 MAX_LENGTH = 200  # characters of a name that are compared
@@ -24,7 +23,9 @@ _TITLES = _set(
     " mme mlle monsieur madame mademoiselle don dona dna sra srta senor senora sig sigra signor signora dott dottssa"
     " avv dhr mevr mw heer mevrouw drs ir exmo exma dra eng senhor senhora"
 )
-_PARTICLES = _set("van von der den de del della di da das do dos du la las le los ter ten te zu el al bin binti")
+_PARTICLES = _set(
+    "van von der den de del della di da das do dos du la las le los ter ten te zu el al bin binti and und et"
+)
 _LEGAL_FORMS = _set(
     "ltd limited plc llp llc inc incorporated corp corporation co company pvt private gmbh mbh ag kg ohg ug eg ev se"
     " sa sas sasu sarl eurl sl slu sau srl srls spa snc bv nv vof lda ltda unipessoal"
@@ -79,7 +80,7 @@ def _skeleton(word: str) -> str:
 
 def one_slip_apart(one: str, other: str) -> bool:
     """Whether two texts differ by at most one character changed, added or lost."""
-    same = len(commonprefix((one, other)))
+    same = next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
     one, other = one[same:], other[same:]
     return one[1:] == other[1:] or one[1:] == other or one == other[1:]
 
@@ -107,15 +108,18 @@ def holders(text: str) -> list[str]:
     return [f"{part} {surname}" if lacks else part for part, lacks in zip(parts, lacking, strict=False)] + parts[-1:]
 
 
+def _are_initials(word: str) -> bool:
+    return bool(re.fullmatch(r"[A-Z]{2}|[^\W\dAEIOUYa-z]{3}", word, re.ASCII)) and word.lower() not in _PARTICLES
+
+
 @lru_cache(maxsize=4096)
 def _name(text: str) -> _Name:
-    text = re.sub(r"(?i)^\s*(?:sig\.ra|dott\.ssa|d\.ª|m\.(?= \S+ \S))", "", text[:MAX_LENGTH])
+    text = re.sub(r"^\s*(?:(?i:sig\.ra|dott\.ssa|d\.ª)|[MD]\.(?= [^\sa-z]\S* \S))", "", text[:MAX_LENGTH])
     surname, _, given = text.replace("<<", ",", 1).partition(",")
     pieces = [piece for piece in f"{given} {surname}".split() if not _TITLES.issuperset(words_of(piece))]
-    # Among words in lower case, capitals are a surname or, if short, initials without stops.
-    if not text.isupper():
-        pieces = [" ".join(piece) if piece.isupper() and len(piece) == 2 else piece for piece in pieces]
-        pieces.sort(key=lambda piece: piece.isupper() and len(piece) > 2 and "." not in piece)
+    pieces[:-1] = [" ".join(piece) if _are_initials(piece) else piece for piece in pieces[:-1]]
+    if not text.isupper():  # among words in lower case, one in capitals is the surname
+        pieces.sort(key=lambda piece: piece.isupper() and len(piece) > 2 and not re.search(r"[. ]", piece))
     words = [word for word in words_of(re.sub(r"['’]t\b", "", " ".join(pieces))) if not word.isdigit()]
     return _Name(tuple(word for word in words if word not in _PARTICLES) or tuple(words), len(text) >= MIN_TRUNCATED)
 
@@ -140,7 +144,8 @@ def _compare(one: _Name, other: _Name) -> Likeness:
         return Likeness.UNCLEAR
     if shared:
         garbled = SequenceMatcher(None, one.words[0], other.words[0]).ratio() >= 0.7
-        return Likeness.UNCLEAR if garbled else Likeness.RELATIVE
+        may_be_title = not {"m", "d"}.isdisjoint((one.words[0], other.words[0]))  # Monsieur and Don
+        return Likeness.UNCLEAR if garbled or may_be_title else Likeness.RELATIVE
     return Likeness.UNCLEAR if SequenceMatcher(None, first, second).ratio() >= 0.7 else Likeness.DIFFERENT
 
 
@@ -152,13 +157,13 @@ def _within(part: _Name, whole: _Name) -> bool:
             left.remove(found)
         else:
             wanted.append(word)
-    if len(wanted) == len(part.words) or len(part.words) == 1:
+    if len(wanted) == len(part.words):
         # OCR may have lost the spaces.
         run = _skeleton("".join(part.words))
         return len(whole.words) > 1 and all(_skeleton(word) in run for word in (whole.words[0], whole.words[-1]))
     for word in wanted:
         # A surname is not shortened, unless the field cut it off or only the given name is in full.
-        may_be_short = word != part.words[-1] or len(word) == 1 or part.truncated
+        may_be_short = word != part.words[-1] or len(word) == 1 or part.truncated or whole.truncated
         found = next((other for other in left if may_be_short and _short_for(word, other)), None)
         if found is None or (found == whole.words[-1] and len(word) == 1 and word != part.words[-1] and len(left) > 1):
             return False
