@@ -1,26 +1,13 @@
 """Cases whose facts are given, so that a check is tested apart from the reading of files."""
 
-from dataclasses import replace
 from decimal import Decimal
-from uuid import uuid4
 
-from tamperlens import Case, CaseExhibit, Declared, EarlierExhibit, Fact, Facts
-from tamperlens.toolkit.text.rows import rows_from
+from tamperlens import Case, Declared
 from tamperlens_consistency import Consistency
+from training.applications.exhibits import exhibit, link
 
 ANALYZER = Consistency().using()
 APPLICANT, EMPLOYER = "Anika Vellacourt", "Harlow Freight Ltd"
-
-
-def exhibit(kind, printed="", ocr=False, **facts):
-    """A file that prints each of its facts on a line, and then `printed`. A list gives a fact several values."""
-    listed = {name: values if isinstance(values, list) else [values] for name, values in facts.items() if values}
-    items = [Fact("type", kind), *(Fact(name, value, 1) for name in listed for value in listed[name])]
-    lines = ["  ".join(map(str, it.value.values())) if isinstance(it.value, dict) else it.value for it in items]
-    words = [token.word for row in rows_from("\n".join([*lines, printed])) for token in row.tokens]
-    if ocr:
-        words = [replace(word, confidence=0.95) for word in words]
-    return CaseExhibit(uuid4().hex, [(1, 0)], lambda: Facts(tuple(items)), None, _extracted=lambda *_: words)
 
 
 def statement(month, *entries, opening="1000.37", start=1, end=30, **facts):
@@ -47,9 +34,7 @@ def payslip(month, net="2428.84", gross="3187.33", day=20, **facts):
 
 
 def judge(*exhibits, party=True, earlier=(), **declared):
-    for ours in exhibits:
-        shared = [(theirs, set(ANALYZER.keys(ours)) & set(ANALYZER.keys(theirs))) for theirs in earlier]
-        ours.earlier = [EarlierExhibit(theirs, frozenset(keys), party) for theirs, keys in shared if keys]
+    link(ANALYZER, exhibits, earlier)
     return ANALYZER.analyze_case(Case(exhibits, Declared.parse(declared), party))
 
 

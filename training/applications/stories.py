@@ -150,7 +150,10 @@ class Story:
                                earlier=earlier, accounts=[self.account], **self.heading(style))  # fmt: skip
                 earlier += slip.gross
                 if self.has("split pay", "split pay, both sent"):
-                    slip.accounts, slip.elsewhere = [self.account, self.savings], salary // 8000 * 1000
+                    slip.accounts, slip.elsewhere = (
+                        [self.account, self.savings],
+                        min(salary // 8000 * 1000, slip.net // 2),
+                    )
                 if self.first <= paid <= self.last:
                     slips.append(slip)
         return slips
@@ -228,7 +231,7 @@ class Story:
         pay = [] if self.has("other account") else list(self.credits(slips + second))
         *statements, overlapping = self.statements(self.account, [*pay, *self.spending(round(salary * 0.7))])
         if self.has("other account"):
-            slips = [replace(slip, accounts=[self.savings]) for slip in slips]
+            slips = [replace(slip, accounts=[self.savings[:-4] + "0417"]) for slip in slips]
         if self.has("unsent bonus run"):
             slips = [slip for slip in slips if "basic" in slip.earnings]
         if self.has("overlap", "overlap differs"):

@@ -39,6 +39,7 @@ HIDES = {
     "inflated pay": {"other account", "payroll bureau", "split pay", "split pay, both sent"},
     "broken balances": {"missing month"},
     "overlap differs": {"missing month"},
+    "weekdays": {"missing month"},
     "created too early": {"template date"},
     "year to date": {"missing payslip", "new tax year"},
     "old photo": {"no capture facts", "unset clock"},

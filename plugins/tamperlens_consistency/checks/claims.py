@@ -36,7 +36,7 @@ def _check_time(photo: Paper, declared: date, allowed_days: int, report: Report)
     early = (declared - taken).days
     # A clock that has lost its power starts again from a New Year's midnight, which a time zone may move.
     new_year = (taken.month, taken.day) in ((12, 31), (1, 1))
-    soon_after = taken.month == 1 and taken.day <= 14 and early > 365
+    soon_after = taken.month == 1 and early > 365 and (taken.day <= 3 or not photo.facts.first("place"))
     if early <= allowed_days:
         report.agree(TIME, f"A photo was taken on {day(taken)}, which fits the declared date.", photo.at())
     elif new_year or soon_after or early > 365 * MAX_AGE_YEARS:

@@ -45,7 +45,7 @@ def _number(paper: Paper) -> str | None:
 def check(papers: Sequence[Paper], one_applicant: bool, report: Report) -> None:
     for paper in papers:
         notes = []
-        for earlier in paper.exhibit.earlier:
+        for earlier in sorted(paper.exhibit.earlier, key=lambda it: -len(it.keys)):
             other = paper_of(earlier.exhibit)
             if not (shared := _shared(paper, other)):
                 continue

@@ -106,10 +106,13 @@ def check(papers: Sequence[Paper], report: Report) -> None:
             report.unread("net pay or pay day", "payslip", "the statements")
     ledger, slips = Ledger(statements), [slip for slip in slips if slip.day and slip.net and slip.net > 0]
     paid = _match(slips, ledger)
-    for slip, credits in paid.items():
+    for slip in filter(paid.get, slips):
         assert slip.net
+        credits = paid[slip]
         how = f"on {day(credits[0].entry.day, year=False)}" if len(credits) == 1 else f"in {len(credits)} parts"
         summary = f"The {slip.title} pays {money(slip.net)}, which was credited {how}."
+        if abs((credited := sum(credit.entry.amount for credit in credits)) - slip.net) >= ROUNDING:
+            summary = f"The {slip.title} accounts for the {money(Decimal(credited))} that was credited {how}."
         report.agree(CUE, summary, slip.at("net_pay"), *(credit.place for credit in credits))
     settled = {(slip.employer, slip.end or slip.day): slip for slip in paid}
     confirmed = {slip.employer for slip in paid}
@@ -142,6 +145,11 @@ def _match(slips: Sequence[Payslip], ledger: Ledger) -> dict[Payslip, list[Credi
             groups = combinations(ledger.from_employer(slip), count)
             net = slip.net or 0
             settle(slip, next((it for it in groups if abs(sum(c.entry.amount for c in it) - net) < ROUNDING), ()))
+    # The payslip itself shows a split or an advance, or a line of it that is not the net pay was taken for that.
+    for slip in (slip for slip in slips if slip not in paid):
+        net, credits = slip.net or Decimal(0), ledger.from_employer(slip)
+        large = [it for it in credits if it.entry.amount >= MIN_SHARE * net and abs(_delay(it, slip)) <= 2 * LATE]
+        settle(slip, [it for it in large if {it.entry.amount, abs(net - it.entry.amount)} & slip.printed][:1])
     return paid
 
 
@@ -160,10 +168,7 @@ def _differs(slip: Payslip, ledger: Ledger, others_agree: bool, report: Report) 
         f"The {slip.title} pays {money(slip.net)}, but the statement shows {money(amount)} from this employer {when}."
     )
     elsewhere = any(not ours.fits(theirs) for ours in slip.accounts for theirs in statement.accounts[:1])
-    if amount in slip.printed or abs(slip.net - amount) in slip.printed:
-        summary = f"The {slip.title} accounts for the {money(amount)} that this employer credited {when}."
-        report.agree(CUE, summary, *places)
-    elif amount < slip.net and (elsewhere or (amount % ROUND_SUM == 0 and slip.net % 1)):
+    if amount < slip.net and (elsewhere or (amount % ROUND_SUM == 0 and slip.net % 1)):
         ask = "the statement of the account that gets the rest of the pay"
         report.note(CUE, f"{summary} The rest may have gone to another account.", *places, ask=ask)
     elif slip.net < amount <= slip.net * MAX_EXTRAS:

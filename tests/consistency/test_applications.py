@@ -1,0 +1,42 @@
+"""Whole invented applications and claims, with their true facts and then as files."""
+
+import pytest
+
+from tests.consistency.cases import ANALYZER, alarms
+from training.applications.exhibits import as_read
+from training.applications.twists import APPLICATION_ODDITIES, CLAIM_ODDITIES, invent
+
+CUES = {
+    "inflated pay": "pay",
+    "broken balances": "balances",
+    "overlap differs": "overlap",
+    "year to date": "year-to-date",
+    "another's paper": "name",
+    "created too early": "created-before",
+    "weekdays": "weekdays",
+    "borrowed statements": "same-transactions",
+    "borrowed account": "same-account",
+    "borrowed identity": "same-document",
+    "borrowed invoice": "same-document",
+    "old photo": "photo-date",
+    "distant photo": "photo-place",
+    "overclaimed": "claimed-total",
+    "invoice counted twice": "claimed-total",
+}
+ODDITIES = sorted({oddity for group in (*APPLICATION_ODDITIES, *CLAIM_ODDITIES) for oddity in group})
+SEEDS = range(9)  # one for each country
+
+
+@pytest.mark.parametrize("fraud", CUES)
+def test_each_fraud_is_caught_for_what_it_is_in_every_country(fraud):
+    for seed in SEEDS:
+        result = ANALYZER.analyze_case(as_read(invent(seed, fraud, oddities=()), ANALYZER))
+        assert set(alarms(result)) == {CUES[fraud]}, seed
+
+
+@pytest.mark.parametrize("oddity", ODDITIES)
+def test_each_honest_oddity_passes_in_every_country(oddity):
+    for seed in SEEDS:
+        result = ANALYZER.analyze_case(as_read(invent(seed, oddities=(oddity,)), ANALYZER))
+        assert not alarms(result), seed
+        assert not result.unchecked, seed
