@@ -20,9 +20,21 @@ from tamperlens.store.results import reading
 COMMAND = str(Path(sys.executable).with_name("tamperlens"))
 TRIAL_PLUGIN = Path(__file__).parent / "trial_plugin"
 TRIAL_STEPS = Path(__file__).parent / "trial_steps"
+TRIAL_CASES = Path(__file__).parent / "trial_cases"
 BUILT_INS_OFF = {
     f"TAMPERLENS_ANALYZERS__{name}__ENABLED": "false"
-    for name in ("SPLICING", "BENFORD", "DOCUMENT", "COLOUR_SVM", "PROVENANCE", "PDF", "CONTENT", "REUSE")
+    for name in (
+        "SPLICING",
+        "BENFORD",
+        "DOCUMENT",
+        "COLOUR_SVM",
+        "PROVENANCE",
+        "PDF",
+        "CONTENT",
+        "REUSE",
+        "FACTS",
+        "CONSISTENCY",
+    )
 }
 RED_BOX = (10, 20, 30, 15)
 

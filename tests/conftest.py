@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings as hypothesis_settings
 
-from harness.pictures import BUILT_INS_OFF, TRIAL_PLUGIN, TRIAL_STEPS
+from harness.pictures import BUILT_INS_OFF, TRIAL_CASES, TRIAL_PLUGIN, TRIAL_STEPS
 from harness.servers import Postgres, Redis
 from tamperlens.config import settings
 from tamperlens.config.registry import installed
@@ -51,6 +51,14 @@ def trial_steps(trial, install, monkeypatch, home):
     install(TRIAL_STEPS)
     monkeypatch.setenv("TRIAL_HOME", str(home))
     # Children that stay warm are known by their path, and one from another test would have that test's folder.
+    monkeypatch.syspath_prepend(home)
+
+
+@pytest.fixture
+def trial_cases(trial, install, monkeypatch, home):
+    """Adds the case analyzer `levels`, and `odd`, which needs an extract of the whole file."""
+    install(TRIAL_CASES)
+    monkeypatch.setenv("TRIAL_HOME", str(home))
     monkeypatch.syspath_prepend(home)
 
 

@@ -49,7 +49,7 @@ def rows_of(number: int, score: float) -> Iterator[tuple[Table, dict[str, Any]]]
     if (number - 1) % FILES_PER_CASE == 0:
         named = {"public_id": public_id("case", case), "reference": f"CLM-{case:06}", "owner": owner}
         yield cases, {"id": case, "metadata": {}, **named, **ended}
-    named = {"public_id": public_id("exhibit", number), "name": f"IMG_{number:06}.jpg", "fingerprint": sha256[:32]}
+    named = {"public_id": public_id("exhibit", number), "name": f"IMG_{number:06}.jpg", "file_key": sha256[:32]}
     yield exhibits, {"id": number, "case_id": case, "sha256": sha256, "size": 1, **named, **times}
     job = {"id": number, "exhibit_id": number, "case_id": case, "plan_id": "seeded", "state": "done", "priority": 1}
     yield jobs, job | {"kind": "photo", "score": score, "rank": score, **ended}

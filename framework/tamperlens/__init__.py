@@ -57,6 +57,8 @@ if TYPE_CHECKING:
     from tamperlens.api.roles import Shortlisting as Shortlisting
     from tamperlens.api.roles import Trainable as Trainable
     from tamperlens.formats import read as read
+    from tamperlens.services.exports import case as case
+    from tamperlens.services.exports import facts as facts
     from tamperlens.services.exports import features as features
     from tamperlens.services.scan import scan as scan
 
@@ -83,7 +85,7 @@ _MODULES = {
     "api.comparison": ["Candidate", "Fingerprint", "Link"],
     "api.extractor": ["ExhibitExtractor", "Extractor"],
     "api.errors": ["CannotCheck", "PasswordNeeded", "TamperlensError", "Unreadable", "WrongCall"],
-    "services.exports": ["features"],
+    "services.exports": ["case", "facts", "features"],
     "formats": ["read"],
     "api.hooks": ["Attachment", "Dispatcher", "Format", "Kind", "Task", "Workplace", "hookimpl"],
     "api.jpeg": ["Jpeg"],

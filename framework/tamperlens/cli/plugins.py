@@ -28,7 +28,7 @@ def list_plugins(as_json: Json = False) -> None:
         {
             "name": name,
             "version": analyzer.version,
-            "kinds": sorted(analyzer.kinds),
+            "kinds": plans.spec_of(analyzer, settings).kinds,
             "deciding": plans.spec_of(analyzer, settings).deciding,
             "enabled": settings.choices(name).enabled,
             "queue": settings.choices(name).queue or analyzer.queue,

@@ -5,14 +5,15 @@ from __future__ import annotations
 import json
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 import typer
 
 from tamperlens.api.errors import WrongCall
-from tamperlens.api.records import ExhibitRecord
+from tamperlens.api.records import ExhibitRecord, FactRecord
 from tamperlens.cli.terminal import count, open_store, plain, say
 
 if TYPE_CHECKING:
@@ -68,6 +69,43 @@ def print_cases(cases: Iterable[CaseSummary], as_json: bool, as_csv: bool) -> No
             counts = ", ".join(f"{number:,} {name}" for name, number in case.counts.items() if number)
             rest = f"{case.state:<11}{case.files:>7,}  {case.reference}  ({counts})"
             _echo(f"{case.verdict or '':<13}", plain(rest), fg=_COLOURS.get(case.verdict or "", "magenta"))
+            for line in _case_lines(case):
+                print(" " * 13 + plain(line))
+
+
+def print_case_findings(cases: Iterable[CaseSummary], write: Callable[[str], None]) -> None:
+    """What the files of each case show together, for the cases where they show anything."""
+    for case in cases:
+        if lines := _case_lines(case):
+            write(plain(f"{case.verdict or case.state:<13}Case {case.reference}"))
+            for line in lines:
+                write(" " * 13 + plain(line))
+
+
+def print_facts(facts: Iterable[FactRecord], as_json: bool, as_csv: bool) -> None:
+    from tamperlens.services import exports
+
+    check_one_format(as_json, as_csv)
+    if as_csv:
+        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+        exports.write_facts_csv(facts, sys.stdout)
+    elif as_json:
+        sys.stdout.writelines(json.dumps(vars(fact)) + "\n" for fact in facts)
+    else:
+        for _, of_file in groupby(facts, key=lambda fact: fact.exhibit):
+            for number, fact in enumerate(of_file):
+                if not number:
+                    _echo(plain(fact.file), plain(f"  in case {fact.case}"), bold=True)
+                pieces = fact.value.values() if isinstance(fact.value, dict) else [fact.value]
+                value = "  ".join(str(piece) for piece in pieces if piece is not None)
+                print(plain(f"  {fact.name:<17}{f'p. {fact.page}' if fact.page else '':<7}{value}"))
+
+
+def _case_lines(case: CaseSummary) -> list[str]:
+    evidence = [finding.summary for finding in case.findings if not finding.note]
+    notes = [f"Note: {finding.summary}" for finding in case.findings if finding.note]
+    unchecked = [f"Not checked: {sentence}" for sentence in case.unchecked]
+    return [line for lines in (evidence, notes, unchecked) for line in _first_few(lines, "`cases --json`")]
 
 
 def check_one_format(as_json: bool, as_csv: bool) -> None:
@@ -96,9 +134,9 @@ def _print_row(record: ExhibitRecord) -> None:
         print(" " * 13 + plain(line), flush=True)
 
 
-def _first_few(lines: list[str]) -> list[str]:
+def _first_few(lines: list[str], fuller: str = "--json") -> list[str]:
     more = len(lines) - _REASONS_SHOWN
-    return lines if more <= 0 else [*lines[:_REASONS_SHOWN], f"... and {more:,} more; --json lists them all."]
+    return lines if more <= 0 else [*lines[:_REASONS_SHOWN], f"... and {more:,} more; {fuller} lists them all."]
 
 
 def _echo(styled: str, rest: str = "", **style: str | bool) -> None:

@@ -13,7 +13,7 @@ import typer
 
 from tamperlens.api.errors import WrongCall
 from tamperlens.cli import terminal
-from tamperlens.cli.submit import CasePerFolder, Party
+from tamperlens.cli.submit import CasePerFolder, Declare, Party, Password, PasswordFile, declared_facts, given_password
 from tamperlens.cli.terminal import Analyzers, Case, Family, Jobs, Json, Kind, Paths, count, say
 
 if TYPE_CHECKING:
@@ -36,6 +36,9 @@ def scan(
     case: Case = None,
     case_per_folder: CasePerFolder = False,
     party: Party = None,
+    declare: Declare = None,
+    password: Password = None,
+    password_file: PasswordFile = None,
     maps: Maps = None,
     jobs: Jobs = None,
     as_json: Json = False,
@@ -46,6 +49,8 @@ def scan(
     from tamperlens.services import scan
 
     terminal.must_exist(paths)
+    declared, password = declared_facts(declare), given_password(password, password_file)
+    job_of_case: dict[str, int] = {}
     with terminal.progress("Screening") as update:
         records = scan.scan(
             paths,
@@ -55,6 +60,8 @@ def scan(
             case=case,
             case_per_folder=case_per_folder,
             party=party,
+            declared=declared,
+            password=password,
             maps=maps,
             jobs=jobs,
             on_taken=lambda total: update(total=total),
@@ -63,6 +70,7 @@ def scan(
         def advancing() -> Iterator[ExhibitRecord]:
             for done, record in enumerate(records, 1):
                 update(completed=done)
+                job_of_case[record.case] = record.job
                 yield record
 
         try:
@@ -74,6 +82,11 @@ def scan(
     if not tally["files"]:
         raise WrongCall(f"There is no file to screen in {paths[0]}.")
     terminal.warn_of_broken_plugins()
+    from tamperlens.store.cases import summaries
+
+    with terminal.open_store() as store:
+        judged = summaries.case_summaries(store, job_of_case.values())
+        printing.print_case_findings(judged, say if as_json or as_csv else print)
     printing.summarise(tally)
     raise typer.Exit(1 if tally["failed"] else 0)
 
@@ -127,6 +140,15 @@ def cases(as_json: Json = False, as_csv: Csv = False) -> None:
 
     with terminal.open_store() as store:
         printing.print_cases(summaries.case_summaries(store), as_json, as_csv)
+
+
+@app.command()
+def facts(case: Case = None, as_json: Json = False, as_csv: Csv = False) -> None:
+    """Print what the screened files say: types, people, dates, amounts and transactions."""
+    from tamperlens.cli import printing
+    from tamperlens.services import exports
+
+    printing.print_facts(exports.facts(case=case), as_json, as_csv)
 
 
 @app.command()

@@ -11,13 +11,17 @@ from pydantic import ValidationError
 
 from tamperlens.api.analyzer import Analyzer
 from tamperlens.api.errors import WrongCall
+from tamperlens.api.roles import CaseAnalyzer
+from tamperlens.config.facts_step import FACTS_STEP
 from tamperlens.config.hashing import digest
 from tamperlens.config.registry import installed
 from tamperlens.config.settings import Settings, explain
 
-INTERACTIVE, BULK = 0, 1
-"""Priorities; the lower goes first."""
+CASE_STEP, INTERACTIVE, BULK = -1, 0, 1
+"""Priorities; the lower goes first. A case whose files have ended must not wait behind other cases' files."""
 
+CASE = "case"
+"""The only kind of a case analyzer. No page has it."""
 
 DEFAULT_QUEUE = "default"
 
@@ -35,7 +39,11 @@ class AnalyzerSpec(NamedTuple):
     name: str
     kinds: Sequence[str]
     deciding: bool
-    judges_pixels: bool
+    clears_pages: bool
+
+    @property
+    def judges_cases(self) -> bool:
+        return CASE in self.kinds
 
     def suits(self, route: Mapping[str, Any]) -> bool:
         return self.kind_for(route) is not None
@@ -81,7 +89,16 @@ def enabled(settings: Settings) -> list[Analyzer]:
 def spec_of(analyzer: Analyzer, settings: Settings) -> AnalyzerSpec:
     deciding = settings.choices(analyzer.name).deciding
     deciding = not analyzer.advisory if deciding is None else deciding
-    return AnalyzerSpec(analyzer.name, sorted(analyzer.kinds), deciding, analyzer.clears_pages)
+    kinds = [CASE] if isinstance(analyzer, CaseAnalyzer) else sorted(analyzer.kinds)
+    return AnalyzerSpec(analyzer.name, kinds, deciding, analyzer.clears_pages)
+
+
+def _named(names: Sequence[str], settings: Settings) -> list[AnalyzerSpec]:
+    """Analyzers that a user named decide, on pages of any kind. A case analyzer brings the facts that it needs."""
+    specs = [spec_of(switched_on(name, settings), settings)._replace(deciding=name != FACTS_STEP) for name in names]
+    if any(spec.judges_cases for spec in specs) and FACTS_STEP not in names:
+        specs += _named([FACTS_STEP], settings)
+    return [spec if spec.judges_cases else spec._replace(kinds=[]) for spec in specs]
 
 
 def switched_on(name: str, settings: Settings) -> Analyzer:
@@ -108,8 +125,7 @@ class Plan:
             raise WrongCall(f"No kind is called {request.kind!r}. There are: {', '.join(kinds)}.")
         request = request._replace(analyzers=sorted(set(request.analyzers)))
         if request.analyzers:
-            named = [switched_on(name, settings) for name in request.analyzers]
-            return cls(request, [AnalyzerSpec(a.name, [], True, a.clears_pages) for a in named], [], True)
+            return cls(request, _named(request.analyzers, settings), [], True)
         off = sorted(name for name, choices in settings.analyzers.items() if not choices.enabled)
         return cls(request, [spec_of(analyzer, settings) for analyzer in enabled(settings)], off, closed)
 

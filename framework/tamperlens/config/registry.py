@@ -15,6 +15,7 @@ from tamperlens.api import hooks, roles
 from tamperlens.api.analyzer import API_VERSION, Analyzer
 from tamperlens.api.errors import WrongCall
 from tamperlens.api.extractor import Extractor
+from tamperlens.config.facts_step import FACTS_STEP, FactsStep
 
 ROUTING = "routing"
 """The name of every job's first step, which no analyzer may take."""
@@ -99,6 +100,7 @@ def installed() -> Registry:
     """Loads the entry points. This distribution's come first, so that no stranger takes a built-in's name."""
     registry = Registry(pluggy.PluginManager("tamperlens"))
     registry.manager.add_hookspecs(hooks)
+    registry.analyzers[FACTS_STEP], registry.origins[FACTS_STEP] = FactsStep(), "tamperlens"
     found = entry_points(group="tamperlens")
     for entry in sorted(found, key=lambda entry: (not entry.dist or entry.dist.name != "tamperlens", entry.name)):
         with redirect_stdout(sys.stderr):  # What a plugin prints as it loads must not land among the results.

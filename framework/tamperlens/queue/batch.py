@@ -6,7 +6,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from tamperlens.api.errors import TamperlensError
 from tamperlens.api.hooks import Task
@@ -27,6 +27,8 @@ log = logging.getLogger(__name__)
 # One lease takes as many jobs as fill about this long, so that quick jobs share their transactions. A large photo
 # or a document takes longer, and has a lease to itself.
 WORK_SECONDS = 0.4
+
+AnyJob = TypeVar("AnyJob", bound=Job)
 
 
 @dataclass
@@ -54,8 +56,7 @@ class Batch:
         Raises:
             Stopped: The sandbox died, and with it every outcome.
         """
-        # A job that may have caused a crash goes alone, so that it cannot cost its neighbours an attempt.
-        chosen = self.jobs[:1] if self.jobs[0].isolated else [job for job in self.jobs if not job.isolated]
+        chosen = self.chosen(self.jobs)
         stored = leases.stored_extracts(self.store, chosen)
         orders = {job.id: self._order(job, step_names, stored.get(job.id, {})) for job in chosen}
         outcomes = call(steps.run_orders, list(orders.values()), self.context, WORK_SECONDS)
@@ -70,6 +71,11 @@ class Batch:
         for job in chosen:
             if isinstance(routed := outcomes.get(job.id, {}).get(ROUTING), Done) and routed.attachments:
                 self._admit_attachments(job, routed)
+
+    @staticmethod
+    def chosen(jobs: Sequence[AnyJob]) -> Sequence[AnyJob]:
+        """A job that may have caused a crash goes alone, so that it cannot cost its neighbours an attempt."""
+        return jobs[:1] if jobs[0].isolated else [job for job in jobs if not job.isolated]
 
     def charge(self, stopped: Stopped) -> None:
         """Counts a crash against the step that was running. If routing's result died with it, no step is charged."""
@@ -87,7 +93,8 @@ class Batch:
     def follow_ups(self, written: Sequence[Job]) -> list[Task]:
         """The tasks for what is left: attachments, and further steps. Jobs that were not begun still have theirs."""
         attached = [Task(ROUTING, ids, DEFAULT_QUEUE, priority) for priority, ids in self.opened.items() if ids]
-        return attached + dispatch.tasks_for(self.store.settings, (job for job in written if job.id in self.outcomes))
+        not_begun = {job.id for job in self.jobs} - self.outcomes.keys()
+        return attached + dispatch.tasks_for(self.store.settings, (job for job in written if job.id not in not_begun))
 
     def log(self, written: Sequence[Job]) -> None:
         ids = {job.id for job in written}
@@ -105,7 +112,9 @@ class Batch:
 
     def _order(self, job: Job, step_names: Sequence[str], extracts: StoredExtracts) -> Order:
         analyzers = job.runnable(step_names, self.elsewhere)
-        return Order(job.id, job.owner, job.sha256, job.plan.request, job.routes, analyzers, job.known, extracts)
+        return Order(
+            job.id, job.owner, job.sha256, job.plan.request, job.routes, analyzers, job.known, extracts, job.password
+        )
 
     def _admit_attachments(self, job: Job, routed: Done) -> None:
         try:

@@ -1,4 +1,4 @@
-"""Steers the queue: cancels jobs, resumes them and screens exhibits again. `where` comes from `store.reading`."""
+"""Steers the queue: cancels jobs, resumes them and screens exhibits again. `where` selects jobs."""
 
 from __future__ import annotations
 
@@ -16,8 +16,9 @@ def cancel(store: Store, actor: str, *where: Condition) -> int:
 
 
 def retry(store: Store, actor: str, *where: Condition) -> int:
-    """Queues the chosen files whose screening failed or was cancelled. Unreadable files are left alone."""
-    return _send(store, job_control.screen_again(store, actor, job_control.UNFINISHED, *where))
+    """Queues the chosen files and case steps that failed or were cancelled. Unreadable files are left alone."""
+    files = _send(store, job_control.screen_again(store, actor, job_control.UNFINISHED, *where, action="case.resumed"))
+    return files + len(job_control.judge_again(store, *where))
 
 
 def rescreen(store: Store, actor: str, *where: Condition, kind: str | None = None, family: str | None = None) -> int:

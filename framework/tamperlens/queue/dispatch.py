@@ -55,5 +55,5 @@ def tasks_for(settings: Settings, jobs: Iterable[Job]) -> list[Task]:
     waiting = defaultdict(list)
     for job in jobs:
         if job.next_step and not job.pause:
-            waiting[job.next_step, job.priority].append(job.id)
+            waiting[job.next_step, max(job.priority, INTERACTIVE)].append(job.id)
     return [Task(step, ids, queue_of(step, settings), priority) for (step, priority), ids in waiting.items()]

@@ -7,9 +7,10 @@ import logging
 import time
 from datetime import UTC, datetime
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tamperlens.api.errors import TamperlensError
+from tamperlens.api.records import CaseFindingRecord, CaseRecord
 from tamperlens.config.registry import installed
 from tamperlens.store.cases import case_list
 from tamperlens.store.db.database import Store
@@ -54,9 +55,9 @@ def _deliver(store: Store, message: Message) -> None:
         case = case_list.get(connection, message.case_id)
         if case is None or case.finished_at is None:  # It was erased, or reopened and will be announced again.
             return
-        record = reading.case_record(connection, case.id) if message.plugin else None
-    if record is None:
-        _post(message, case, case.finished_at)
+        record = reading.case_record(connection, case.id, files=bool(message.plugin), reader=case.owner)
+    if not message.plugin:
+        _post(message, record, case.finished_at)
     else:
         manager = installed().manager
         others = [plugin for name, plugin in manager.list_name_plugin() if name != message.plugin]
@@ -72,12 +73,13 @@ def _client() -> httpx.Client:
     return httpx.Client(timeout=ANSWER_SECONDS, headers={"content-type": "application/json"})
 
 
-def _post(message: Message, case: case_list.Case, finished_at: float) -> None:
+def _post(message: Message, case: CaseRecord, finished_at: float) -> None:
     """Signs as the Standard Webhooks specification says, so that receivers can use its libraries."""
     import httpx
     from standardwebhooks import Webhook
 
-    data = {"id": case.public_id, "reference": case.reference, "state": case.state, "verdict": case.verdict}
+    data: dict[str, Any] = {"id": case.id, "reference": case.reference, "state": case.state, "verdict": case.verdict}
+    data |= {"score": case.score, "findings": list(map(_impersonal, case.findings))}
     finished, sent = datetime.fromtimestamp(finished_at, UTC), datetime.now(UTC)
     body = json.dumps(
         {"type": "case.finished", "timestamp": finished.isoformat(), "data": data | {"metadata": case.metadata}}
@@ -94,6 +96,12 @@ def _post(message: Message, case: case_list.Case, finished_at: float) -> None:
                 raise TamperlensError(f"The receiver answered {answer.status_code}.")
     except httpx.TransportError as error:
         raise _Unanswered(f"The receiver did not answer: {str(error) or type(error).__name__}.") from error
+
+
+def _impersonal(finding: CaseFindingRecord) -> dict[str, Any]:
+    """A finding without its sentence, its values and the files' names, which erasure could not reach there."""
+    places = [{"exhibit": place.exhibit, "page": place.page, "box": place.box} for place in finding.places]
+    return {"analyzer": finding.analyzer, "cue": finding.cue, "note": finding.note, "places": places}
 
 
 def _postpone(store: Store, message: Message, error: BaseException) -> None:

@@ -17,14 +17,16 @@ from functools import partial
 from tamperlens.api.errors import WrongCall
 from tamperlens.api.hooks import Task
 from tamperlens.config import plans
-from tamperlens.config.plans import DEFAULT_QUEUE, INTERACTIVE
+from tamperlens.config.plans import DEFAULT_QUEUE
 from tamperlens.config.registry import ROUTING
 from tamperlens.queue.batch import WORK_SECONDS, Batch
+from tamperlens.queue.case_batch import CaseBatch
 from tamperlens.queue.heartbeat import Heartbeat
 from tamperlens.sandbox import Sandbox, SandboxPool, Stopped
 from tamperlens.screening.work_orders import StepContext
 from tamperlens.store.db.database import Store, Unavailable
 from tamperlens.store.jobs import completion, leases, worker_registry
+from tamperlens.store.jobs.job_state import CaseJob
 from tamperlens.store.models import model_versions
 
 log = logging.getLogger(__name__)
@@ -150,8 +152,9 @@ class Worker:
         with store.write() as connection:
             claim = partial(leases.claim, connection, self.id, self.step_names, settings.lease_seconds, most)
             held = []
-            if overtaking and among and leases.are_overtaken(connection, among, self.step_names):
-                held = claim(priority=INTERACTIVE)
+            urgent = leases.overtaking(connection, among, self.step_names) if overtaking and among else None
+            if urgent is not None:
+                held = claim(priority=urgent)
             elif overtaking and time.monotonic() > self._next_sweep:
                 self._next_sweep = time.monotonic() + settings.lease_seconds
                 held = claim()
@@ -161,12 +164,13 @@ class Worker:
             closed = all(job.plan.closed for job in held)
             offered = [] if closed else [*worker_registry.offered(connection), *self.analyzers]
         context = StepContext(store.exhibits, store.models, models, self._settings, settings.limits)
-        return Batch(store, held, context, [spec for spec in offered if settings.choices(spec.name).enabled])
+        batch = CaseBatch if isinstance(held[0], CaseJob) else Batch
+        return batch(store, held, context, [spec for spec in offered if settings.choices(spec.name).enabled])
 
     def _work_on(self, batch: Batch, sandbox: Sandbox) -> None:
         time_limit = self.store.settings.time_limit
         call = partial(sandbox.run, time_limit=time_limit, limits=self._time_limits, abandoned=self._aborted.is_set)
-        size, started = self._batch_sizes.pop(sandbox), time.monotonic()
+        size, started = self._batch_sizes.pop(sandbox, 1), time.monotonic()
         try:
             batch.run(call, self.step_names, self._comparers)
         except Unavailable as error:  # The jobs go back to the queue, and lose no attempt.
@@ -180,7 +184,9 @@ class Worker:
                 batch.charge(error if isinstance(error, Stopped) else Stopped(f"failed: {error!r}", None, None))
         else:
             fit = int(WORK_SECONDS * len(batch.outcomes) / (time.monotonic() - started))
-            if not batch.jobs[0].isolated:
+            if isinstance(batch, CaseBatch):
+                self._batch_sizes[sandbox] = size
+            elif not batch.jobs[0].isolated:
                 self._batch_sizes[sandbox] = max(1, min(fit, 4 * size, MOST_JOBS_PER_LEASE))
 
     def _settle(self, batch: Batch) -> None:

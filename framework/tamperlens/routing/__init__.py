@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NotRequired, TypedDict
+from typing import NotRequired, Protocol, TypedDict
 
 from tamperlens.api.hooks import Kind
-from tamperlens.api.page import Page, PageSummary, Placement
+from tamperlens.api.page import Page, Placement
 from tamperlens.routing import kinds
 from tamperlens.routing.families import Families
 
@@ -22,7 +22,18 @@ class Route(TypedDict):
     unchecked: NotRequired[list[str]]  # why the page cannot be cleared, whatever the analyzers find
 
 
-def placement(page: Page | PageSummary) -> Placement:
+class Placed(Protocol):
+    """A picture, or anything else that knows its size and its place."""
+
+    @property
+    def width(self) -> int: ...
+    @property
+    def height(self) -> int: ...
+    @property
+    def placement(self) -> Placement | None: ...
+
+
+def placement(page: Placed) -> Placement:
     return page.placement or Placement((page.width, page.height), (0, 0, page.width, page.height))
 
 
@@ -52,7 +63,10 @@ def route(
     if family is None or not claimed:
         family = _best_family(page, [page.kind, *also], families, any_kind)
     elif family not in families:
-        unchecked.append(f"The page was not compared with the family {family}, which is no longer active.")
+        unchecked.append(
+            f"The page was not compared with the family {family}, which is no longer active. "
+            "There is nothing to ask the sender for: activate the family, and screen the file again."
+        )
         family, claimed = None, False
     elif not kind and (suited := families.kinds(family)) and page.kind not in suited:
         page.kind = suited[0]

@@ -18,16 +18,25 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 NOTE_BYTES = 256
+MOST_GROWN_SECONDS = 3600
 
 _note: mmap.mmap | None = None
 _alarm_seconds = 0
 
 
-def doing(job: int | None, step: str | None) -> None:
-    """In the child: names the work that begins now, and starts its time limit afresh."""
+def allowed_seconds(limit: float, pieces: int) -> float:
+    return max(limit, min(limit * pieces, MOST_GROWN_SECONDS))
+
+
+def doing(job: int | None, step: str | None, pieces: int = 1) -> None:
+    """In the child: names the work that begins now, and starts its time limit afresh.
+
+    Args:
+        pieces: How many pages or files the work covers. Each gets the whole limit, up to an hour in all.
+    """
     if _note is not None:
-        _note[:] = json.dumps([job, step, time.monotonic()]).encode().ljust(NOTE_BYTES)
-        signal.alarm(_alarm_seconds)
+        _note[:] = json.dumps([job, step, pieces, time.monotonic()]).encode().ljust(NOTE_BYTES)
+        signal.alarm(_alarm_seconds and _alarm_seconds + MOST_GROWN_SECONDS * (pieces > 1))
 
 
 def call(function: Callable[..., T], arguments: tuple[Any, ...], alarm_seconds: int) -> T:

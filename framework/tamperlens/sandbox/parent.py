@@ -105,8 +105,9 @@ class Sandbox:
             note = self._note[:]
             if note != seen:
                 seen, since = note, time.monotonic()
-            job, step = _read(note)
+            job, step, pieces = _read(note)
             limit = (limits or {}).get(step or "", time_limit) if note.strip() else max(time_limit, _START_SECONDS)
+            limit = child.allowed_seconds(limit, pieces)
             if abandoned():
                 self.close()
                 raise Stopped("was abandoned.", job, step)
@@ -118,7 +119,7 @@ class Sandbox:
         except BrokenExecutor as error:
             self.close()
             code = re.search(r"exit codes of the workers are \{(.+?)\}", str(error))
-            raise Stopped(f"crashed: {code[1] if code else error}.", *_read(self._note[:])) from None
+            raise Stopped(f"crashed: {code[1] if code else error}.", *_read(self._note[:])[:2]) from None
 
     def close(self) -> None:
         """Kills the child, whatever it is doing."""
@@ -145,9 +146,9 @@ def _shared_memory() -> str | None:
     return "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
 
 
-def _read(note: bytes) -> tuple[int | None, str | None]:
+def _read(note: bytes) -> tuple[int | None, str | None, int]:
     try:
-        job, step, _ = json.loads(note)
+        job, step, pieces, _ = json.loads(note)
     except ValueError:  # Nothing is written yet, or it is being written.
-        return None, None
-    return job, step
+        return None, None, 1
+    return job, step, pieces

@@ -13,7 +13,7 @@ from tamperlens.api.comparison import Link, Relation
 from tamperlens.api.errors import CannotCheck
 from tamperlens.api.page import Page, PageSummary
 from tamperlens.api.result import Box, Finding, Result
-from tamperlens.routing import Route, placement
+from tamperlens.routing import Placed, Route, placement
 from tamperlens.screening.outcomes import Done, Rows
 
 # Longest sides as stored. A result's own map keeps the words of an A4 page at 200 dpi whole.
@@ -75,7 +75,7 @@ def by_page(
     yield from ((page, Result(answer.score, unchecked=answer.unchecked)) for page in pages[1:])
 
 
-def on_sheet(box: Box | None, page: Picture) -> list[int] | None:
+def on_sheet(box: Box | None, page: Placed) -> list[int] | None:
     """A box on `page.rgb` as a box on the sheet, cut to it; None if it lies outside."""
     if box is None:
         return None
@@ -113,7 +113,9 @@ class ResultCollector:
         elif result.score is None and result.findings:
             entry["abstained"] = str(result.findings[0].summary)
         self.pages.append(entry)
-        for finding in result.findings[:FINDINGS_PER_PICTURE]:
+        # Notes make way, so that a verdict never rests on a finding that was dropped.
+        ranked = sorted(range(len(result.findings)), key=lambda index: result.findings[index].note)
+        for finding in (result.findings[index] for index in sorted(ranked[:FINDINGS_PER_PICTURE])):
             self._add_finding(page, finding, linked)
         for name, values in _maps(result).items():
             from tamperlens.screening import heatmaps

@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from functools import partial
+from typing import cast
 
 from tamperlens.api.comparison import Candidate, Link
 from tamperlens.api.page import Page, PageSummary
 from tamperlens.api.result import Result
+from tamperlens.api.roles import ComparingAnalyzer
 from tamperlens.sandbox import doing
 from tamperlens.screening import steps
-from tamperlens.screening.collector import Picture, ResultCollector
+from tamperlens.screening.collector import Picture, ResultCollector, answer_of
 from tamperlens.screening.decoding import DecodedFile
 from tamperlens.screening.outcomes import Done, Failed, IndexedPicture, Outcomes
 from tamperlens.screening.steps import JobSteps
@@ -63,7 +65,7 @@ class _Comparer:
                 links = [finding.link for finding in self._compare(summary, picture, later)[0].findings]
                 later_matches |= {self._neighbours[link.candidate].exhibit_id for link in links if link}
         spec = next(spec for spec in job.order.analyzers if spec.name == self._name)
-        collector.clear(route for route in job.routes if spec.suits(route))
+        job.fill_in(spec, collector)
         done = job.done(self._name, comparison.key, collector)
         done.later_matches = sorted(later_matches)
         return done
@@ -81,7 +83,8 @@ class _Comparer:
         self._neighbours = {self._candidate(other): other for other in neighbours}
         analyzer, model = self._job.analyzer(self._name, summary.family)
         with self._job.file.declaring(analyzer.requires):
-            return analyzer.compare(summary, picture.fingerprint, list(self._neighbours)), model
+            compare = cast(ComparingAnalyzer, analyzer).compare
+            return answer_of(partial(compare, summary, picture.fingerprint, list(self._neighbours))), model
 
     def _candidate(self, other: Neighbour) -> Candidate:
         return Candidate(
@@ -99,6 +102,8 @@ class _Comparer:
 
     def _load(self, other: Neighbour) -> Page:
         # Putting it back makes it the most recently used.
-        file = self._files.pop(other.sha256, None) or DecodedFile(self._job.context, other.sha256)
+        file = self._files.pop(other.sha256, None) or DecodedFile(
+            self._job.context, other.sha256, password=other.password
+        )
         self._files[other.sha256] = file
         return file.page(other.picture.page, other.picture.part)

@@ -31,6 +31,7 @@ class Done:
         attachments: The files that routing found inside this one.
         fingerprints: Those that a comparing step has just computed, which are yet to be indexed.
         later_matches: The ids of later exhibits that a comparing step matched. They were screened before this one.
+        facts: The row for `facts`, from the step that reads them.
     """
 
     key: str
@@ -43,6 +44,22 @@ class Done:
     attachments: Sequence[Attachment] = ()
     fingerprints: Sequence[IndexedPicture] = ()
     later_matches: Sequence[int] = ()
+    facts: dict[str, Any] | None = None
+
+
+@dataclass
+class CaseDone:
+    """A case analyzer's result.
+
+    Attributes:
+        findings: Rows for `case_findings`, each with its `places`. Agreements are among them.
+        later_cases: The ids of cases whose own step may have run before this one's keys were indexed.
+    """
+
+    version: str
+    findings: Rows
+    unchecked: list[str]
+    later_cases: Sequence[int] = ()
 
 
 @dataclass(frozen=True)
@@ -55,5 +72,5 @@ class Failed:
     unreadable: bool = False
 
 
-Outcomes = dict[str, Done | Failed]
+Outcomes = dict[str, Done | CaseDone | Failed]
 """By step. A step that is not named was not tried."""

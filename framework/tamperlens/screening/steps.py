@@ -7,24 +7,30 @@ import traceback
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 from tamperlens import formats, routing
 from tamperlens.api.analyzer import Analyzer
 from tamperlens.api.errors import TamperlensError, Unreadable
+from tamperlens.api.extractor import ExhibitExtractor
 from tamperlens.api.hooks import Attachment
 from tamperlens.api.page import Exhibit, Page, PageSummary
+from tamperlens.api.result import Result
+from tamperlens.api.roles import ComparingAnalyzer, ExhibitAnalyzer, PageAnalyzer
+from tamperlens.config.facts_step import FACTS_STEP
 from tamperlens.config.hashing import digest
 from tamperlens.config.plans import AnalyzerSpec, suited
 from tamperlens.config.registry import ROUTING, installed
 from tamperlens.filestore.files import StorageFault
 from tamperlens.routing import Route, kinds
 from tamperlens.sandbox import doing
-from tamperlens.screening import loading
-from tamperlens.screening.collector import ResultCollector, by_page
+from tamperlens.screening import facts, loading
+from tamperlens.screening.collector import ResultCollector, answer_of, by_page
 from tamperlens.screening.decoding import DecodedFile, decoder_version
 from tamperlens.screening.outcomes import Done, Failed, IndexedPicture, Outcomes
 from tamperlens.screening.work_orders import Order, StepContext
+from tamperlens.toolkit.facts import FACTS
 
 waiting_to_compare: dict[int, JobSteps] = {}
 """By job. These keep their decoded page while the worker looks up candidates."""
@@ -70,7 +76,7 @@ class Gathered:
     collector: ResultCollector = field(default_factory=ResultCollector)
     summaries: list[PageSummary] = field(default_factory=list)
     fingerprints: list[IndexedPicture] = field(default_factory=list)
-    exhibit: Exhibit | None = None
+    not_compared: list[tuple[PageSummary, Result]] = field(default_factory=list)
 
 
 class JobSteps:
@@ -78,8 +84,9 @@ class JobSteps:
 
     def __init__(self, order: Order, context: StepContext) -> None:
         self.order, self.context = order, context
-        self.file = DecodedFile(context, order.sha256, order.extracts)
+        self.file = DecodedFile(context, order.sha256, order.extracts, order.password)
         self.routes: list[Route] = list(order.routes or ())
+        self.file.routes = self.routes
         self.gathered: dict[str, Gathered] = {}
         self._outcomes: Outcomes = {}
 
@@ -98,14 +105,16 @@ class JobSteps:
         for name, key in keys.items():
             if key in self.order.known and not installed().analyzer(name).can("compare"):
                 self._outcomes[name] = Done(key, self.order.known[key])
+        left = [spec for name, spec in specs.items() if name not in self._outcomes]
         if not at_once:
-            self._gather([spec for name, spec in specs.items() if name not in self._outcomes])
+            self._gather(left)
+        self._gather([spec for spec in left if _waits_for_whole_file(spec.name)], second_pass=True)
         for name, spec in specs.items():
             if name not in self._outcomes:
                 self._outcomes[name] = self._finish(spec, keys[name])
         return dict(self._outcomes)
 
-    def _gather(self, specs: Sequence[AnalyzerSpec]) -> None:
+    def _gather(self, specs: Sequence[AnalyzerSpec], second_pass: bool = False) -> None:
         """Hands the pages, which are routed already, to these analyzers."""
         if not specs:
             return
@@ -113,7 +122,7 @@ class JobSteps:
         doing(self.order.job, specs[0].name)
         try:
             for page in self.file.pages():
-                self._hand_out(page, by_picture[page.number, page.part], specs)
+                self._hand_out(page, by_picture[page.number, page.part], specs, second_pass)
                 if all(spec.name in self._outcomes for spec in specs):
                     return
         except Exception as error:
@@ -130,14 +139,22 @@ class JobSteps:
         done.extracts = self.file.take_new_extracts()
         return done
 
+    def fill_in(self, spec: AnalyzerSpec, collector: ResultCollector) -> None:
+        """Gives a comparing step a result for each picture that was compared with nothing."""
+        for summary, result in self.gathered.get(spec.name, Gathered()).not_compared:
+            collector.add(summary, result, None)
+        collector.clear(route for route in self.routes if spec.suits(route))
+
     def _route(self, specs: Sequence[AnalyzerSpec]) -> Done:
         request, families = self.order.request, loading.families_of(self.context)
         any_kind = any(name in request.analyzers for name in families.analyzers)
         matchers = [(_versions(analyzer), self.context.settings[name]) for name, analyzer in families.analyzers.items()]
         rules = [kinds.VERSION, *(f"{kind.name}-{kind.version}" for kind in installed().kinds)]
         key = self._digest(ROUTING, rules, request.kind, request.family, any_kind, matchers, [*families.models.items()])
+        if self.order.password:  # The same file with no password, or a wrong one, must not find these pages.
+            key = digest(key, self.order.password)
         if key in self.order.known:
-            self.routes = list(self.order.known[key])
+            self.routes[:] = self.order.known[key]
             return Done(key, self.routes)
         attachments = self.file.attachments()
         for page in _unless_missing(self.file.pages(), attachments):
@@ -153,44 +170,56 @@ class JobSteps:
         row |= {"key": key, "model": None, "score": None, "pages": self.routes, "findings": []}
         return Done(key, self.routes, row, attachments=attachments)
 
-    def _hand_out(self, page: Page, route: Route, specs: Iterable[AnalyzerSpec]) -> None:
+    def _hand_out(self, page: Page, route: Route, specs: Iterable[AnalyzerSpec], second_pass: bool = False) -> None:
         page.family, page.family_claimed = route["family"], route["claimed"]
-        for spec in specs:
-            if spec.suits(route) and spec.name not in self._outcomes:
-                doing(self.order.job, spec.name)
+        collected: set[ExhibitExtractor[Any]] = set()
+        for spec in (spec for spec in specs if spec.suits(route) and spec.name not in self._outcomes):
+            doing(self.order.job, spec.name, len(self.routes) if second_pass else 1)
+            try:
+                page.kind = route["kind"]
+                for extractor in set() if second_pass else _whole_file_extractors(spec.name) - collected:
+                    self.file.collect(extractor, page)
+                    collected.add(extractor)
                 page.kind = spec.kind_for(route)
-                try:
+                if second_pass == _waits_for_whole_file(spec.name):
                     self._examine(spec.name, page)
-                except (Exception, SystemExit) as error:
-                    self._outcomes[spec.name] = failure(error, spec.name)
+            except (Exception, SystemExit) as error:
+                self._outcomes[spec.name] = failure(error, spec.name)
 
     def _examine(self, name: str, page: Page) -> None:
         (analyzer, model), gathered = self.analyzer(name, page.family), self.gathered.setdefault(name, Gathered())
         with self.file.declaring(analyzer.requires):
-            if analyzer.can("analyze_exhibit"):
-                gathered.exhibit = page.exhibit
+            if isinstance(analyzer, ExhibitAnalyzer):
                 gathered.summaries.append(self.file.summary(page, analyzer.requires))
-            elif not analyzer.can("compare"):
-                gathered.collector.add(page, analyzer.analyze(page), model)
-            elif (fingerprint := analyzer.fingerprint(page)) is not None:
-                gathered.summaries.append(self.file.summary(page, ()))
-                gathered.fingerprints.append(IndexedPicture(page.number, page.part, fingerprint))
+            elif isinstance(analyzer, PageAnalyzer):
+                gathered.collector.add(page, answer_of(partial(analyzer.analyze, page)), model)
+            elif isinstance(analyzer, ComparingAnalyzer):
+                found = answer_of(partial(analyzer.fingerprint, page))
+                if isinstance(found, Result):
+                    gathered.not_compared.append((self.file.summary(page, ()), found))
+                elif found is not None:
+                    gathered.summaries.append(self.file.summary(page, ()))
+                    gathered.fingerprints.append(IndexedPicture(page.number, page.part, found))
 
     def _finish(self, spec: AnalyzerSpec, key: str) -> Done | Failed:
         """Ends an analyzer's step. A comparing one ends as if it had no candidates; the worker then looks for some."""
         gathered = self.gathered.get(spec.name) or Gathered()
-        doing(self.order.job, spec.name)
+        doing(self.order.job, spec.name, len(self.routes))
         try:
             if installed().analyzer(spec.name).can("compare"):
-                gathered.collector.clear(route for route in self.routes if spec.suits(route))
+                self.fill_in(spec, gathered.collector)
             elif gathered.summaries:
                 analyzer, model = self.analyzer(spec.name, gathered.summaries[0].family)
-                exhibit = gathered.exhibit or Exhibit(self.file.path, "")
+                exhibit = gathered.summaries[0].exhibit or Exhibit(self.file.path, "")
+                exhibit._extracted = self.file.whole
                 with self.file.declaring(analyzer.requires):
-                    answer = analyzer.analyze_exhibit(exhibit, gathered.summaries)
+                    examine = cast(ExhibitAnalyzer, analyzer).analyze_exhibit
+                    answer = answer_of(partial(examine, exhibit, gathered.summaries))
                 for summary, result in by_page(answer, gathered.summaries):
                     gathered.collector.add(summary, result, model)
             done = self.done(spec.name, key, gathered.collector)
+            if spec.name == FACTS_STEP:
+                done.facts = {"result_key": key, **facts.row_of(self.file.whole(FACTS), gathered.summaries)}
         except (Exception, SystemExit) as error:
             return failure(error, spec.name)
         done.fingerprints = gathered.fingerprints
@@ -207,6 +236,16 @@ class JobSteps:
     def _row(self, name: str, version: str, settings: Mapping[str, Any]) -> dict[str, Any]:
         content = {"owner": self.order.owner, "sha256": self.order.sha256, "decoder": decoder_version()}
         return content | {"analyzer": name, "version": version, "settings": settings}
+
+
+def _whole_file_extractors(name: str) -> set[ExhibitExtractor[Any]]:
+    needed = (each for extractor in installed().analyzer(name).requires for each in extractor.with_requirements())
+    return {extractor for extractor in needed if isinstance(extractor, ExhibitExtractor)}
+
+
+def _waits_for_whole_file(name: str) -> bool:
+    """Whether an analyzer of single pages needs an extract of all of them, and so gets them in a second pass."""
+    return not isinstance(installed().analyzer(name), ExhibitAnalyzer) and bool(_whole_file_extractors(name))
 
 
 def _versions(analyzer: Analyzer) -> list[str | None]:

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from tamperlens.api.declared import Declared
     from tamperlens.api.limits import Limits
     from tamperlens.config.plans import AnalyzerSpec, ModelFiles, Request
     from tamperlens.filestore.files import Files
     from tamperlens.routing import Route
+    from tamperlens.screening.facts import StoredFacts
     from tamperlens.screening.outcomes import IndexedPicture
 
 StoredExtracts = Mapping[tuple[str, int, int], bytes]
@@ -44,6 +46,7 @@ class Order:
     analyzers: Sequence[AnalyzerSpec]
     known: Mapping[str, Sequence[Any]]
     extracts: StoredExtracts = field(default_factory=dict)
+    password: str | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -76,3 +79,36 @@ class Comparison:
     key: str
     earlier: Sequence[Sequence[Neighbour]]
     later: Sequence[Sequence[Neighbour]]
+
+
+@dataclass(frozen=True)
+class ScreenedFile:
+    """An exhibit as the case step sees it. `facts` is None if they were not read."""
+
+    exhibit_id: int
+    sha256: str
+    routes: Sequence[Route]
+    facts: StoredFacts | None
+    extracts: StoredExtracts = field(default_factory=dict)
+    password: str | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True)
+class Match:
+    """An earlier file of another case, and the hashes of the keys that it shares."""
+
+    file: ScreenedFile
+    keys: frozenset[int]
+    other_party: bool
+    declared: Declared
+
+
+@dataclass(frozen=True)
+class CaseOrder:
+    """A case for its analyzers. `scope` names the cases that it may be compared with."""
+
+    job: int
+    scope: str
+    declared: Declared
+    party: str | None
+    files: Sequence[ScreenedFile]

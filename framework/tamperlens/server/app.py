@@ -19,7 +19,7 @@ from tamperlens.api.errors import TamperlensError
 from tamperlens.queue import serving
 from tamperlens.queue.worker import Worker
 from tamperlens.server import errors, monitoring
-from tamperlens.server.api import administration, cases, exhibits, families
+from tamperlens.server.api import administration, cases, exhibits, facts, families
 from tamperlens.server.context import AppContext
 from tamperlens.server.middleware import AccessMiddleware
 from tamperlens.server.pages import exhibit, lists, management, sign_in
@@ -62,6 +62,7 @@ def create_app(store: Store, jobs: int = 0) -> FastAPI:
         cases.upload_router,
         cases.router,
         exhibits.router,
+        facts.router,
         families.upload_router,
         families.router,
         administration.router,

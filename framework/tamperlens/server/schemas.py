@@ -9,7 +9,15 @@ from typing import Any
 
 from fastapi.responses import JSONResponse
 
-from tamperlens.api.records import ExhibitRecord, FindingRecord, PageRecord, RelatedRecord, State
+from tamperlens.api.records import (
+    CaseFindingRecord,
+    CaseRecord,
+    ExhibitRecord,
+    FindingRecord,
+    PageRecord,
+    RelatedRecord,
+    State,
+)
 from tamperlens.api.result import Verdict
 from tamperlens.store.cases import case_list
 from tamperlens.store.cases.worklist import Listed
@@ -76,6 +84,7 @@ class Screening:
     results: list[Result]
     pages: list[PageRecord]
     unchecked: list[str]
+    unchecked_pages: list[int]
     related: list[RelatedRecord]
 
     @classmethod
@@ -137,6 +146,7 @@ class CaseSummary:
     open_files: int
     created_at: str
     finished_at: str | None
+    score: float | None
 
     @classmethod
     def of(cls, case: case_list.Case) -> CaseSummary:
@@ -151,12 +161,39 @@ class CaseSummary:
             case.open_jobs,
             instant(case.created_at),
             instant(case.finished_at) if case.finished_at else None,
+            case.score,
         )
 
 
 @dataclass
 class Case(CaseSummary):
+    """`findings`, `agreements` and `unchecked` come from holding the files against each other and against `declared`.
+
+    `decision` is the one that stands. `screening` changes whenever the outcome does: send it back with a decision.
+    """
+
+    declared: dict[str, str]
+    findings: list[CaseFindingRecord]
+    agreements: list[CaseFindingRecord]
+    unchecked: list[str]
+    decision: Decided | None
+    reviews: list[Decided]
+    screening: str
     exhibits: list[Exhibit]
+
+    @classmethod
+    def whole(
+        cls, case: case_list.Case, own: CaseRecord, files: list[Listed], reviews: list[Review], screening: str
+    ) -> Case:
+        decided = list(map(Decided.of, reviews))
+        return cls(
+            **vars(CaseSummary.of(case)),
+            **{name: getattr(own, name) for name in ("declared", "findings", "agreements", "unchecked")},
+            decision=next((review for review in decided if review.standing), None),
+            reviews=decided,
+            screening=screening,
+            exhibits=list(map(Exhibit.listed, files)),
+        )
 
 
 @dataclass

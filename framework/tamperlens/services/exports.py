@@ -1,11 +1,14 @@
-"""Results as CSV, and features as arrays or tables."""
+"""Results and facts as CSV or records, and features as arrays or tables."""
 
 from __future__ import annotations
 
 import csv
+import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 from typing import IO
@@ -13,18 +16,23 @@ from typing import IO
 import numpy as np
 
 from tamperlens.api.errors import WrongCall
-from tamperlens.api.records import ExhibitRecord, FindingRecord
+from tamperlens.api.records import CaseRecord, ExhibitRecord, FactRecord, FindingRecord
 from tamperlens.config import settings as configuration
 from tamperlens.store.cases import summaries
 from tamperlens.store.cases.summaries import OUTCOMES, CaseSummary
 from tamperlens.store.db.database import Store
 from tamperlens.store.results import arrays, reading
+from tamperlens.store.results import facts as stored_facts
 
 COLUMNS = (
     *("file", "case", "sha256", "kind", "family", "verdict", "score", "findings", "analyzers", "error"),
     *("unchecked", "related", "notes", "received", "screened", "decision", "reviewer", "decided", "decision_note"),
 )
-CASE_COLUMNS = ("id", "reference", "state", "verdict", "files", *OUTCOMES, "party", "submitter", "created", "finished")
+CASE_COLUMNS = (
+    *("id", "reference", "state", "verdict", "files", *OUTCOMES, "party", "submitter", "created", "finished"),
+    *("score", "findings", "notes", "unchecked", "decision"),
+)
+FACT_COLUMNS = ("exhibit", "file", "case", "name", "value", "page", "box", "date", "description", "amount", "balance")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _CELL_LENGTH = 32_000  # Excel's cells hold 32,767 characters.
 
@@ -60,10 +68,33 @@ def write_cases_csv(cases: Iterable[CaseSummary], file: IO[str]) -> None:
             c.submitter,
             timestamp(c.created_at),
             timestamp(c.finished_at),
+            c.score,
+            *(" ".join(f.summary for f in c.findings if f.note == note) for note in (False, True)),
+            " ".join(c.unchecked),
+            c.decision,
         )
         for c in cases
     )
     _write_rows(CASE_COLUMNS, rows, file)
+
+
+def write_facts_csv(records: Iterable[FactRecord], file: IO[str]) -> None:
+    """A row for each fact. A value that is an object is written as JSON, and a transaction's also in four columns."""
+
+    def row(fact: FactRecord) -> list[object]:
+        value = json.dumps(fact.value, ensure_ascii=False) if isinstance(fact.value, dict) else fact.value
+        pieces = fact.value if fact.name == "transaction" else {}
+        numbers = (_negative_as_number(pieces.get(name)) for name in ("amount", "balance"))
+        place = fact.page, fact.box and json.dumps(fact.box)
+        said = fact.name, _negative_as_number(value), *place, pieces.get("date"), pieces.get("description"), *numbers
+        return [fact.exhibit, fact.file, fact.case, *said]
+
+    _write_rows(FACT_COLUMNS, map(row, records), file)
+
+
+def _negative_as_number(value: str | None) -> object:
+    """As text, its minus would be guarded as the start of a formula."""
+    return Decimal(value) if value and re.fullmatch(r"-\d+(\.\d+)?", value) else value
 
 
 def _write_rows(columns: Sequence[str], rows: Iterable[Iterable[object]], file: IO[str]) -> None:
@@ -129,3 +160,15 @@ def features(analyzer: str, *, case: str | None = None, home: str | Path | None 
         line[: len(row.vector)] = row.vector
     labels = {name: np.array([getattr(row, name) for row in rows]) for name in ("name", "sha256", "page", "part")}
     return Features(**labels, values=values)
+
+
+def facts(*, case: str | None = None, home: str | Path | None = None) -> Iterator[FactRecord]:
+    """What each screened file says, in all cases or in one."""
+    with Store(configuration.load(home)) as store:
+        yield from stored_facts.records(store, *reading.in_case(store, case))
+
+
+def case(reference: str, *, home: str | Path | None = None) -> CaseRecord:
+    """The case with this reference or id: its verdict, its own findings and its files."""
+    with Store(configuration.load(home)) as store, store.read() as connection:
+        return reading.case_record(connection, reading.one_case(connection, reference).id)

@@ -8,13 +8,13 @@ import re
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from importlib import import_module
 from itertools import islice, takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tamperlens.api.errors import TamperlensError
 from tamperlens.config import settings as configuration
@@ -45,6 +45,8 @@ def scan(
     kind: str | None = None,
     case: str | None = None,
     party: str | None = None,
+    declared: Mapping[str, Any] | None = None,
+    password: str | None = None,
     case_per_folder: bool = False,
     maps: str | Path | None = None,
     jobs: int | None = None,
@@ -53,7 +55,8 @@ def scan(
 ) -> Generator[ExhibitRecord]:
     """Screens files, folders, archives and manifests, stores the results, and yields them in the files' order.
 
-    A file that cannot be read is yielded with its `error`, and the rest go on.
+    A file that cannot be read is yielded with its `error`, and the rest go on. Once the last has come,
+    `tamperlens.case` gives each case's own findings.
 
     Args:
         analyzer: Run only this analyzer, or these, whatever routing would say, and let them decide.
@@ -61,6 +64,8 @@ def scan(
         kind: Take every page for this kind.
         case: The case's reference; by default the path.
         party: The person or firm behind the case.
+        declared: What the claim or application says: `person`, `date`, `place` and `total`.
+        password: Opens locked PDFs.
         case_per_folder: Make each subfolder a case of its name.
         maps: A folder in which to write each page's map.
         jobs: How many files to screen at once; by default one for each core.
@@ -83,12 +88,20 @@ def scan(
         with Store(settings) as store:
             request = Request([analyzer] if isinstance(analyzer, str) else analyzer, family, kind)
             submission = Submission(
-                store, case or default_reference(named), request, now=True, party=party, case_per_folder=case_per_folder
+                store,
+                case or default_reference(named),
+                request,
+                now=True,
+                party=party,
+                case_per_folder=case_per_folder,
+                declared=declared or {},
+                password=password,
             )
             ids: list[int] = []
             for batch in submission.take_paths(named):
                 ids += [admitted.job for admitted in batch]
                 on_taken(len(ids))
+            deque(work(store, submission.reopened, sandboxes), 0)  # Other files that naming the party affects.
             with closing(work(store, ids, sandboxes)) as records:
                 yield from with_maps(store, records, Path(maps)) if maps else records
 
@@ -125,7 +138,10 @@ def _warm_up() -> None:
 
 
 def work(store: Store, ids: Sequence[int], sandboxes: Sequence[Sandbox]) -> Generator[ExhibitRecord]:
-    """Runs these jobs, and yields their records in this order. A container's attachments come just before it."""
+    """Runs these jobs, and yields their records in this order. A container's attachments come just before it.
+
+    Their cases are judged before the last record comes, unless those have other files that are still queued.
+    """
     from tamperlens.queue import serving
     from tamperlens.queue.worker import Worker
     from tamperlens.store.jobs import job_tracking
@@ -133,7 +149,9 @@ def work(store: Store, ids: Sequence[int], sandboxes: Sequence[Sandbox]) -> Gene
 
     pending, window, settled = deque(ids), list(ids[:_AHEAD]), threading.Event()
     unpacked: set[int] = set()
-    worker = Worker(store, len(sandboxes), among=lambda: window, sandboxes=sandboxes, on_settled=settled.set)
+    cases: set[int] = set()
+    judging: list[int] = []
+    worker = Worker(store, len(sandboxes), among=lambda: judging + window, sandboxes=sandboxes, on_settled=settled.set)
     with serving.embedded(worker) as wake:
         while pending:
             settled.clear()
@@ -147,8 +165,13 @@ def work(store: Store, ids: Sequence[int], sandboxes: Sequence[Sandbox]) -> Gene
                 for job, inside in job_tracking.attachment_jobs(connection, list(set(ended) - unpacked)).items():
                     replacing.setdefault(job, [*inside, job])
                     unpacked.add(job)
-            for _ in range(min(worker.free_slots, list(states.values()).count("queued"))):
+                cases.update(job_tracking.cases_of(connection, ended))
+                found = job_tracking.case_steps(connection, worker.step_names)
+                judging = [job for job, case in found.items() if case in cases][:_AHEAD]
+            for _ in range(min(worker.free_slots, list(states.values()).count("queued") + len(judging))):
                 wake()
+            if judging and not replacing and len(ended) == len(pending):
+                ended.pop()
             if not ended:
                 settled.wait(_POLL_SECONDS)
                 continue

@@ -20,7 +20,9 @@ from tamperlens.store.db import sqlite_locks
 from tamperlens.store.db.database import Store, chunks, serialise
 from tamperlens.store.files import pending_writes, references
 from tamperlens.store.jobs import case_state
+from tamperlens.store.jobs.case_jobs import OF_A_CASE
 from tamperlens.store.links import fingerprints
+from tamperlens.store.results import case_findings
 from tamperlens.store.schema.cases import attachments, cases, exhibits
 from tamperlens.store.schema.common import now
 from tamperlens.store.schema.jobs import jobs
@@ -114,7 +116,7 @@ def replacing(store: Store, connection: Connection, actor: str, exhibit_ids: Col
     for exhibit in removed:
         hashes[exhibit.case_id].append(exhibit.sha256)
     audit.record_files(connection, actor, "exhibit.replaced", hashes)
-    case_state.count_jobs(connection, opened=list(hashes), ended=list(hashes))  # Settles a case with no open job.
+    case_state.count_jobs(connection, changed=list(hashes))
     _remove_files(store, connection, {exhibit.sha256 for exhibit in removed if exhibit.sha256})
 
 
@@ -150,8 +152,15 @@ def _delete_exhibits(connection: Connection, batch: Sequence[Row[Any]]) -> None:
     """Deletes the rows of these exhibits, and the results that no other case of the same owner uses."""
     ids = [exhibit.id for exhibit in batch]
     # Once these are locked, no worker is storing a result for them, and none can begin to.
-    held = select(jobs.c.case_id, jobs.c.finished_at).where(jobs.c.exhibit_id.in_(ids)).order_by(jobs.c.id)
-    unfinished = Counter(job.case_id for job in connection.execute(held.with_for_update()) if job.finished_at is None)
+    own_cases = {exhibit.case_id for exhibit in batch}
+    of_cases = select(jobs.c.id).where(OF_A_CASE, jobs.c.case_id.in_(own_cases)).correlate(None)
+    of_files = select(jobs.c.id).where(jobs.c.exhibit_id.in_(ids)).correlate(None)
+    held = select(*jobs.c["case_id", "exhibit_id", "finished_at"]).where(jobs.c.id.in_(of_files.union_all(of_cases)))
+    locked = connection.execute(held.order_by(jobs.c.id).with_for_update()).all()
+    unfinished = Counter(job.case_id for job in locked if job.exhibit_id and job.finished_at is None)
+    # Nor, once these are, is another case's step storing a finding that cites them.
+    connection.execute(select(exhibits.c.id).where(exhibits.c.id.in_(ids)).order_by(exhibits.c.id).with_for_update())
+    accused = case_findings.erase_citing(connection, ids) - own_cases
     fingerprints.erase(connection, ids)
     connection.execute(exhibits.delete().where(exhibits.c.id.in_(ids)))
     hashes = {exhibit.sha256 for exhibit in batch if exhibit.sha256}
@@ -163,6 +172,7 @@ def _delete_exhibits(connection: Connection, batch: Sequence[Row[Any]]) -> None:
     connection.execute(results.delete().where(results.c.sha256.in_(hashes), ~exists().where(*same_owner)))
     for case_id, count in sorted(unfinished.items()):
         connection.execute(cases.update().where(cases.c.id == case_id).values(open_jobs=cases.c.open_jobs - count))
+    case_state.count_jobs(connection, opened=accused, ended=accused, go_on=False)  # Gives them their new verdicts.
 
 
 def _remove_files(store: Store, connection: Connection, hashes: set[str]) -> None:

@@ -10,17 +10,20 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from tamperlens.api.analyzer import Analyzer
+from tamperlens.api.case import Case
+from tamperlens.api.roles import CaseAnalyzer
 from tamperlens.config.registry import installed
+from tamperlens.testing.case_checks import CASE_CHECKS
 from tamperlens.testing.checks import CHECKS
-from tamperlens.testing.running import analyze_file, analyze_pages, compare_pages
+from tamperlens.testing.running import analyze_case, analyze_file, analyze_pages, compare_pages
 from tamperlens.testing.samples import in_a_file, sample_page
 
-__all__ = ["CHECKS", "analyze_file", "check_analyzer", "compare_pages", "outcomes", "sample_page"]
+__all__ = ["CHECKS", "analyze_case", "analyze_file", "check_analyzer", "compare_pages", "outcomes", "sample_page"]
 
 
 def outcomes(analyzer: Analyzer) -> Iterator[tuple[str, str | None]]:
     """Runs each check, giving its title and what went wrong, if anything."""
-    for check in CHECKS:
+    for check in CASE_CHECKS if isinstance(analyzer, CaseAnalyzer) else CHECKS:
         title = str(check.__doc__)
         try:
             check(analyzer)
@@ -41,5 +44,8 @@ def check_analyzer(analyzer: Analyzer | str) -> None:
 def try_out(name: str, settings: Mapping[str, Any]) -> None:
     """Has an installed analyzer examine one page, which also compiles and caches its code."""
     analyzer = installed().analyzer(name)
+    if isinstance(analyzer, CaseAnalyzer):
+        analyzer.using(**settings).analyze_case(Case([]))
+        return
     with in_a_file(sample_page(min(analyzer.kinds, default="photo"))) as page:
         analyze_pages(analyzer.using(**settings), [page])

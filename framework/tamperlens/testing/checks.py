@@ -17,6 +17,7 @@ from tamperlens.api.extractor import Extractor
 from tamperlens.api.model import Model
 from tamperlens.api.page import Page
 from tamperlens.api.result import Result
+from tamperlens.api.roles import Calibratable, ComparingAnalyzer, Enrollable, Matching, Trainable
 from tamperlens.config.registry import contract_fault
 from tamperlens.screening.collector import validate
 from tamperlens.testing.running import analyze_pages
@@ -29,7 +30,7 @@ _CALIBRATION_RATE = 0.25
 def check_declaration(analyzer: Analyzer) -> None:
     """It has a name, a version and default settings"""
     fault = contract_fault(analyzer)
-    _require(fault is None, str(fault))
+    require(fault is None, str(fault))
     analyzer.using(**json.loads(analyzer.Settings().model_dump_json()))
 
 
@@ -44,7 +45,7 @@ def check_determinism(analyzer: Analyzer) -> None:
     ready, pages = analyzer.using(), list(_ordinary_pages(analyzer))
     first = [_analyze(ready, replace(page), description) for description, page in pages]
     for (description, page), before in reversed(list(zip(pages, first, strict=True))):
-        _require(_same(before, _analyze(ready, replace(page), description)), f"Two results differ on {description}.")
+        require(_same(before, _analyze(ready, replace(page), description)), f"Two results differ on {description}.")
 
 
 def check_odd_pages(analyzer: Analyzer) -> None:
@@ -61,18 +62,18 @@ def check_page_unchanged(analyzer: Analyzer) -> None:
         _analyze(analyzer.using(), page, description)
         kept = all(vars(page)[name] is value for name, value in fields.items())
         kept = kept and np.array_equal(page.rgb, pixels[0]) and np.array_equal(page.gray, pixels[1])
-        _require(kept, f"It changed {description}.")
+        require(kept, f"It changed {description}.")
 
 
 def check_extractors(analyzer: Analyzer) -> None:
     """It declares each extractor that it uses, and stored extracts come back unchanged"""
 
     def declared_only(extractor: Extractor[Any], page: Page) -> Any:
-        _require(extractor in declared, f"It uses the extractor {extractor.name}, which is not in `requires`.")
+        require(extractor in declared, f"It uses the extractor {extractor.name}, which is not in `requires`.")
         value = page.cached(extractor.function)
         if extractor.stored_as:
             codec = TypeAdapter(extractor.stored_as)
-            _require(
+            require(
                 codec.validate_json(codec.dump_json(value)) == value, f"Storing changes what {extractor.name} gives."
             )
         return value
@@ -85,10 +86,12 @@ def check_extractors(analyzer: Analyzer) -> None:
 
 def check_fingerprints(analyzer: Analyzer) -> None:
     """Any fingerprint can be indexed, and is the same each time"""
-    for description, page in _ordinary_pages(analyzer) if analyzer.can("compare") else ():
+    if not isinstance(analyzer, ComparingAnalyzer):
+        return
+    for description, page in _ordinary_pages(analyzer):
         one, other = (analyzer.using().fingerprint(replace(page)) for _ in range(2))
-        _require(one is None or isinstance(one, Fingerprint), "fingerprint must return a Fingerprint or None.")
-        _require(pickle.dumps(one) == pickle.dumps(other), f"Two fingerprints differ on {description}.")
+        require(one is None or isinstance(one, Fingerprint), "fingerprint must return a Fingerprint or None.")
+        require(pickle.dumps(one) == pickle.dumps(other), f"Two fingerprints differ on {description}.")
 
 
 def check_models(analyzer: Analyzer) -> None:
@@ -96,15 +99,15 @@ def check_models(analyzer: Analyzer) -> None:
     kind = _kinds(analyzer)[0]
     page = sample_page(kind, _EXAMPLES)
     for method, model in _models(analyzer, kind):
-        _require(isinstance(model, Model), f"{method} must return a Model.")
+        require(isinstance(model, Model), f"{method} must return a Model.")
         page.family = "sample" if method == "enrol" else None
         exported = Model.from_bytes(model.to_bytes())
         stored = replace(exported, personal=Model.from_bytes(Model(model.personal).to_bytes()).arrays)
         before, after = (_analyze(analyzer.using(m), replace(page), f"a page, after {method}") for m in (model, stored))
-        _require(_same(before, after), f"The model from {method} gives another result once it is saved and loaded.")
+        require(_same(before, after), f"The model from {method} gives another result once it is saved and loaded.")
         _analyze(analyzer.using(exported), replace(page), f"a page, with the exported model from {method}")
-        if method == "enrol" and analyzer.can("match"):
-            _require(0 <= analyzer.using(stored).match(page) <= 1, "match must give a number from 0 to 1.")
+        if method == "enrol" and isinstance(analyzer, Matching):
+            require(0 <= analyzer.using(stored).match(page) <= 1, "match must give a number from 0 to 1.")
 
 
 CHECKS: tuple[Callable[[Analyzer], None], ...] = (
@@ -119,7 +122,7 @@ CHECKS: tuple[Callable[[Analyzer], None], ...] = (
 )
 
 
-def _require(holds: bool, complaint: str) -> None:
+def require(holds: bool, complaint: str) -> None:
     if not holds:
         raise AssertionError(complaint)
 
@@ -138,11 +141,11 @@ def _models(analyzer: Analyzer, kind: str) -> Iterator[tuple[str, Model]]:
     def pages(edited: bool = False) -> list[Page]:
         return [sample_page(kind, seed, edited=edited) for seed in range(_EXAMPLES)]
 
-    if analyzer.can("train"):
+    if isinstance(analyzer, Trainable):
         yield "train", analyzer.using().train(pages(), pages(edited=True))
-    if analyzer.can("calibrate"):
+    if isinstance(analyzer, Calibratable):
         yield "calibrate", analyzer.using().calibrate(pages(), _CALIBRATION_RATE)
-    if analyzer.can("enrol"):
+    if isinstance(analyzer, Enrollable):
         yield "enrol", analyzer.using().enrol(pages())
 
 
@@ -154,10 +157,10 @@ def _analyze(ready: Analyzer, page: Page, description: str) -> Result:
         else:
             (result,) = analyze_pages(ready, [page])
         validate(result)
-        _require(ready.can("compare") or not any(f.link for f in result.findings), "Only `compare` can give a link.")
+        require(ready.can("compare") or not any(f.link for f in result.findings), "Only `compare` can give a link.")
         for x, y, width, height in (box for f in result.findings for box in (f.box, f.other_box) if box is not None):
             inside = 0 <= x < x + width <= page.width and 0 <= y < y + height <= page.height
-            _require(inside, f"The box {(x, y, width, height)} is empty or leaves the page.")
+            require(inside, f"The box {(x, y, width, height)} is empty or leaves the page.")
     except Exception as error:
         error.add_note(f"(On {description}.)")
         raise

@@ -136,7 +136,10 @@ def _case(context: AppContext, account: Account, id: str, exhibits: bool) -> Jso
         # The case is read before its files, so that `done` never comes with unfinished ones.
         case = case_list.find(connection, id, account.confined_to)
         found = worklist.of_case(connection, case.id, account.confined_to) if exhibits else []
-    return Json(schemas.Case(**vars(schemas.CaseSummary.of(case)), exhibits=list(map(schemas.Exhibit.listed, found))))
+        own = reading.case_record(connection, case.id, files=False, reader=account.confined_to)
+        reviews = case_decisions.by_case(connection, [case.id])[case.id]
+        screening = case_decisions.screening_tag(connection, case.id)
+    return Json(schemas.Case.whole(case, own, found, reviews, screening))
 
 
 @case_router.patch("/{id}", response_model=schemas.Case)

@@ -6,13 +6,13 @@ from typing import IO, Annotated
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from tamperlens.api.errors import Missing
 from tamperlens.api.records import PageRecord
 from tamperlens.screening import heatmaps
 from tamperlens.server import schemas
-from tamperlens.server.api.cases import Rerouting, screen_again
+from tamperlens.server.api.cases import NewReview, Rerouting, screen_again
 from tamperlens.server.context import LIMIT_DRAWING, Anyone, AppContext, Context, Reviewer
 from tamperlens.server.rendering import as_download
 from tamperlens.server.schemas import Json
@@ -27,26 +27,12 @@ from tamperlens.store.reviews import decisions
 
 router = APIRouter(prefix="/exhibits", tags=["exhibits"])
 
-NOTE_LENGTH = 10_000
 _CHUNK = 1 << 20
 
 
 class ExhibitQuery(worklist.Filters):
     cursor: str | None = Field(None, pattern=worklist.CURSOR)
     limit: int = Field(50, ge=1, le=200)
-
-
-class NewReview(BaseModel):
-    """`confirmed`: the reviewer sees tampering. `dismissed`: sees none. `referred`: an examiner should look."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    decision: decisions.Decision
-    note: str = Field("", max_length=NOTE_LENGTH)
-    screening: str | None = Field(None, description="The exhibit's `screening` as you saw it. 409 if it has changed.")
-    replaces: str | None = Field(
-        None, description="The `id` of the standing decision that you saw, or `none`. 409 if another stands by now."
-    )
 
 
 class Features(BaseModel):
@@ -96,7 +82,7 @@ def list_screenings(context: Context, account: Anyone, id: str) -> Json:
     """Every screening of the file, the newest first."""
     visible_exhibit(context, account, id)
     with context.store.read() as connection:
-        return Json(list(map(schemas.Screening.of, worklist.history(connection, id))))
+        return Json(list(map(schemas.Screening.of, worklist.history(connection, id, account.confined_to))))
 
 
 @router.get("/{id}/original", response_class=Response)

@@ -6,7 +6,8 @@ from fastapi import APIRouter, Query, Request, Response
 
 from tamperlens.api.errors import Missing
 from tamperlens.api.records import PageRecord
-from tamperlens.server.api.exhibits import NOTE_LENGTH, page_of, visible_exhibit
+from tamperlens.server.api.cases import NOTE_LENGTH
+from tamperlens.server.api.exhibits import page_of, visible_exhibit
 from tamperlens.server.context import LIMIT_DRAWING, Anyone, AppContext, Context, Reviewer
 from tamperlens.server.pages import navigation
 from tamperlens.server.pages.parameters import ChosenFilters, Cursor, kinds, query_string

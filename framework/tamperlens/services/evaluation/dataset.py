@@ -116,7 +116,7 @@ def _scratch_store(store: Store) -> Iterator[Store]:
     with tempfile.TemporaryDirectory(prefix="tamperlens-") as home:
         elsewhere = {"home": Path(home), "database_url": None, "files_url": None, "broker_url": None}
         # A labelled set holds forgeries beside their originals, and matching them would flag both.
-        comparing = [name for name, analyzer in installed().analyzers.items() if analyzer.can("compare")]
+        comparing = [name for name, a in installed().analyzers.items() if a.can("compare") or a.can("analyze_case")]
         off = {name: store.settings.choices(name).model_copy(update={"enabled": False}) for name in comparing}
         settings = store.settings.model_copy(update=elsewhere | {"analyzers": store.settings.analyzers | off})
         with Store(settings) as scratch, store.read() as connection:

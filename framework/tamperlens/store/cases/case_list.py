@@ -26,7 +26,7 @@ Text = Annotated[str | None, Field(max_length=500)]
 _CASES = select(
     *cases.c["id", "public_id", "reference", "owner", "party", "metadata"],
     CASE_STATE,
-    *cases.c["verdict", "open_jobs", "created_at", "finished_at"],
+    *cases.c["verdict", "open_jobs", "created_at", "finished_at", "score"],
 )
 
 
@@ -45,6 +45,7 @@ class Case:
     open_jobs: int
     created_at: float
     finished_at: float | None
+    score: float | None
 
 
 class CaseFilters(BaseModel):
@@ -140,7 +141,7 @@ def tallies(connection: Connection, case_ids: Collection[int]) -> dict[int, dict
 def cancelled_files(connection: Connection, case_ids: Collection[int]) -> dict[int, int]:
     """How many of each case's files had their newest screening cancelled."""
     query = select(jobs.c.case_id, func.count()).where(
-        jobs.c.case_id.in_(case_ids), jobs.c.state == "cancelled", NEWEST
+        jobs.c.case_id.in_(case_ids), jobs.c.state == "cancelled", NEWEST, jobs.c.exhibit_id.is_not(None)
     )
     return dict(connection.execute(query.group_by(jobs.c.case_id)).all())
 

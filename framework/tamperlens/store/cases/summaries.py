@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from sqlalchemy import Connection, Row, select
 
-from tamperlens.api.records import State
+from tamperlens.api.records import CaseFindingRecord, State
 from tamperlens.api.result import Verdict
 from tamperlens.store.cases import case_list
-from tamperlens.store.db.database import Store
+from tamperlens.store.db.database import Store, chunks
+from tamperlens.store.results import case_findings
 from tamperlens.store.results.reading import CASE_STATE, PAGE
+from tamperlens.store.reviews import case_decisions
 from tamperlens.store.schema.cases import cases, exhibits
 from tamperlens.store.schema.jobs import jobs
 from tamperlens.store.schema.reviews import reviews
@@ -36,6 +38,11 @@ class CaseSummary:
     submitter: str
     created_at: float
     finished_at: float | None
+    score: float | None
+    declared: dict[str, str]
+    findings: list[CaseFindingRecord]
+    unchecked: list[str]
+    decision: str | None
 
 
 class Handling(NamedTuple):
@@ -49,18 +56,23 @@ class Handling(NamedTuple):
     note: str | None
 
 
-def case_summaries(store: Store) -> Iterator[CaseSummary]:
-    """Every case: the suspicious ones first and the cleared ones last, and within each verdict the oldest first."""
+def case_summaries(store: Store, of_jobs: Collection[int] | None = None) -> Iterator[CaseSummary]:
+    """Every case, or those of some jobs: the suspicious ones first and the cleared ones last, each oldest first."""
+    query = select(cases.c.id, cases.c.verdict)
+    narrowed = [query.join_from(cases, jobs).where(jobs.c.id.in_(some)) for some in chunks(of_jobs or ())]
     with store.read() as connection:
-        verdicts = dict(connection.execute(select(cases.c.id, cases.c.verdict)).all())
+        every = (row for each in ([query] if of_jobs is None else narrowed) for row in connection.execute(each))
+        verdicts = {row.id: row.verdict for row in every}
     ids = sorted(verdicts, key=lambda id: (_WORST_FIRST.index(verdicts[id]), id))
     for start in range(0, len(ids), PAGE):
         chosen = ids[start : start + PAGE]
         with store.read() as connection:
-            query = select(cases, CASE_STATE.label("state")).where(cases.c.id.in_(chosen))
-            rows = {row.id: row for row in connection.execute(query)}
-            counts = case_list.tallies(connection, chosen)
-        yield from (_summary(rows[id], dict.fromkeys(OUTCOMES, 0) | counts[id]) for id in chosen if id in rows)
+            whole = select(cases, CASE_STATE.label("state")).where(cases.c.id.in_(chosen))
+            rows = {row.id: row for row in connection.execute(whole)}
+            counts, findings = case_list.tallies(connection, chosen), case_findings.read(connection, chosen)
+            decided = {id: review.decision for id, review in case_decisions.standing(connection, chosen).items()}
+        for id in (id for id in chosen if id in rows):
+            yield _summary(rows[id], dict.fromkeys(OUTCOMES, 0) | counts[id], findings[id], decided.get(id))
 
 
 def handling(store: Store, job_ids: Sequence[int]) -> dict[int, Handling]:
@@ -77,6 +89,8 @@ def newest_files(connection: Connection, count: int) -> Sequence[str]:
     return connection.scalars(query.limit(count)).all()
 
 
-def _summary(case: Row, counts: dict[str, int]) -> CaseSummary:
+def _summary(case: Row, counts: dict[str, int], findings: list[CaseFindingRecord], decision: str | None) -> CaseSummary:
     named = case.public_id, case.reference, case.state, case.verdict
-    return CaseSummary(*named, sum(counts.values()), counts, case.party, case.owner, case.created_at, case.finished_at)
+    sent = case.party, case.owner, case.created_at, case.finished_at
+    own = case.score, case.declared, findings, case.unchecked, decision
+    return CaseSummary(*(*named, sum(counts.values()), counts, *sent, *own))

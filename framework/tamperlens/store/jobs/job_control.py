@@ -13,6 +13,8 @@ from tamperlens.config.registry import ROUTING
 from tamperlens.store import audit
 from tamperlens.store.db.database import Store, insert, serialise
 from tamperlens.store.jobs import case_state
+from tamperlens.store.jobs.case_jobs import OF_A_CASE
+from tamperlens.store.jobs.job_state import CaseJob
 from tamperlens.store.results.reading import CURRENT, ENDED, NEWEST, QUEUED_AGAIN
 from tamperlens.store.schema.cases import cases, exhibits
 from tamperlens.store.schema.common import now
@@ -44,7 +46,7 @@ class Opening:
 def open_jobs(connection: Connection, openings: Sequence[Opening]) -> dict[int, int]:
     """Gives each exhibit a new job, and returns its id by the exhibit's.
 
-    The job is current at once unless the exhibit has a verdict or an open job; see `current` for what happens then.
+    The job is current at once unless the exhibit has a verdict or an open job; see `current_job` for what happens then.
     """
     if not openings:
         return {}
@@ -91,13 +93,18 @@ def cancel(store: Store, actor: str, *where: ColumnElement[bool]) -> int:
         )
         case_ids = connection.scalars(statement.returning(jobs.c.case_id)).all()
         _record(connection, actor, "case.cancelled", case_ids)
-        case_state.count_jobs(connection, ended=case_ids)
+        case_state.count_jobs(connection, ended=case_ids, go_on=False)
         count += len(case_ids)
     return count
 
 
 def screen_again(
-    store: Store, actor: str, *where: ColumnElement[bool], kind: str | None = None, family: str | None = None
+    store: Store,
+    actor: str,
+    *where: ColumnElement[bool],
+    kind: str | None = None,
+    family: str | None = None,
+    action: str = "case.screened_again",
 ) -> Iterator[tuple[int, list[int]]]:
     """Queues the chosen ended jobs' exhibits again. Yields a priority and its new jobs' ids, once committed."""
     query = (
@@ -115,11 +122,19 @@ def screen_again(
                 old = Plan.from_json(row.plan).request
                 request = Request(old.analyzers, family or old.family, kind or old.kind)
                 renewed[row.plan_id] = Plan.make(store.settings, request)
-        _record(connection, actor, "case.screened_again", [row.case_id for row in rows])
+        _record(connection, actor, action, [row.case_id for row in rows])
         ids = open_jobs(connection, [Opening(r.exhibit_id, r.case_id, renewed[r.plan_id], r.priority) for r in rows])
         for priority in {row.priority for row in rows}:
             committed.append((priority, [ids[row.exhibit_id] for row in rows if row.priority == priority]))
     yield from committed
+
+
+def judge_again(store: Store, *where: ColumnElement[bool]) -> list[CaseJob]:
+    """Queues the steps of the chosen cases that failed or were cancelled, and gives their jobs."""
+    queued = []
+    for connection, rows in _batches(store, select(*jobs.c["id", "case_id"]).where(OF_A_CASE, ENDED, *where)):
+        queued += case_state.count_jobs(connection, changed=[row.case_id for row in rows])
+    return queued
 
 
 def _batches(store: Store, query: Select[Any]) -> Iterator[tuple[Connection, Sequence[Row[Any]]]]:

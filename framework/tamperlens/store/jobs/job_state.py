@@ -10,7 +10,7 @@ from tamperlens.config.plans import INTERACTIVE, AnalyzerSpec, Plan, suited
 from tamperlens.config.registry import ROUTING
 from tamperlens.routing import Route
 from tamperlens.screening import verdicts
-from tamperlens.screening.outcomes import Done, Outcomes
+from tamperlens.screening.outcomes import CaseDone, Done, Outcomes
 from tamperlens.screening.verdicts import Judgement, StepOutcome
 
 # Multiplied by the attempts so far. Storage that is away for a minute then fails no file.
@@ -34,6 +34,7 @@ class Job:
         isolated: It runs one step to a lease. That follows a crash, so that only the guilty step loses an attempt.
         container_id: The exhibit that this one was attached to.
         known: The `pages` of the owner's results for this content, by key.
+        password: Opens the file, if it is locked.
         pause: Seconds to wait before the next step.
     """
 
@@ -54,6 +55,7 @@ class Job:
     steps: dict[str, Step] = field(default_factory=dict)
     known: dict[str, Sequence[Any]] = field(default_factory=dict)
     pause: float = 0
+    password: str | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         self.steps.setdefault(ROUTING, Step(AnalyzerSpec(ROUTING, [], False, False)))
@@ -77,6 +79,9 @@ class Job:
         for name, outcome in outcomes.items():
             step = self.steps[name]
             step.attempts += 1
+            if isinstance(outcome, CaseDone):
+                step.state, step.error = "done", None
+                continue
             if isinstance(outcome, Done):
                 step.state, step.error, step.result_key = "done", None, outcome.key
                 self.known[outcome.key] = outcome.pages
@@ -97,7 +102,7 @@ class Job:
     def judgement(self) -> Judgement:
         """What the steps of an ended job say about the file's own pages."""
         deciding = [
-            StepOutcome(name, step.spec.judges_pixels, self.known[step.result_key] if step.result_key else None)
+            StepOutcome(name, step.spec.clears_pages, self.known[step.result_key] if step.result_key else None)
             for name, step in self.steps.items()
             if step.spec.deciding
         ]
@@ -114,6 +119,35 @@ class Job:
             return row | {"state": "failed", "error": self.steps[ROUTING].error}
         failed = any(step.state == "failed" and step.spec.deciding for step in self.steps.values())
         return row | {"state": "failed" if failed else "done"} | verdict_columns(self.judgement())
+
+
+@dataclass
+class CaseJob(Job):
+    """Runs a case's analyzers. It has no file, and so no routing.
+
+    Attributes:
+        overtaken: The case changed before this job began, which leaves the work to the next one.
+    """
+
+    overtaken: bool = False
+
+    def __post_init__(self) -> None:
+        pass
+
+    @property
+    def routing_key(self) -> None:
+        return None
+
+    def runnable(self, step_names: Collection[str], elsewhere: Iterable[AnalyzerSpec] = ()) -> list[AnalyzerSpec]:
+        waiting = [step.spec for step in self.steps.values() if step.state == "queued"]
+        return [s for s in waiting if s.name in step_names and (s.name == self.next_step or not self.isolated)]
+
+    def columns(self) -> dict[str, Any]:
+        row: dict[str, Any] = dict.fromkeys(("verdict", "score", "kind", "family", "error")) | {"rank": -1.0}
+        if self.next_step is not None:
+            return row | {"state": "queued"}
+        errors = [str(step.error) for step in self.steps.values() if step.state == "failed"]
+        return row | ({"state": "failed", "error": errors[0]} if errors else {"state": "done"})
 
 
 def verdict_columns(judgement: Judgement) -> dict[str, Any]:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from sqlalchemy import Connection, func, select
 
+from tamperlens.config.plans import CASE_STEP
+from tamperlens.store.jobs.case_jobs import OF_A_CASE
+from tamperlens.store.jobs.leases import QUEUED, RUNNING
 from tamperlens.store.results.reading import NEWEST
 from tamperlens.store.schema.cases import attachments
 from tamperlens.store.schema.jobs import jobs
@@ -39,3 +42,16 @@ def attachment_jobs(connection: Connection, ids: Sequence[int]) -> dict[int, lis
     for container_job, job in connection.execute(query):
         found[container_job].append(job)
     return found
+
+
+def cases_of(connection: Connection, ids: Sequence[int]) -> list[int]:
+    """The cases of these jobs, in their order."""
+    found = dict(connection.execute(select(jobs.c.id, jobs.c.case_id).where(jobs.c.id.in_(ids))).all())
+    return [found[id] for id in ids if id in found]
+
+
+def case_steps(connection: Connection, step_names: Collection[str]) -> dict[int, int]:
+    """The case of each case's job that is running, or that waits for one of these steps, by the job's id."""
+    waiting = QUEUED, jobs.c.next_step.in_(step_names), jobs.c.priority == CASE_STEP
+    query = select(jobs.c.id, jobs.c.case_id)
+    return dict(connection.execute(query.where(*waiting).union_all(query.where(RUNNING, OF_A_CASE))).all())

@@ -10,9 +10,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, exists, func, select, text, union_all
 
-from tamperlens.config.plans import INTERACTIVE, AnalyzerSpec, Plan
+from tamperlens.config.plans import CASE_STEP, AnalyzerSpec, Plan
 from tamperlens.store.db.database import Store
-from tamperlens.store.jobs.job_state import Job, Step
+from tamperlens.store.jobs.job_state import CaseJob, Job, Step
 from tamperlens.store.schema.cases import attachments, cases, exhibits
 from tamperlens.store.schema.common import now
 from tamperlens.store.schema.jobs import jobs, plans, steps
@@ -30,12 +30,12 @@ _LEASE = (
 )
 _LOAD = (
     select(*jobs.c["id", "case_id", "exhibit_id", "priority", "lease", "next_step", "isolated"], plans.c.plan)
-    .add_columns(exhibits.c.sha256, cases.c.owner)
+    .add_columns(exhibits.c.sha256, exhibits.c.password, cases.c.owner)
     .add_columns(
         select(attachments.c.container_id).where(attachments.c.exhibit_id == exhibits.c.id).label("container_id")
     )
     .add_columns(exists().where(attachments.c.container_id == exhibits.c.id).label("has_attachments"))
-    .join_from(jobs, exhibits)
+    .outerjoin_from(jobs, exhibits)
     .join(cases, cases.c.id == jobs.c.case_id)
     .join(plans)
     .where(_IDS)
@@ -62,12 +62,11 @@ def waiting_steps(connection: Connection, step_names: Collection[str]) -> Sequen
     return connection.scalars(_most_urgent(tuple(step_names))).all()
 
 
-def are_overtaken(connection: Connection, ids: Sequence[int], step_names: Collection[str]) -> bool:
-    """Whether these jobs, which share a priority, are a backlog's, while an interactive job waits for these steps."""
+def overtaking(connection: Connection, ids: Sequence[int], step_names: Collection[str]) -> int | None:
+    """The priority of a more urgent job that waits for these steps, if there is one. `ids` share a priority."""
     first = connection.execute(_most_urgent(tuple(step_names))).first()
-    if first is None or first.priority != INTERACTIVE:
-        return False
-    return (connection.scalar(select(jobs.c.priority).where(jobs.c.id == ids[0])) or INTERACTIVE) != INTERACTIVE
+    own = None if first is None else connection.scalar(select(jobs.c.priority).where(jobs.c.id == ids[0]))
+    return first.priority if first is not None and own is not None and first.priority < own else None
 
 
 def queued_steps(connection: Connection) -> Iterator[str]:
@@ -86,7 +85,10 @@ def claim(
     among: Sequence[int] | None = None,
     priority: int | None = None,
 ) -> list[Job]:
-    """Leases the most urgent jobs that wait for these steps, perhaps only `among` some ids or of one `priority`."""
+    """Leases the most urgent jobs that wait for these steps, perhaps only `among` some ids or of one `priority`.
+
+    They are all files' jobs, or all cases'.
+    """
     choices: list[ColumnElement[bool]] = (
         [jobs.c.next_step == step for step in waiting_steps(connection, step_names)]
         if among is None
@@ -95,7 +97,8 @@ def claim(
     )
     for chosen in choices if priority is None else [choice & (jobs.c.priority == priority) for choice in choices]:
         free = _READY.where(chosen).limit(most).with_for_update(skip_locked=True, key_share=True)
-        if ids := connection.scalars(free).all():
+        if rows := connection.execute(free.add_columns(jobs.c.priority)).all():
+            ids = [row.id for row in rows if (row.priority == CASE_STEP) == (rows[0].priority == CASE_STEP)]
             connection.execute(_LEASE, {"ids": ids, "token": uuid.uuid4().hex, "by": worker, "seconds": seconds})
             return load(connection, ids)
     return []
@@ -110,7 +113,7 @@ def load(connection: Connection, ids: Sequence[int]) -> list[Job]:
     for result in connection.execute(_KNOWN, {"hashes": [row.sha256 for row in rows]}):
         known[result.owner, result.sha256][result.key] = result.pages
     return [
-        Job(
+        (Job if row.exhibit_id else CaseJob)(
             id=row.id,
             case_id=row.case_id,
             owner=row.owner,
@@ -125,6 +128,7 @@ def load(connection: Connection, ids: Sequence[int]) -> list[Job]:
             has_attachments=row.has_attachments,
             steps=steps_of[row.id],
             known=dict(known[row.owner, row.sha256]),
+            password=row.password,
         )
         for row in rows
     ]
@@ -176,5 +180,5 @@ def _lock(connection: Connection, *where: Any) -> list[Job]:
 
 
 def _step(row: Row[Any]) -> Step:
-    spec = AnalyzerSpec(row.name, row.kinds, row.deciding, row.judges_pixels)
+    spec = AnalyzerSpec(row.name, row.kinds, row.deciding, row.clears_pages)
     return Step(spec, row.state, row.attempts, row.error, row.result_key)

@@ -36,9 +36,12 @@ class Status:
 
 
 def counts(connection: Connection, *where: ColumnElement[bool]) -> dict[str, int]:
-    """Exhibits by the state of their newest job. A newer one that finished without becoming current does not count."""
+    """Exhibits by the state of their newest job. A newer one that finished without becoming current does not count.
+
+    A case's own step counts as one more, until it has succeeded.
+    """
     newer = ~jobs.c.is_current & (jobs.c.state != "done") & NEWEST
-    superseded = select(jobs.c.exhibit_id).where(newer, *where).correlate(None)
+    superseded = select(jobs.c.exhibit_id).where(newer, jobs.c.exhibit_id.is_not(None), *where).correlate(None)
     counted = ~ENDED | newer | (jobs.c.is_current & jobs.c.exhibit_id.not_in(superseded))
     query = select(jobs.c.state, func.count()).where(counted, *where).group_by(jobs.c.state)
     return dict.fromkeys(get_args(State), 0) | dict(connection.execute(query).all())
@@ -58,7 +61,10 @@ def failures(connection: Connection, *where: ColumnElement[bool]) -> list[tuple[
     files = select(jobs.c.error, func.count()).where(jobs.c.state == "failed", jobs.c.error.is_not(None))
     analyzers = select(steps.c.error, func.count()).join(jobs).where(text("steps.state = 'failed'"))
     found: Counter[str] = Counter()
-    for query in (files.group_by(jobs.c.error), analyzers.where(steps.c.name != ROUTING).group_by(steps.c.error)):
+    for query in (
+        files.group_by(jobs.c.error),
+        analyzers.where(steps.c.name != ROUTING, jobs.c.error.is_(None)).group_by(steps.c.error),
+    ):
         found.update(dict(connection.execute(query.where(jobs.c.is_current | NEWEST, *where)).all()))
     return found.most_common()
 

@@ -11,10 +11,11 @@ from tamperlens.api.errors import WrongCall
 from tamperlens.api.records import CaseRecord, ExhibitRecord
 from tamperlens.store.db.database import Store
 from tamperlens.store.links.comparisons import LINKS_IN_FORCE
-from tamperlens.store.results import record_building
+from tamperlens.store.results import case_findings, record_building
 from tamperlens.store.schema.cases import attachments, cases, exhibits
 from tamperlens.store.schema.jobs import jobs
 from tamperlens.store.schema.links import links
+from tamperlens.store.schema.reviews import case_reviews
 
 Condition = ColumnElement[bool]
 """Selects jobs. Code outside the store only passes these on."""
@@ -82,11 +83,19 @@ def of_jobs(store: Store, ids: Sequence[int]) -> list[ExhibitRecord]:
     return [found[job] for job in ids if job in found]
 
 
-def case_record(connection: Connection, case_id: int) -> CaseRecord:
-    """A case, with the current outcome of each exhibit."""
+def case_record(connection: Connection, case_id: int, *, files: bool = True, reader: str | None = None) -> CaseRecord:
+    """A case, with the current outcome of each exhibit unless `files` is false. `reader` is as in `case_findings`."""
     row = connection.execute(select(cases, CASE_STATE.label("state")).where(cases.c.id == case_id)).one()
-    found = records(connection, JOBS.where(jobs.c.case_id == case_id, CURRENT).order_by(jobs.c.exhibit_id))
-    return CaseRecord(row.public_id, row.reference, row.state, row.verdict, row.metadata, found, row.party)
+    current = JOBS.where(jobs.c.case_id == case_id, CURRENT).order_by(jobs.c.exhibit_id)
+    found = records(connection, current) if files else []
+    findings, agreements = (
+        case_findings.read(connection, [case_id], agreements=each, reader=reader)[case_id] for each in (False, True)
+    )
+    decision = connection.scalar(
+        select(case_reviews.c.decision).filter_by(case_id=case_id, standing=True, verdict=row.verdict)
+    )
+    named = row.public_id, row.reference, row.state, row.verdict, row.metadata, found, row.party, row.score
+    return CaseRecord(*named, row.declared, findings, agreements, row.unchecked, decision)
 
 
 def named_cases(connection: Connection, reference: str) -> list[int]:

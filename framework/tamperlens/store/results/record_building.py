@@ -11,9 +11,10 @@ from sqlalchemy import Connection, Row, select
 
 from tamperlens.api.records import ExhibitRecord, FindingRecord, LinkRecord, PageRecord, RelatedRecord, ResultRecord
 from tamperlens.api.result import Box, verdict_of
+from tamperlens.config.facts_step import FACTS_STEP
 from tamperlens.config.registry import ROUTING
 from tamperlens.screening import verdicts
-from tamperlens.screening.verdicts import StepOutcome
+from tamperlens.screening.verdicts import Judgement, StepOutcome
 from tamperlens.store.links import comparisons, containers
 from tamperlens.store.links.comparisons import StoredLink
 from tamperlens.store.schema.jobs import steps
@@ -50,7 +51,8 @@ class _Builder:
 
     def exhibit(self, job: Row[Any], ended: list[Row[Any]]) -> ExhibitRecord:
         routes = next((step.pages for step in ended if step.name == ROUTING), None) or []
-        analyses = sorted((step for step in ended if step.name != ROUTING), key=lambda s: (not s.deciding, s.name))
+        shown = (step for step in ended if step.name != ROUTING and (step.name != FACTS_STEP or not step.key))
+        analyses = sorted(shown, key=lambda s: (not s.deciding, s.name))
         later = self.from_later.get(job.exhibit_id, [])
         found = [self._result(step, [link for name, link in later if name == step.name]) for step in analyses]
         linked: list[LinkRecord | StoredLink] = [f.link for result in found for f in result.findings if f.link]
@@ -59,6 +61,7 @@ class _Builder:
             if link.id not in related or link.relation == "altered":
                 related[link.id] = RelatedRecord(link.id, link.case, link.file, link.relation)
         main = [route for route in routes if route["part"] == 0]
+        gaps = self._judgement(job, routes, analyses) if job.verdict not in (None, "no_traces") else Judgement(None, [])
         return ExhibitRecord(
             file=job.name,
             sha256=job.sha256,
@@ -74,14 +77,15 @@ class _Builder:
             case=job.reference,
             id=job.public_id,
             job=job.id,
-            unchecked=self._unchecked(job, routes, analyses) if job.verdict not in (None, "no_traces") else [],
+            unchecked=gaps.unchecked,
+            unchecked_pages=sorted(gaps.unchecked_pages),
             related=list(related.values()),
             container=job.container,
         )
 
-    def _unchecked(self, job: Row[Any], routes: list[Any], analyses: list[Row[Any]]) -> list[str]:
-        own = verdicts.judge(routes, [StepOutcome(s.name, s.judges_pixels, s.pages) for s in analyses if s.deciding])
-        return verdicts.with_attachments(own, self.attachments.get(job.exhibit_id, [])).unchecked
+    def _judgement(self, job: Row[Any], routes: list[Any], analyses: list[Row[Any]]) -> Judgement:
+        own = verdicts.judge(routes, [StepOutcome(s.name, s.clears_pages, s.pages) for s in analyses if s.deciding])
+        return verdicts.with_attachments(own, self.attachments.get(job.exhibit_id, []))
 
     def _result(self, step: Row[Any], later: Sequence[StoredLink]) -> ResultRecord:
         if step.state == "failed":

@@ -11,6 +11,7 @@ from tamperlens.api.errors import Conflict, Missing, WrongCall
 from tamperlens.config.hashing import digest
 from tamperlens.store import audit
 from tamperlens.store.db.database import Store, serialise
+from tamperlens.store.results import case_findings
 from tamperlens.store.reviews import decisions
 from tamperlens.store.reviews.decisions import Decision, Review
 from tamperlens.store.schema.cases import cases
@@ -58,7 +59,9 @@ def decide(
 def screening_tag(connection: Connection, case_id: int) -> str:
     """A hash of a case's verdict and of the evidence against it and its files."""
     verdict = connection.scalar(select(cases.c.verdict).where(cases.c.id == case_id))
-    return digest(verdict, decisions.evidence_against(connection, jobs.c.case_id == case_id))[:32]
+    own = [f for f in case_findings.read(connection, [case_id])[case_id] if not f.note]
+    places = sorted(str([f.cue, sorted(f.values.items()), [(p.exhibit, p.page, p.box) for p in f.places]]) for f in own)
+    return digest(verdict, decisions.evidence_against(connection, jobs.c.case_id == case_id), places)[:32]
 
 
 def withdraw_outdated(connection: Connection, case_ids: Collection[int]) -> None:

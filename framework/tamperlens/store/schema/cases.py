@@ -28,7 +28,7 @@ REFERENCE_LENGTH = 500
 
 # `public_id` is random, so that an id tells nothing of other submitters' cases. A case is `cancelled` when it
 # ended with some file's newest job cancelled, and `in_house` when a reviewer or an admin opened it. `declared` is what
-# the claim or application says.
+# the claim or application says. It is `stale` when that or its files have changed since its step was last queued.
 cases = Table(
     "cases",
     metadata,
@@ -47,9 +47,13 @@ cases = Table(
     Column("cancelled", Boolean, nullable=False, server_default=false()),
     Column("declared", JSON, nullable=False, server_default="{}"),
     Column("in_house", Boolean, nullable=False, server_default=false()),
+    Column("score", Double),
+    Column("unchecked", JSON, nullable=False, server_default="[]"),
+    Column("stale", Boolean, nullable=False, server_default=false()),
     UniqueConstraint("owner", "idempotency_key"),
     CheckConstraint("open_jobs >= 0", name="open_jobs"),
     Index("ix_cases_owner_id", "owner", "id"),
+    Index("ix_cases_verdict_id", "verdict", "id"),
     partial_index("ix_cases_open", "owner", where="open_jobs > 0"),
     sqlite_autoincrement=True,
 )

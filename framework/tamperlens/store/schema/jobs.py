@@ -22,12 +22,13 @@ from tamperlens.store.schema.common import Id, SafeText, created_at, metadata, n
 plans = Table("plans", metadata, Column("id", String(32), primary_key=True), Column("plan", JSON, nullable=False))
 
 # `rank` is a job's score, or -1 without one. Screening an exhibit again adds a job; the one whose outcome stands for
-# the exhibit `is_current`. An `isolated` job runs one step at a time, after a crash.
+# the exhibit `is_current`. An `isolated` job runs one step at a time, after a crash. A job with no exhibit runs a
+# case's analyzers. It is never current, and its row stays only while it is open, failed or cancelled.
 jobs = Table(
     "jobs",
     metadata,
     Column("id", Id, primary_key=True),
-    Column("exhibit_id", ForeignKey("exhibits.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("exhibit_id", ForeignKey("exhibits.id", ondelete="CASCADE"), index=True),
     Column("case_id", ForeignKey("cases.id", ondelete="CASCADE"), nullable=False),
     Column("plan_id", ForeignKey("plans.id"), nullable=False),
     Column("is_current", Boolean, nullable=False, default=True),
@@ -54,6 +55,7 @@ jobs = Table(
     CheckConstraint("state IN ('queued', 'running') OR (verdict IS NULL) <> (error IS NULL)", name="one_outcome"),
     Index("ix_jobs_case_rank", "case_id", "rank", "id"),
     partial_index("ix_jobs_latest", "exhibit_id", where="is_current", unique=True),
+    partial_index("ix_jobs_case_step", "case_id", where="exhibit_id IS NULL", unique=True),
     partial_index("ix_jobs_queued", "next_step", "priority", "id", where="state = 'queued'"),
     partial_index("ix_jobs_running", "lease_until", where="state = 'running'"),
     # It also holds what the worklist filters by, so that a filter which little fits reads no rows.
@@ -68,7 +70,7 @@ steps = Table(
     Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
     Column("name", String(64), primary_key=True),
     Column("deciding", Boolean, nullable=False),
-    Column("judges_pixels", Boolean, nullable=False),
+    Column("clears_pages", Boolean, nullable=False),
     Column("kinds", JSON, nullable=False),
     Column("state", String(16), nullable=False),
     Column("attempts", Integer, nullable=False),

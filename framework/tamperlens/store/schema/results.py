@@ -57,6 +57,16 @@ maps = Table(
 # `vector` is little-endian float64.
 features = Table("features", metadata, *_picture_key(), Column("vector", LargeBinary, nullable=False))
 
+# What a file says; see `screening.facts`. The row belongs to the result of the step that read it.
+facts = Table(
+    "facts",
+    metadata,
+    Column("result_key", ForeignKey("results.key", ondelete="CASCADE"), primary_key=True),
+    Column("texts", JSON, nullable=False),
+    Column("frames", SafeText, nullable=False),
+    Column("packed", LargeBinary, nullable=False),
+)
+
 # What extractors computed, as compressed JSON. `extractor` hashes their versions and the decoders'. A row belongs
 # to a routing result of its file, and is erased with it.
 extracts = Table(
