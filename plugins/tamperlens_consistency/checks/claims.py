@@ -80,7 +80,9 @@ def check_total(papers: Sequence[Paper], declared: Declared, report: Report) -> 
     distinct: dict[object, tuple[Paper, Decimal]] = {}
     for bill in bills:
         if (total := bill.facts.amount("total")) is not None:
-            distinct.setdefault((bill.facts.text("number") or bill, total, bill.day), (bill, total))
+            # A shop may give two like receipts on one day, but an invoice with no number is known by its issuer.
+            mark = bill.facts.text("number") or (bill.type == "invoice" and bill.day and bill.issuer) or bill
+            distinct.setdefault((mark, total, bill.day), (bill, total))
     billed = sum((max(total, Decimal(0)) for _, total in distinct.values()), Decimal(0))
     places = [bill.at("total") for bill in bills]
     unread = [bill for bill in bills if not bill.facts.first("total")]

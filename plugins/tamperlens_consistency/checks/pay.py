@@ -143,7 +143,7 @@ def _match(slips: Sequence[Payslip], ledger: Ledger) -> dict[Payslip, list[Credi
     for count in (1, 2, 3):
         for slip in (slip for slip in slips if slip not in paid):
             groups = combinations(ledger.from_employer(slip), count)
-            net = slip.net or 0
+            net = slip.net or Decimal(0)
             settle(slip, next((it for it in groups if abs(sum(c.entry.amount for c in it) - net) < ROUNDING), ()))
     # The payslip itself shows a split or an advance, or a line of it that is not the net pay was taken for that.
     for slip in (slip for slip in slips if slip not in paid):

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from enum import IntEnum
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 MAX_LENGTH = 200  # characters of a name that are compared
@@ -63,6 +64,7 @@ class Likeness(IntEnum):
 class _Name(NamedTuple):
     words: tuple[str, ...]  # the given names first, as far as the print shows which they are
     truncated: bool
+    surnames: frozenset[str]  # the words that follow a particle, such as De
 
 
 def words_of(text: str) -> list[str]:
@@ -121,7 +123,9 @@ def _name(text: str) -> _Name:
     if not text.isupper():  # among words in lower case, one in capitals is the surname
         pieces.sort(key=lambda piece: piece.isupper() and len(piece) > 2 and not re.search(r"[. ]", piece))
     words = [word for word in words_of(re.sub(r"['’]t\b", "", " ".join(pieces))) if not word.isdigit()]
-    return _Name(tuple(word for word in words if word not in _PARTICLES) or tuple(words), len(text) >= MIN_TRUNCATED)
+    surnames = frozenset(word for before, word in pairwise(words) if before in _PARTICLES)
+    kept = [word for word in words if word not in _PARTICLES]
+    return _Name(tuple(kept or words), len(text) >= MIN_TRUNCATED, surnames)
 
 
 @lru_cache(maxsize=16384)
@@ -138,7 +142,8 @@ def _compare(one: _Name, other: _Name) -> Likeness:
         return Likeness.SAME
     shared = [(a, b) for a in one.words for b in other.words if _same_word(a, b)]
     same_surname = any(a == one.words[-1] and b == other.words[-1] for a, b in shared)
-    if _short_for(one.words[0], other.words[0]) or any(a == one.words[0] or b == other.words[0] for a, b in shared):
+    given = [(a, b) for a, b in shared if a not in one.surnames and b not in other.surnames]
+    if _short_for(one.words[0], other.words[0]) or any(a == one.words[0] or b == other.words[0] for a, b in given):
         return Likeness.SAME if same_surname and one.words[0][0] == other.words[0][0] else Likeness.OTHER_SURNAME
     if len(one.words) == 1 or len(other.words) == 1:
         return Likeness.UNCLEAR

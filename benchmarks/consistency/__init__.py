@@ -1,0 +1,1 @@
+"""Measures the `consistency` analyzer on invented applications and claims."""
