@@ -15,6 +15,10 @@ MONEY = (*MOVEMENTS, "balance")
 DATES = ("date", "value_date")
 MAX_HEADING_WORDS = 7  # in one cell
 
+# Roles that are two columns when one follows the other in a cell
+_NEIGHBOURS = {("date", "description"), ("debit", "credit"), ("credit", "debit")}
+_NEIGHBOURS |= {*((it, "balance") for it in MOVEMENTS), *(("description", it) for it in MOVEMENTS)}
+
 
 class Column(NamedTuple):
     """`role` is one of `MONEY` or `DATES`, "description", or None."""
@@ -79,21 +83,20 @@ def _may_be_a_heading(layout: Layout, row: Row) -> bool:
 def _wraps(layout: Layout, row: Row, stacks: list[list[Span]]) -> bool:
     """Whether a row holds the other halves of the names, and is no title of the table or first line of an entry."""
     items = layout.items[row.index]
-    is_title = len(row.cells) == 1 and row.cells[0].left < stacks[-1][0].left - 8 * layout.height
+    over = max(stacks, key=lambda it: overlap(it[0], row.cells[0]))[0]
+    is_title = len(row.cells) == 1 and (over is stacks[0][0] or layout.label(over.text).has("description"))
     is_known = sum(it.label.known for it in items) >= sum(it.label.unknown for it in items)
     return _may_be_a_heading(layout, row) and is_known and not is_title
 
 
 def _split(layout: Layout, cell: Span) -> Iterator[Span]:
-    """The names in a cell, since those of narrow columns run together: "Paid in Balance"."""
+    """The names in a cell, since those of narrow columns run together: "Paid in Balance", but not "Debit amount"."""
+    elsewhere = {_role(layout.label(it.text)) for it in cell.row.cells if it is not cell}
     start, role, end = 0, None, 0
     for term in layout.terms(cell.text):
         own = _role(label_from([term]))
-        qualifies = (own == "amount" and role in ("debit", "credit", "balance")) or {own, role} <= {*DATES}
-        qualifies |= {own, role} & {*DATES} != set() and "description" in (own, role) and role != "date"
-        qualifies |= role == "amount" and own in ("debit", "credit")
-        qualifies |= role == "date" and own in ("description", "amount") and term.end == len(cell.text)
-        if role and own and own != role and not qualifies and cell.text[end : term.start] == " ":
+        is_new = (role, own) in _NEIGHBOURS and own not in elsewhere
+        if is_new and cell.text[end : term.start] == " ":
             yield part(cell, start, end)
             start, role = term.start, own
         role, end = role or own, term.end

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import closing
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -36,20 +35,14 @@ def _of_picture(exhibit: Exhibit) -> dict[str, Any]:
 
 
 def _of_pdf(exhibit: Exhibit) -> dict[str, Any]:
-    from tamperlens.toolkit.pdf_objects.documents import open_document
+    from tamperlens.toolkit.pdf.documents import properties_of
 
-    with closing(open_document(exhibit.path)) as document:
-        producer, creator, created, modified = (
-            _property(document, key) for key in ("Producer", "Creator", "CreationDate", "ModDate")
-        )
-    return {"producer": producer or creator, "created_at": _pdf_date(created), "modified_at": _pdf_date(modified)}
-
-
-def _property(document: Any, key: str) -> str:
-    try:
-        return document.get_metadata_value(key).replace("\0", "").strip()
-    except UnicodeDecodeError:
-        return ""
+    said = {key: value.replace("\0", "").strip() for key, value in exhibit.cached(properties_of).items()}
+    return {
+        "producer": said.get("Producer") or said.get("Creator"),
+        "created_at": _pdf_date(said.get("CreationDate", "")),
+        "modified_at": _pdf_date(said.get("ModDate", "")),
+    }
 
 
 def _pdf_date(text: str) -> str | None:

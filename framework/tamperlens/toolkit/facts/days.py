@@ -27,6 +27,19 @@ _DAY_BEFORE_RANGE = re.compile(
     r"(?<![\d./:])(\d\d?)(?:\.|st|nd|rd|th|er)? ?([-–—]|[^\W\d]{1,5}(?: [^\W\d]{2,3})*|t/m) ?$"
 )
 _OWN_KIND = ("invoice", "receipt", "statement", "card_statement", "payslip")
+_OF_DATES = (
+    "due",
+    "issue",
+    "period",
+    "start",
+    "end",
+    "paid",
+    "birth",
+    "expiry",
+    "other_date",
+    "value_date",
+    *_OWN_KIND,
+)
 _NOT_ITS_DATE = ("birth", "expiry", "other_date", "year_to_date", "balance", "payable", "other_number", "forward")
 
 
@@ -140,18 +153,31 @@ class Days:
             for item in self.layout.items[index]:
                 if day := self.of(item):
                     labelled = self.layout.labelled(item)
-                    is_own = labelled.beside.known and not labelled.place
-                    yield item, day, labelled.beside if is_own else labelled.stacked
+                    label = labelled.label
+                    yield (
+                        item,
+                        day,
+                        label if label.has("date") or label is labelled.beside or label.has(*_OF_DATES) else Label(),
+                    )
+
+    def period_end(self, rows: Sequence[int]) -> Reading | None:
+        """An end that is printed without a start, as in "Period ending 30 June"."""
+        for item, day, label in self._labelled(rows):
+            if label.has("end") and label.has("period", "statement", "current") and not label.unknown:
+                return Reading("period_end", day.isoformat(), [item.span])
+        return None
 
     def issued(self, rows: Sequence[int], kind: str) -> Reading | None:
         """The day of issue or purchase, or a payslip's pay day."""
         ranked = []
         for item, day, label in self._labelled(rows):
-            if self._is_in_range(item):
+            items = self.layout.items[item.row.index]
+            is_an_entry = kind != "receipt" and items[0] is item and any(it.amount for it in items)
+            if self._is_in_range(item) or (is_an_entry and not label.has(*_OWN_KIND, "pay", "paid", "issue")):
                 continue
             rank = _rank_as_pay_day(label) if kind == "payslip" else _rank_as_day_of_issue(label, kind)
-            if rank is not None and kind == "receipt":
-                rank += bool(_TIME.search(item.row.text))
+            if kind == "receipt" and _TIME.search(item.row.text) and not label.has("due", "expiry", "other_date"):
+                rank = (rank or 0) + 1
             if rank is not None and (rank or kind in ("invoice", "receipt")):
                 ranked.append((rank, day, item))
         if not ranked:
@@ -163,7 +189,7 @@ class Days:
     def _is_in_range(self, item: Item) -> bool:
         dates, text = [it for it in self.layout.items[item.row.index] if it.date], item.row.text
         if (day := _DAY_BEFORE_RANGE.search(text, 0, item.span.start)) and self._joins(day[2]):
-            return day[2] not in "-–—" or not self.layout.label(text[: day.start()]).has("number")
+            return item.date is not None and item.date.form == "named"
         return any(
             item in pair and self._joins(text[pair[0].span.end : pair[1].span.start]) for pair in pairwise(dates)
         )

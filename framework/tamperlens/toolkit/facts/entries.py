@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from tamperlens.toolkit.facts.columns import DATES, MONEY, MOVEMENTS, Heading, heading_at
 from tamperlens.toolkit.facts.layout import Item, Layout
-from tamperlens.toolkit.facts.vocabulary import Label
+from tamperlens.toolkit.facts.vocabulary import Label, label_of
 from tamperlens.toolkit.text.numbers import Number
 from tamperlens.toolkit.text.rows import Row, Span
 
@@ -75,6 +75,7 @@ class Table:
         self._loose: list[Line] = []  # the lines without amounts since the last entry
         self._open: Entry | None = None  # the entry that they may belong to
         self._margin = 0.0
+        self._has_titles = False
         for row in layout.rows[min(headings, default=0) :]:
             if self.heading and row.index <= self.heading.last_row:
                 continue
@@ -105,7 +106,8 @@ class Table:
     def _line(self, row: Row) -> Line:
         line, items = Line(row), self.layout.items[row.index]
         dates = [it for it in items if it.date and self._date_role(it, items)]
-        line.date = min(dates, key=lambda it: self._date_role(it, items) != "date", default=None)
+        ranked = [(DATES.index(role), it) for it in dates if (role := self._date_role(it, items)) in DATES]
+        line.date = min(ranked, key=lambda it: it[0])[1] if ranked else None
         amounts = self._amounts(items)
         for item, role in amounts:
             if role == "balance":
@@ -135,9 +137,14 @@ class Table:
         role = self.heading.role_at(item.span)
         if role in DATES:
             return role if opens_row or is_alone else None
-        if opens_row and item.span.left < self._margin + 4 * item.span.height and role != "description":
+        first = self.heading.columns[0]
+        if (
+            opens_row
+            and item.span.left < first.span.right
+            and (first.role != "description" or len(item.row.cells) == 1)
+        ):
             return "date"
-        return "value_date" if is_alone and role != "description" else None
+        return "other" if is_alone and role != "description" else None
 
     def _amounts(self, items: list[Item]) -> list[tuple[Item, str]]:
         """The amounts that stand in columns, and not within a description, each with its column's role."""
@@ -177,7 +184,11 @@ class Table:
 
     def _is_section_title(self, row: Row) -> bool:
         at_margin = row.tokens[0].left < self._margin + self.layout.height
-        title = self._title(row) if at_margin and len(row.cells) == 1 else None
+        title = self._title(row) if len(row.cells) == 1 else None
+        if title and not at_margin:
+            # Among the descriptions, "Debit" may also be an entry's second line, unless the table opens with the like.
+            self._has_titles |= self.heading is not None and row.index == self.heading.last_row + 1
+            return self._has_titles and not title.unknown
         has_date_column = self.heading is not None and self.heading.columns[0].role in DATES
         return title is not None and (has_date_column or title.has("pending", "description"))
 
@@ -291,4 +302,6 @@ def _is_summary(line: Line) -> bool:
         )
     if label.has("balance") or (label.has("forward") and not label.unknown):
         return not label.unknown or not line.amount or (not line.date and label.unknown <= 2)
-    return label.has("total", "subtotal") and not line.date and (label.unknown <= 1 or line.words[0].text.istitle())
+    is_named_first = bool(line.words) and label_of(line.words[0].text.split()[0]).has("total")
+    is_sum = label.unknown <= 1 or (not line.balance and (is_named_first or label.has("quantity")))
+    return label.has("total", "subtotal") and not line.date and is_sum

@@ -31,6 +31,10 @@ class Field(NamedTuple):
     starts: bool
 
     @property
+    def is_in_a_sentence(self) -> bool:
+        return self.span.text[0].islower() and self.span.start > 0 and self.span.row.text[self.span.start - 2] != " "
+
+    @property
     def values(self) -> list[Span]:
         return [it for it in (self.beside, self.below) if it]
 

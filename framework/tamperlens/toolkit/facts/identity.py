@@ -69,6 +69,6 @@ def _dated(layout: Layout, days: Days, name: str, meaning: str) -> Reading | Non
         labelled = layout.labelled(item)
         if item.date and any(it.has(meaning) for it in labelled.labels):
             day = item.date.date(days.order, MIDDLE_OF_LIVES) if meaning == "birth" else days.of(item)
-            if day and next(iter(item.date.meanings.values())).year is not None:
+            if day and item.has_year:
                 return Reading(name, day.isoformat(), [item.span])
     return None

@@ -46,6 +46,7 @@ def kind_of(layout: Layout, table: Table) -> str:
         + 1.5 * (len(table.entries) >= 3)
         + 1.5 * (seen["balance"] >= 2 and not seen["payable"])
         - 2 * (not table.entries)
+        - 2 * bool(seen["payable"] and not seen["card_statement"])
     )
     scores["payslip"] += (
         2 * both("net", "pay")

@@ -53,6 +53,10 @@ class Item:
         return self.span.row
 
     @property
+    def has_year(self) -> bool:
+        return self.date is not None and next(iter(self.date.meanings.values())).year is not None
+
+    @property
     def is_value(self) -> bool:
         return bool(self.amount or self.date)
 
@@ -74,6 +78,12 @@ class Labelled(NamedTuple):
     stacked: Label
 
     @property
+    def label(self) -> Label:
+        """The likelier of its labels: the one with fewer unknown words, and else the one beside it."""
+        labels = self.labels if not self.place else [self.stacked]
+        return min(labels, key=lambda it: it.unknown / max(1, it.words), default=Label())
+
+    @property
     def labels(self) -> list[Label]:
         """Those that may be its own."""
         return [it for it in (self.beside, self.stacked) if it.known]
@@ -82,18 +92,19 @@ class Labelled(NamedTuple):
 class Layout:
     """The rows of a document, and the items of each."""
 
-    def __init__(self, rows: Sequence[Row]) -> None:
+    def __init__(self, rows: Sequence[Row], amounts: Sequence[Number] | None = None) -> None:
         self.rows = rows
         self.is_ocr = any(row.tokens[0].word.confidence is not None for row in rows)
         self.height = median(token.height for row in rows for token in row.tokens)
-        amounts, dates = defaultdict(list), defaultdict(list)
-        for amount in amounts_in(rows):
-            amounts[amount.row].append(amount)
+        amounts = amounts_in(rows) if amounts is None else amounts
+        in_row, dates = defaultdict(list), defaultdict(list)
+        for amount in amounts:
+            in_row[amount.row].append(amount)
         for date in dates_in(rows, yearless=True):
             dates[date.span.row].append(date)
-        marks = Counter(re.sub(r"\d", "", it.span.text)[-1:] for row in amounts.values() for it in row)
+        marks = Counter(re.sub(r"\d", "", it.span.text)[-1:] for it in amounts)
         self._has_decimal_commas = marks[","] * 2 > marks["."]
-        self.items = [self._items_of(row, amounts[row], dates[row]) for row in rows]
+        self.items = [self._items_of(row, in_row[row], dates[row]) for row in rows]
         self._headings: dict[Item, Item | None] = {}
 
     def label(self, text: str) -> Label:
@@ -119,13 +130,12 @@ class Layout:
         top = self._top_of_column(item)
         heading = self._heading_label(top, item) if top else Label()
         is_over = top and top is self.neighbour(item, -1) and not self._has_value_beside(top, item)
-        over = distance(top.span, item.span) if top and is_over else NEXT_LINE
         under = self.neighbour(item, 1)
-        if under and under.label.known and distance(under.span, item.span) < 0.85 * over:
-            is_taken = self._has_value_beside(under, item) or self._is_nearer_to_another(under, item)
-            if not is_taken:
+        if under and under.label.known and not self._has_value_beside(under, item) and self._labels_above(under, item):
+            is_rival = top and is_over and heading.known and not self._labels_above(top, self.neighbour(top, -1))
+            if not is_rival:
                 return Labelled(item, beside, place, heading, self._label_for(under, item))
-        return Labelled(item, beside, place, heading, heading if over < NEXT_LINE else Label())
+        return Labelled(item, beside, place, heading, heading if is_over else Label())
 
     def neighbour(self, item: Item, step: int) -> Item | None:
         """The item on the next line above (-1) or below (1) that overlaps this one most."""
@@ -133,8 +143,14 @@ class Layout:
 
     def cell_below(self, span: Span, reach: float = NEXT_LINE) -> Span | None:
         """The cell on the next line that starts, ends or is centred where this span is."""
-        for row in self.rows_from(span.row, 1):
-            if row.y - span.row.y > reach * max(span.height, self.height):
+        return self._aligned_cell(span, 1, reach)
+
+    def cell_above(self, span: Span, reach: float = NEXT_LINE) -> Span | None:
+        return self._aligned_cell(span, -1, reach)
+
+    def _aligned_cell(self, span: Span, step: int, reach: float) -> Span | None:
+        for row in self.rows_from(span.row, step):
+            if abs(row.y - span.row.y) > reach * max(span.height, self.height):
                 break
             for cell in row.cells:
                 left, right = cell.left - span.left, cell.right - span.right
@@ -238,10 +254,12 @@ class Layout:
         after = next((it for it in items[items.index(text) + 1 :] if it.label.words or _is_like(it, like)), None)
         return after is not None and after.is_value
 
-    def _is_nearer_to_another(self, text: Item, item: Item) -> bool:
-        """Whether a text that lies under a value is rather the label of what lies under itself."""
-        other = self.neighbour(text, 1)
-        return other is not None and distance(other.span, text.span) < 1.1 * distance(text.span, item.span)
+    def _labels_above(self, text: Item, value: Item | None) -> bool:
+        """Whether a text is nearer to the value above it than to whatever lies below."""
+        if not (value and value.is_value):
+            return False
+        below = self.neighbour(text, 1)
+        return below is None or below.row.y - text.row.y > 1.1 * (text.row.y - value.row.y)
 
 
 def overlap(one: Span, other: Span) -> float:

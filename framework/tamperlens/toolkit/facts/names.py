@@ -63,6 +63,9 @@ def is_name(text: str, *, labelled: bool = False) -> bool:
         return False
     if not words[-1][0].isupper() and "'" not in words[-1].replace("’", "'"):
         return False
+    small = [it for it in words if it.islower()]
+    if len(small) > len(words) - len(small) or any(listed_meanings(it) & _NO_NAMES for it in small):
+        return False
     if any(len(it) > MAX_PARTICLE_LETTERS and it.islower() for it in words) or max(map(len, words)) < 3:
         return False
     proper = [it for it in words if len(it) > 2 and not listed_meanings(it) & {"title", "and", "filler"}]
@@ -96,21 +99,27 @@ def holders(span: Span) -> Iterator[tuple[str, Span]]:
 
 
 def has_postcode(text: str) -> bool:
-    found = US_ADDRESS.search(text) or _POSTCODE.search(text)
+    if US_ADDRESS.search(text):
+        return True
+    found = _POSTCODE.search(text)
     is_month = any(len(it) > 3 and month_of(it) for it in text.split()[-2:-1]) and re.search(r"20\d\d$", text)
     return bool(found) and not is_month and not _is_a_field(text)
 
 
 def is_street(text: str) -> bool:
     """Whether a line has a word for a street, perhaps as the end of a longer one, or is a name with a number."""
-    if _is_a_field(text):
+    if _is_a_field(text) and not US_ADDRESS.search(text):
         return False
     words = re.findall(r"[^\W\d_]+", text)
     if len(words) > MAX_STREET_WORDS:
         return False
     is_numbered = bool(re.search(r"\d", text))
     endings = (word[-length:] for word in words * is_numbered for length in range(3, 8) if len(word) > length + 2)
-    if any("street" in it for it in _meanings(text)) or any("street" in listed_meanings(it) for it in endings):
+    if (
+        text.startswith("C/")
+        or any("street" in it for it in _meanings(text))
+        or any("street" in listed_meanings(it) for it in endings)
+    ):
         return True
     return bool(re.fullmatch(r"\d{1,5}[A-Za-z]?,? \D{4,}|\D{4,},? \d{1,4} ?[A-Za-z]?", text))
 

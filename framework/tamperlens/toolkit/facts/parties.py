@@ -10,9 +10,10 @@ from tamperlens.toolkit.facts import names
 from tamperlens.toolkit.facts.fields import Field
 from tamperlens.toolkit.facts.layout import Layout, Reading, part
 from tamperlens.toolkit.facts.vocabulary import label_of
+from tamperlens.toolkit.text.dates import months_in
 from tamperlens.toolkit.text.rows import Span
 
-MAX_BLOCK_LINES = 6
+MAX_ADDRESS_LINES, MAX_LINES_BEFORE_ADDRESS = 5, 1
 LINE_REACH = 2.3  # in heights, between the lines of an address
 LARGE = 1.3  # times the usual height
 TOP_ROWS = 6
@@ -42,7 +43,7 @@ def party_facts(layout: Layout, fields: Sequence[Field], rows: Sequence[int], ki
     elif party and party.score > 0:
         yield from (Reading("person", name, [span]) for line in party.names for name, span in names.holders(line))
     party = party if party and party.score > 0 else None
-    address = _address(layout, fields, party, parties)
+    address = _address(layout, fields, party, parties) if party else []
     if address and kind != "receipt":
         yield Reading("address", ", ".join(it.text.strip(", ") for it in address), address)
     taken = [*address, *(party.names if party else []), *(split.spans if split else [])]
@@ -98,7 +99,7 @@ def _labelled_people(layout: Layout, fields: Sequence[Field]) -> Iterator[Party]
         is_other = label.has("employer", "business", "other_number", "seller", "till", "description", "date", "period")
         if not field.starts or not label.has(*_PEOPLE, "name") or is_other or field.span.page > 1:
             continue
-        if label.has("number", "tax", "deductions", "other_pay") and not label.has("name"):
+        if field.is_in_a_sentence or (label.has("number", "tax", "deductions", "other_pay") and not label.has("name")):
             continue
         for value in field.values:
             if value is field.below and not layout.label(value.text).unknown and not names.has_title(value.text):
@@ -112,30 +113,46 @@ def _labelled_people(layout: Layout, fields: Sequence[Field]) -> Iterator[Party]
 
 def _block(layout: Layout, name: Span, cell: Span) -> Party:
     """A name with the lines under it, as far as they are further holders and an address."""
-    people, lines = [name], []
+    people = [name]
     if rest := re.match(r"\W+(?=\w)", cell.text[name.end - cell.start :]):
-        lines.append(part(cell, name.end - cell.start + rest.end()))
-        lines = [it for it in lines if names.is_street(it.text) or names.has_postcode(it.text)]
-    line: Span | None = cell
-    for _ in range(MAX_BLOCK_LINES):
+        return Party(0, people, _address_from(layout, part(cell, name.end - cell.start + rest.end()), cell))
+    line = layout.cell_below(cell, LINE_REACH)
+    if line and names.is_name(line.text) and (names.has_title(line.text) or not names.is_street(line.text)):
+        people.append(line)
+        line = layout.cell_below(line, LINE_REACH)
+    for _ in range(MAX_LINES_BEFORE_ADDRESS + 1):  # such as a firm's name or a staff number
+        if line and (address := _address_from(layout, line, line)):
+            return Party(0, people, address)
         line = layout.cell_below(line, LINE_REACH) if line else None
-        if not line or (lines and names.has_postcode(lines[-1].text) and not names.is_street(lines[-1].text)):
+    return Party(0, people[:1], [])
+
+
+def _address_from(layout: Layout, first: Span, cell: Span) -> list[Span]:
+    """The address that starts with these words of a cell, down to its postcode."""
+    if not _may_be_an_address(layout, first) or not (names.is_street(first.text) or names.has_postcode(first.text)):
+        return []
+    lines = [first]
+    while len(lines) < MAX_ADDRESS_LINES:
+        has_postcode = names.has_postcode(lines[-1].text)
+        below = layout.cell_below(cell, LINE_REACH)
+        if not below or not _may_be_an_address(layout, below) or (has_postcode and len(lines) > 1):
             break
-        is_address = names.is_street(line.text) or names.has_postcode(line.text)
-        if not lines and not is_address and len(people) < 2 and names.is_name(line.text):
-            people.append(line)
-        elif is_address or lines or line.text[0].isdigit() or not layout.label(line.text).known:
-            lines.append(line)
-    ends = [at for at, it in enumerate(lines) if names.has_postcode(it.text)]
-    ends = [at for at in ends if not names.is_street(lines[at].text)][:1] or ends
-    if not ends:
-        return Party(
-            0,
-            people if lines and names.is_street(lines[0].text) else [name],
-            [it for it in lines[:1] if names.is_street(it.text)],
-        )
-    starts = next((at for at, it in enumerate(lines) if names.is_street(it.text) or re.search(r"\d", it.text)), 0)
-    return Party(0, people, lines[starts : ends[-1] + 1])
+        if has_postcode and not names.has_postcode(below.text):  # a long house number looks like a postcode
+            break
+        lines.append(cell := below)
+    if names.has_postcode(lines[-1].text):
+        return lines if len(lines) > 1 or names.is_street(first.text) or "," in first.text else []
+    return [first] if re.search(r"\d", first.text) and layout.label(first.text).has("street") else []
+
+
+def _may_be_an_address(layout: Layout, line: Span) -> bool:
+    values = [it for it in layout.items[line.row.index] if line.start <= it.span.start < line.end]
+    has_value = any(
+        it.has_year or (it.amount and it.amount.notation.decimals and " " not in it.span.text) for it in values
+    )
+    has_value |= any(line.start <= it.span.start < line.end for it in months_in([line.row]))
+    is_prose = sum(it.islower() and len(it) > 2 for it in line.text.split()) > 3
+    return not (has_value or is_prose or re.search(r"\d{7}|(?:\d{4} ){3}", line.text))
 
 
 def _blocks(layout: Layout, cells: Sequence[Span], issuer: Span | None) -> Iterator[Party]:
@@ -178,28 +195,34 @@ def _is_large(layout: Layout, span: Span) -> bool:
     return span.height > LARGE * layout.height
 
 
-def _address(layout: Layout, fields: Sequence[Field], party: Party | None, parties: Sequence[Party]) -> list[Span]:
-    if party and party.address:
-        return party.address
-    for other in parties:
-        if party and other.address and other.names[0].text.casefold() == party.names[0].text.casefold():
-            return other.address
-    return labelled_address(layout, [it for it in fields if party and it.span.row.index >= party.names[0].row.index])
+def _address(layout: Layout, fields: Sequence[Field], party: Party, parties: Sequence[Party]) -> list[Span]:
+    same = (it.address for it in parties if it.names[0].text.casefold() == party.names[0].text.casefold())
+    later = [it for it in fields if it.span.row.index >= party.names[0].row.index]
+    return (
+        party.address or next(filter(None, same), []) or labelled_address(layout, later) or _lone_address(layout, party)
+    )
+
+
+def _lone_address(layout: Layout, party: Party) -> list[Span]:
+    """The first address after the fields that name the person, unless it stands under another name."""
+    for row in layout.rows_from(party.names[0].row, 1):
+        for cell in row.cells:
+            address = _address_from(layout, cell, cell)
+            if address and names.has_postcode(address[-1].text):
+                above = layout.cell_above(cell, LINE_REACH)
+                is_anothers = names.is_firm(cell.text) or (
+                    above and (names.is_firm(above.text) or names.is_name(above.text))
+                )
+                return [] if is_anothers else address
+    return []
 
 
 def labelled_address(layout: Layout, fields: Sequence[Field]) -> list[Span]:
     for field in fields:
         if field.label.has("address") and not field.label.has("employer", "business", "other_number", "seller"):
             for value in field.values:
-                lines = [value]
-                while len(lines) < 4 and not names.has_postcode(lines[-1].text):
-                    if not (below := layout.cell_below(lines[-1], LINE_REACH)):
-                        break
-                    lines.append(below)
-                if names.has_postcode(lines[-1].text):
-                    return lines
-                if names.is_street(value.text):
-                    return [value]
+                if address := _address_from(layout, value, value):
+                    return address
     return []
 
 
@@ -225,7 +248,7 @@ def _first_part(span: Span) -> Span:
 
 def _issuer(layout: Layout, cells: Sequence[Span], taken: Sequence[Span], kind: str) -> Span | None:
     """The firm in the letterhead: high on the first page, in large print, or with a legal form."""
-    ranked = []
+    ranked, letterheads = [], []
     for cell in cells:
         if cell.page or any(it.row is cell.row and cell.start <= it.start < cell.end for it in taken):
             continue
@@ -236,6 +259,9 @@ def _issuer(layout: Layout, cells: Sequence[Span], taken: Sequence[Span], kind: 
         is_bank = kind == "payslip" and re.search(r"(?i)ban[kcq]|kasse", name.text)
         score = 2 * is_firm + names.has_legal_form(name.text) * (1 if kind == "receipt" else 0.3) - 2 * bool(is_bank)
         score += is_top * (1.5 - 0.2 * cell.row.index + 1.5 * _is_large(layout, name)) - 0.004 * cell.row.index
+        if letterheads and _block(layout, name, cell).address and kind != "receipt":
+            score -= 2  # a second firm with an address is the customer
+        letterheads += [name] * (score >= 1.5)
         ranked.append((score, name))
     score, name = max(ranked, key=lambda it: it[0], default=(0, None))
     return name if score >= 1.5 else None

@@ -13,7 +13,7 @@ from tamperlens.toolkit.text.numbers import Number
 _OTHER_AMOUNTS = ("deductions", "other_pay", "employer", "other_date", "adjustment")
 
 
-class Figure(NamedTuple):
+class PayFigure(NamedTuple):
     """An amount with its best label, and whether it counts the whole year."""
 
     number: Number
@@ -39,7 +39,7 @@ def pay_facts(layout: Layout) -> Iterator[Reading]:
             yield amount_reading(name, number)
 
 
-def _figures(layout: Layout, item: Item) -> Iterator[Figure]:
+def _figures(layout: Layout, item: Item) -> Iterator[PayFigure]:
     if not (item.amount and item.amount.size):
         return
     labelled = layout.labelled(item)
@@ -52,11 +52,11 @@ def _figures(layout: Layout, item: Item) -> Iterator[Figure]:
         if label is beside and is_rate:
             continue
         other = heading if label is beside else beside if is_crossed else Label()
-        yield Figure(item.amount, label, labelled, _is_yearly(layout, item, label, other))
+        yield PayFigure(item.amount, label, labelled, _is_yearly(layout, item, label, other))
     if is_crossed and heading.known:
         meanings = heading.meanings | beside.meanings
         label = Label(meanings, heading.known + beside.known, heading.unknown)
-        yield Figure(item.amount, label, labelled, label.has("year_to_date"))
+        yield PayFigure(item.amount, label, labelled, label.has("year_to_date"))
 
 
 def _is_yearly(layout: Layout, item: Item, label: Label, crossing: Label) -> bool:
@@ -79,7 +79,7 @@ def _is_yearly(layout: Layout, item: Item, label: Label, crossing: Label) -> boo
     return False
 
 
-def _ranked(figures: list[Figure], rank_of: Callable[[Label], float]) -> list[Figure]:
+def _ranked(figures: list[PayFigure], rank_of: Callable[[Label], float]) -> list[PayFigure]:
     ranks = [(rank_of(it.label), it) for it in figures]
     best = max((rank for rank, _ in ranks), default=0)
     return [it for rank, it in ranks if rank == best > 0]
@@ -111,13 +111,13 @@ def _rank_as_yearly_gross(label: Label) -> float:
     return 0.5 * label.only("year_to_date", "total", "amount")
 
 
-def _first_above(grosses: list[Figure], net: Number | None) -> Number | None:
+def _first_above(grosses: list[PayFigure], net: Number | None) -> Number | None:
     """The first gross figure, past a count of hours that shares its label."""
     fitting = [it for it in grosses if not net or it.number.size >= net.size]
     return next((it.number for it in fitting or grosses), None)
 
 
-def _gross_by_arithmetic(figures: list[Figure], net: Number | None) -> Number | None:
+def _gross_by_arithmetic(figures: list[PayFigure], net: Number | None) -> Number | None:
     """A total without a name of its own, from which another total leaves the net pay."""
     totals = [it.number for it in figures if it.label.has("total", "subtotal", "deductions")]
     sizes = {it.size for it in totals}

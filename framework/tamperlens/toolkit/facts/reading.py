@@ -51,4 +51,6 @@ def read_document(rows: Sequence[Row]) -> Iterator[Reading]:
     yield from filter(None, [days.issued(outside, kind)])
     if kind != "receipt" and (period := days.period(front, whole_month=kind == "payslip")):
         yield from period.readings
+    elif kind == "payslip":
+        yield from filter(None, [days.period_end(front)])
     yield from pay_facts(layout) if kind == "payslip" else filter(None, [total_of(layout)])

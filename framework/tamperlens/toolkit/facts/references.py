@@ -67,7 +67,7 @@ def _rank_as_number(field: Field, kind: str) -> float:
 
 def _is_a_code(layout: Layout, span: Span) -> bool:
     values = [it for it in layout.items[span.row.index] if it.span.start <= span.start and span.end <= it.span.end]
-    is_dated = any(it.date and (it.date.form.endswith("y") or it.date.form[:3] in ("nam", "iso")) for it in values)
+    is_dated = any(it.has_year for it in values)
     return not is_dated and not any(it.amount and it.amount.notation.decimals for it in values)
 
 

@@ -45,7 +45,7 @@ def statement_facts(layout: Layout, days: Days, table: Table, rows: Sequence[int
             is_carried = start not in dates and (start + datetime.timedelta(1)).day in (1, end.day + 1)
             period = Period(start + datetime.timedelta(is_carried), end, (opening.day.span, closing.day.span))
     yield from [issued] if issued else []
-    yield from period.readings if period else []
+    yield from period.readings if period else filter(None, [days.period_end(rows)])
     for name, balance in (("opening_balance", opening), ("closing_balance", closing)):
         if balance:
             yield amount_reading(name, balance.number, balance.value)

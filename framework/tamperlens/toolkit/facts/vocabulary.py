@@ -19,6 +19,7 @@ from tamperlens.toolkit.text.currencies import SIGNS, is_currency
 from tamperlens.toolkit.text.dates import month_of, weekday_of
 
 MIN_MISREAD_LETTERS = 5  # a shorter word with one wrong letter is as likely another word
+MIN_INFLECTED_LETTERS = 10  # a word this long may differ by a letter in exact text too, such as by its ending
 MIN_COMPOUND_LETTERS, MAX_COMPOUND_LETTERS = 6, 40
 MIN_PART_LETTERS = 3
 
@@ -101,7 +102,7 @@ def listed_meanings(word: str) -> frozenset[str]:
 def key_of(word: str) -> str:
     """A word's letters without accents, with those that OCR confuses made the same."""
     letters = re.sub("[^a-z0-9]", "", unicodedata.normalize("NFKD", word.casefold()))
-    return letters.translate(_LOOK_ALIKES).replace("rn", "m")
+    return letters.translate(_LOOK_ALIKES)
 
 
 @lru_cache(maxsize=16384)
@@ -111,25 +112,27 @@ def _meanings_of(word: str, misread: bool) -> frozenset[str]:
         return meanings
     if len(key) < 2 or is_currency(word) or month_of(word) or weekday_of(word) is not None:
         return _FILLER
-    if MIN_COMPOUND_LETTERS <= len(key) <= MAX_COMPOUND_LETTERS and (meanings := _compound(key)):
-        return meanings
-    if misread and MIN_MISREAD_LETTERS <= len(key) <= MAX_COMPOUND_LETTERS:
-        return frozenset().union(*(_near_misses().get(it, ()) for it in _misses(key, added=True)))
-    return frozenset()
+    if (
+        MIN_COMPOUND_LETTERS <= len(key) <= MAX_COMPOUND_LETTERS
+        and (parts := _parts(key))
+        and len(parts) * 3 <= len(key)
+    ):
+        return frozenset().union(*parts)
+    if (MIN_MISREAD_LETTERS if misread else MIN_INFLECTED_LETTERS) <= len(key) <= MAX_COMPOUND_LETTERS:
+        meanings = frozenset().union(*(_near_misses().get(it, ()) for it in _misses(key, added=True)))
+    return meanings or _table().get(key.replace("rn", "m") if misread else key, frozenset())
 
 
 @lru_cache(maxsize=4096)
-def _compound(key: str) -> frozenset[str]:
-    """The meanings of a word that is wholly made of known ones, as in German or where OCR lost the spaces."""
-    table = _table()
+def _parts(key: str) -> tuple[frozenset[str], ...]:
+    """The meanings of the fewest known words that make up a word, as in German or where OCR lost the spaces."""
+    table, splits = _table(), []
     for length in range(len(key), 1, -1):
         head, rest = table.get(key[:length]), key[length:]
         if head and (length >= MIN_PART_LETTERS or head & _SHORT_PARTS):
-            if not rest:
-                return head
-            if tail := _compound(rest) or _compound(rest.removeprefix("s")):
-                return head | tail
-    return frozenset()
+            tails = [_parts(rest), _parts(rest.removeprefix("s"))]
+            splits += [(head, *tail) for tail in tails if tail or not rest]
+    return min(splits, key=len, default=())
 
 
 def _misses(key: str, *, added: bool) -> list[str]:
