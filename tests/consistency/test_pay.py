@@ -41,6 +41,7 @@ def test_split_pay_passes_if_the_payslip_or_a_second_statement_shows_it():
     assert alarms(judge(payslip(9), bank)) == ["pay"]
     assert not judge(payslip(9, printed="To savings  428.50"), bank).findings
     assert not judge(payslip(9), bank, savings).findings
+    assert not alarms(judge(payslip(9, printed="75% to this account"), statement(9, (20, SALARY, "1821.63"))))
     assert not alarms(judge(payslip(9, account=["****8827", "****1234"]), bank))
 
 

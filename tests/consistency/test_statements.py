@@ -47,6 +47,12 @@ def test_overlapping_statements_must_list_the_same_transactions_and_balances():
     assert alarms(judge(whole, statement(9, *SPENDING, opening="9000.37"))) == ["overlap"]
 
 
+def test_the_pages_of_one_statement_may_come_as_a_file_each():
+    first = statement(9, *SPENDING[:4])
+    second = statement(9, *SPENDING[4:], opening=first.facts.text("closing_balance"))
+    assert not judge(statement(8, end=31), second, first).findings
+
+
 def test_a_transaction_that_was_not_read_is_no_difference():
     whole = statement(9, *SPENDING)
     result = judge(whole, statement(9, *SPENDING[1:], closing_balance=whole.facts.text("closing_balance"), ocr=True))

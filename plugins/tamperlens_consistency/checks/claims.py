@@ -15,17 +15,25 @@ from tamperlens_consistency.report import Report, day, money
 TIME, PLACE, TOTAL = "photo-date", "photo-place", "claimed-total"
 EARTH_RADIUS_KM = 6371
 MAX_AGE_YEARS = 8  # an older date is a clock that was never set
+MAX_CAPTION = 3  # lines of text on a photo
+MAX_OVERCLAIM = 4  # times the invoices; beside a statement or an ID, a larger total is a loan or a rent
 ROUNDING = Decimal("1.02")
 MAX_TAX = Decimal("1.3")  # the total that was read may be the one before tax
 ASK_PHOTO = "the camera's own file of a photo of the damage"
 
 
 def check_photos(papers: Sequence[Paper], declared: Declared, days: int, distance_km: float, report: Report) -> None:
-    for photo in (paper for paper in papers if paper.type == "photo"):
+    for photo in filter(_is_a_photo, papers if declared.date or declared.place else ()):
         if declared.date:
             _check_time(photo, declared.date, days, report)
         if declared.place:
             _check_place(photo, declared.place, distance_km, report)
+
+
+def _is_a_photo(paper: Paper) -> bool:
+    """A photo of something flat, such as a stained ceiling, may have been taken for a document."""
+    from_a_camera = paper.facts.first("taken_at") or paper.facts.first("place")
+    return paper.type == "photo" or bool(paper.type == "other" and from_a_camera and len(paper.rows) <= MAX_CAPTION)
 
 
 def _check_time(photo: Paper, declared: date, allowed_days: int, report: Report) -> None:
@@ -72,9 +80,8 @@ def _check_place(photo: Paper, declared: tuple[float, float], allowed_km: float,
 
 def check_total(papers: Sequence[Paper], declared: Declared, report: Report) -> None:
     types = {paper.type for paper in papers}
-    # Beside proof of income, the total is a loan or a rent, and a bill only proves an address.
-    is_application = types & {"payslip", "bank_statement"} and not ("photo" in types or declared.place)
-    if not (claimed := declared.total) or is_application:
+    # Beside payslips, the total is a loan or lost earnings, and a bill only proves an address.
+    if not (claimed := declared.total) or "payslip" in types:
         return
     bills = [paper for paper in papers if paper.type in ("invoice", "receipt")]
     distinct: dict[object, tuple[Paper, Decimal]] = {}
@@ -84,6 +91,8 @@ def check_total(papers: Sequence[Paper], declared: Declared, report: Report) -> 
             mark = bill.facts.text("number") or (bill.type == "invoice" and bill.day and bill.issuer) or bill
             distinct.setdefault((mark, total, bill.day), (bill, total))
     billed = sum((max(total, Decimal(0)) for _, total in distinct.values()), Decimal(0))
+    if claimed > MAX_OVERCLAIM * billed and types & {"bank_statement", "identity"} and "photo" not in types:
+        return
     places = [bill.at("total") for bill in bills]
     unread = [bill for bill in bills if not bill.facts.first("total")]
     these = "the invoice comes" if len(distinct) == 1 else f"the {len(distinct)} invoices come"

@@ -9,32 +9,39 @@ from zlib import crc32
 from tamperlens import Fact
 from tamperlens.toolkit.text.look_alikes import as_digits
 from tamperlens.toolkit.text.names import Likeness, firm_key, holders, same_firm
-from tamperlens_consistency.papers import Paper, Statement, paper_of
+from tamperlens_consistency.papers import Account, Paper, Statement, paper_of
 from tamperlens_consistency.report import Report
 
 RUN = 4  # consecutive amounts that make one key
 RUNS_KEPT = 12  # those with the least hashes, so that two copies keep the same ones
 MIN_SHARED, MIN_SHARED_UNDATED = 5, 8  # different amounts that are not round
+MAX_NATIONAL_DIGITS = 16
 MIN_DIGITS = 4  # of a document's number
 _JOINT = re.compile(r"(?i)\b(?:joint|gemeinschaftskonto|conjunta|cointestat|cotitular|en/of|gezamenlijk)")
 
 
 def keys(paper: Paper) -> Iterator[str]:
+    number, issuer = _number(paper), "".join(firm_key(paper.issuer or ""))[:6]
     if isinstance(paper, Statement):
-        if paper.accounts and paper.accounts[0].whole:
-            yield f"account {paper.accounts[0].ending[-10:]}"
+        yield from (f"account {account.ending[-8:]}" for account in _whole_accounts(paper))
         amounts = [abs(entry.amount) for entry in paper.entries if entry.amount % 1]
         runs = (sorted(set(amounts[at : at + RUN])) for at in range(len(amounts)))
         texts = {"amounts " + " ".join(f"{amount:.2f}" for amount in run) for run in runs if len(run) == RUN}
         yield from sorted(texts, key=lambda text: (crc32(text.encode()), text))[:RUNS_KEPT]
-    elif (number := _number(paper)) and paper.type == "identity":
+    elif paper.type == "identity" and number:
         yield f"identity {number}"
-    elif number and paper.type == "invoice":
-        # Many firms have an invoice 1001, so the number alone would find the wrong ones.
-        if paper.issuer:
-            yield f"invoice {number} from {''.join(firm_key(paper.issuer))[:6]}"
-        if total := paper.facts.amount("total"):
+    elif paper.type == "invoice":
+        # Many firms have an invoice 1001, so a number alone would find the wrong ones.
+        yield from (f"customer {account.ending} of {issuer}" for account in _whole_accounts(paper) if issuer)
+        if number and issuer:
+            yield f"invoice {number} from {issuer}"
+        if number and (total := paper.facts.amount("total")):
             yield f"invoice {number} for {total:.2f}"
+
+
+def _whole_accounts(paper: Paper) -> list[Account]:
+    """Its main account. A statement may print the bank's own, or a payee's, further on."""
+    return [account for account in paper.accounts[:1] if account.whole]
 
 
 def _number(paper: Paper) -> str | None:
@@ -72,21 +79,19 @@ def _shared(paper: Paper, other: Paper) -> tuple[str, str, Fact | str, Fact | st
     if paper.type != other.type:
         return None
     issuers_differ = paper.issuer and other.issuer and not same_firm(paper.issuer, other.issuer)
-    if isinstance(paper, Statement) and isinstance(other, Statement):
-        if twins := _same_transactions(paper, other):
-            return "same-transactions", "the same transactions", *twins
-        if paper.accounts and other.accounts and paper.accounts[0].whole and other.accounts[0].whole:
-            # Two banks may give out one national number, but not one IBAN.
-            is_iban = min(len(it.accounts[0].ending) for it in (paper, other)) > 16
-            if paper.accounts[0].fits(other.accounts[0]) and (is_iban or not issuers_differ):
-                return "same-account", "the same account number", "account", "account"
-        return None
-    if not _number(paper) or _number(paper) != _number(other):
+    same_issuer = paper.issuer and other.issuer and not issuers_differ
+    if isinstance(paper, Statement) and isinstance(other, Statement) and (twins := _same_transactions(paper, other)):
+        return "same-transactions", "the same transactions", *twins
+    for ours, theirs in zip(_whole_accounts(paper), _whole_accounts(other), strict=False):
+        # Two banks may give out one national number, but not one IBAN.
+        is_iban = min(len(ours.ending), len(theirs.ending)) > MAX_NATIONAL_DIGITS
+        if ours.fits(theirs) and (same_issuer if paper.type == "invoice" else is_iban or not issuers_differ):
+            return "same-account", "the same account number", "account", "account"
+    if isinstance(paper, Statement) or not _number(paper) or _number(paper) != _number(other):
         return None
     if paper.type == "invoice":
         same_total = paper.facts.first("total") and paper.facts.amount("total") == other.facts.amount("total")
         same_year = paper.day and other.day and paper.day.year == other.day.year  # many firms count anew each year
-        same_issuer = paper.issuer and other.issuer and not issuers_differ
         if not ((same_issuer and (same_year or same_total)) or (same_total and paper.day == other.day)):
             return None
     return "same-document", "the same document number", "number", "number"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -19,6 +20,7 @@ CUE = "pay"
 FURTHEST = 24  # days between a pay day and a credit that matches it; less than a month, since pay repeats
 EARLY, LATE = 5, 7  # days around a pay day within which the pay is expected
 NEAREST = 12  # credits that are considered for one payslip
+CENT = Decimal("0.01")
 ROUNDING = 1  # some employers pay whole units
 MIN_SHARE = Decimal("0.2")  # of net pay; a smaller credit is expenses or a correction
 MAX_EXTRAS = Decimal("1.35")  # expenses that are paid with the salary may raise a credit so far above net pay
@@ -167,8 +169,7 @@ def _differs(slip: Payslip, ledger: Ledger, others_agree: bool, report: Report) 
     summary = (
         f"The {slip.title} pays {money(slip.net)}, but the statement shows {money(amount)} from this employer {when}."
     )
-    elsewhere = any(not ours.fits(theirs) for ours in slip.accounts for theirs in statement.accounts[:1])
-    if amount < slip.net and (elsewhere or (amount % ROUND_SUM == 0 and slip.net % 1)):
+    if amount < slip.net and _may_be_a_part(credit, slip):
         ask = "the statement of the account that gets the rest of the pay"
         report.note(CUE, f"{summary} The rest may have gone to another account.", *places, ask=ask)
     elif slip.net < amount <= slip.net * MAX_EXTRAS:
@@ -188,6 +189,18 @@ def _differs(slip: Payslip, ledger: Ledger, others_agree: bool, report: Report) 
     return True
 
 
+def _may_be_a_part(credit: Credit, slip: Payslip) -> bool:
+    """Whether the payslip names another account or this share of its pay, or the credit is a fixed round sum."""
+    assert slip.net
+    amount, accounts = credit.entry.amount, credit.statement.accounts
+    if accounts and any(not any(map(ours.fits, accounts)) for ours in slip.accounts):
+        return True
+    text, share = "\n".join(slip.heading), round(100 * amount / slip.net)
+    if abs(slip.net * share / 100 - amount) < CENT and re.search(rf"(?<![\d.,]){share} ?%", text):
+        return True
+    return amount % ROUND_SUM == 0 and slip.net % 1 != 0
+
+
 def _adds_up(slip: Payslip) -> bool:
     return slip.gross is not None and slip.net is not None and slip.gross - slip.net in slip.printed
 
@@ -201,7 +214,7 @@ def _not_credited(slip: Payslip, ledger: Ledger, repeatedly: bool, report: Repor
         return
     if not slip.employer:
         report.unread("employer", "payslip", "the statements")
-    named = [it for it in covering if len(slip.accounts) == 1 and it.accounts and it.accounts[0].fits(slip.accounts[0])]
+    named = [it for it in covering if len(slip.accounts) == 1 and any(map(slip.accounts[0].fits, it.accounts))]
     # Any credit of a like size may be this pay, under a payroll bureau's name and less an advance.
     if repeatedly and named and ledger.covers(named[0], slip.day) and not _may_show_pay(slip, ledger):
         summary = f"The {slip.title} pays {money(slip.net)} into this account, but its statement shows no such credit."

@@ -28,7 +28,6 @@ def check(papers: Sequence[Paper], declared: str | None, report: Report) -> None
         (it for it in forms if compare_people(it, applicant) == Likeness.SAME), key=lambda it: (-len(it), it)
     )
     aliases = [applicant, *(name for name in fuller[:MAX_CANDIDATES] if len(name) > len(applicant))]
-    witnesses = list({(paper.type, *paper.people): paper for paper in own}.values())[:MAX_CANDIDATES]
     others: dict[tuple[str, ...], list[Paper]] = defaultdict(list)
     agreeing = []
     for paper in personal:
@@ -41,6 +40,7 @@ def check(papers: Sequence[Paper], declared: str | None, report: Report) -> None
     if len(agreeing) > (not declared):
         summary = f"{len(agreeing)} files are" if len(agreeing) > 1 else f"The {agreeing[0].title} is"
         report.agree(CUE, f"{summary} in the name of {quoted(applicant)}.", *(it.at("person") for it in agreeing))
+    witnesses = list({(paper.type, *paper.people): paper for paper in agreeing}.values())[:MAX_CANDIDATES]
     for group in others.values():
         _report(group, bool(declared), aliases, witnesses, report)
 

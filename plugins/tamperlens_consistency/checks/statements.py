@@ -35,9 +35,13 @@ def check(papers: Sequence[Paper], one_applicant: bool, report: Report) -> None:
             earlier = [it for it in recent if _same_account(it, statement, one_applicant)]
             start = _span(statement)[0]
             for other in earlier:
-                if _span(other)[1] > start and other.accounts:
+                is_a_page = _continues(other, statement) or _continues(statement, other)
+                if _span(other)[1] > start and other.accounts and not is_a_page:
                     _compare_overlap(other, statement, report)
-            if before := [it for it in earlier if _span(it)[1] <= start]:
+            is_a_later_page = any(
+                _continues(it, statement) for it in (*earlier, *listed[index + 1 : index + LOOK_BACK])
+            )
+            if not is_a_later_page and (before := [it for it in earlier if _span(it)[1] <= start]):
                 # Of those that end last, one that fits is taken, since a bank may show two accounts under one number.
                 latest = max(before, key=lambda it: (_span(it)[1], it.closing == statement.opening))
                 if start - _span(latest)[1] <= DAY or len(before) == len(earlier):
@@ -47,6 +51,13 @@ def check(papers: Sequence[Paper], one_applicant: bool, report: Report) -> None:
 def _span(statement: Statement) -> tuple[date, date]:
     assert statement.start and statement.end
     return statement.start, statement.end
+
+
+def _continues(page: Statement, later: Statement) -> bool:
+    """Whether they are consecutive pages of one statement, sent as a file each."""
+    if _span(page) != _span(later) or page.closing != later.opening or not page.entries or not later.entries:
+        return False
+    return max(entry.day for entry in page.entries) <= min(entry.day for entry in later.entries)
 
 
 def _same_account(one: Statement, other: Statement, one_applicant: bool) -> bool:

@@ -147,7 +147,8 @@ def _compare(one: _Name, other: _Name) -> Likeness:
         return Likeness.SAME if same_surname and one.words[0][0] == other.words[0][0] else Likeness.OTHER_SURNAME
     if len(one.words) == 1 or len(other.words) == 1:
         return Likeness.UNCLEAR
-    if shared:
+    later = [(a, b) for a, b in shared if a != one.words[0] and b != other.words[0]]
+    if any(a == one.words[-1] or b == other.words[-1] for a, b in later):
         garbled = SequenceMatcher(None, one.words[0], other.words[0]).ratio() >= 0.7
         may_be_title = not {"m", "d"}.isdisjoint((one.words[0], other.words[0]))  # Monsieur and Don
         return Likeness.UNCLEAR if garbled or may_be_title else Likeness.RELATIVE
