@@ -28,7 +28,7 @@ from tamperlens.store.db.database import Store
 from tamperlens.store.links import fingerprint_codes as coding
 from tamperlens.store.links import fingerprints
 from tamperlens_reuse import codes, shortlist
-from tamperlens_reuse.sketch import CODES, Sketch, Trait
+from tamperlens_reuse.landmarks import CODES, Landmarks, Trait
 
 BUCKET_FLIPS, OTHER_FLIPS, TEMPLATE_FLIPS, STRAY_FLIPS = 0.05, 0.12, 0.02, 0.18  # the chance of each bit
 TEMPLATE_SHARE, TEMPLATE_CODES, PAGES_PER_TEMPLATE = 0.3, 55, 300
@@ -131,7 +131,7 @@ def add_strays(table, probes, share, rng):
 def measure(store, real, queries, count):
     rng, sought = np.random.default_rng(0), {id for id, _ in queries}
     seeds = [it for id, it in real.items() if id not in sought and len(it.codes) == CODES]
-    photos = [it for _, it in queries if Trait.DOCUMENT not in Sketch.unpacked(it.codes, it.details).traits]
+    photos = [it for _, it in queries if Trait.DOCUMENT not in Landmarks.of(it).traits]
     table, entered = synthetic(seeds, count - len(sought), rng)
     sample = rng.choice(len(table), min(len(table), 2000), replace=False)
     wanted = chance_matches([it.codes for it in seeds], photos)
@@ -149,10 +149,10 @@ def measure(store, real, queries, count):
         server, start = server_seconds(store), time.process_time()
         near = nearest(store, query)
         times.append(1000 * (time.process_time() - start + server_seconds(store) - server))
-        own = Sketch.unpacked(query.probes, query.probe_details)
-        sketches = [(other, Sketch.unpacked(it.fingerprint.codes, it.fingerprint.details)) for other, it in near]
-        promising = {other for other, sketch in sketches if shortlist.promise(own, sketch)}
-        found, strangers = found + (ids[id] in promising), strangers + len(promising - set(ids.values()))
+        own = Landmarks.of(query, probes=True)
+        landmarks = [(other, Landmarks.of(it.fingerprint)) for other, it in near]
+        similar = {other for other, marks in landmarks if shortlist.similarity(own, marks)}
+        found, strangers = found + (ids[id] in similar), strangers + len(similar - set(ids.values()))
     print(
         f"{count:,} pictures: {found} of {len(queries)} originals shortlisted, with {strangers} synthetic strangers; "
         f"CPU ms median {np.median(times):.0f}, 95th percentile {np.quantile(times, 0.95):.0f}, most {max(times):.0f}; "

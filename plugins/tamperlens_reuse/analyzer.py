@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-import numpy as np
+from tamperlens.toolkit.facts import FACTS
 
-from tamperlens import Analyzer, Candidate, Fingerprint, Link, Page, PageSummary, Result
+from tamperlens import Candidate, ComparingAnalyzer, Fingerprint, Link, Page, PageSummary, Result
 from tamperlens.toolkit.evidence import Evidence, strongest
 from tamperlens.toolkit.words import WORDS
 
@@ -18,13 +18,14 @@ OTHER_PARTY_SCORE, ALTERED_SCORE, MIRRORED_SCORE = 0.9, 0.9, 0.85
 MAX_DIFFERENCES_TOLD = 10
 
 
-class Reuse(Analyzer):
+class Reuse(ComparingAnalyzer):
     """Finds pictures and sheets that the submitter has handed in before, however they are disguised."""
 
     name = "reuse"
-    version = "1.0"
-    judges_pixels = False
-    requires = (WORDS,)
+    version = "2.0"
+    fingerprint_version = "1.0"
+    clears_pages = False
+    requires = (WORDS, FACTS)
     error_rates = (
         "It linked 152 of 153 copies that a program had disguised, and none of 188 different receipts and invoices, "
         "most of which shared a template with others."
@@ -35,27 +36,31 @@ class Reuse(Analyzer):
     )
 
     def fingerprint(self, page: Page) -> Fingerprint | None:
-        from tamperlens_reuse import sketch
+        from tamperlens_reuse import landmarks
 
-        return sketch.fingerprint(page)
+        return landmarks.fingerprint(page)
 
     def compare(self, page: PageSummary, fingerprint: Fingerprint, candidates: Sequence[Candidate]) -> Result:
-        from tamperlens_reuse import search
+        from tamperlens_reuse import honest_copies, landmarks, search
 
-        matches = search.matches(page, fingerprint, candidates)
-        evidence = [item for candidate, match in matches.items() for item in _evidence(candidate, match)]
+        own = landmarks.Landmarks.of(fingerprint)
+        matches = honest_copies.without_inserts(page, own, search.matches(page, fingerprint, candidates))
+        joint = any(it.same_party is False for it in matches) and honest_copies.is_joint_statement(page, own)
+        evidence: list[Evidence] = []
+        for candidate, match in matches.items():
+            evidence += _evidence(candidate, match, joint, paid=honest_copies.records_a_payment(page, match))
         return strongest(evidence, (page.width, page.height))
 
 
-def _evidence(candidate: Candidate, match: Match) -> Iterator[Evidence]:
+def _evidence(candidate: Candidate, match: Match, joint: bool, paid: bool) -> Iterator[Evidence]:
     where = "in this case" if candidate.same_case else "in another case"
     if other_party := candidate.same_party is False and not candidate.same_case:
         where += ", by another party"
     elif candidate.same_party and not candidate.same_case:
         where += ", by the same party"
-    relation = "altered" if match.differences else "identical" if candidate.identical else "copy"
-    link = Link(candidate, relation, np.array(match.transform))  # type: ignore[arg-type]
-    for difference in match.differences[:MAX_DIFFERENCES_TOLD]:
+    changes = [] if paid else match.differences
+    link = Link(candidate, "altered" if changes else "identical" if candidate.identical else "copy", match.transform)
+    for difference in changes[:MAX_DIFFERENCES_TOLD]:
         # The other exhibit's wording is not quoted, since this finding would outlive that exhibit's erasure.
         values = {"here": difference.texts[0]} if difference.texts else {}
         how = f"reads “{values['here']}” here and something else there" if values else "differs"
@@ -66,7 +71,10 @@ def _evidence(candidate: Candidate, match: Match) -> Iterator[Evidence]:
     if match.mirrored:
         summary = f"A mirror image of this picture was also submitted {where}."
         yield Evidence("mirrored", summary, MIRRORED_SCORE, link=link)
-    elif not match.differences:
-        summary = f"The same {'file' if candidate.identical else 'picture'} was also submitted {where}."
-        cue, score = ("other-party", OTHER_PARTY_SCORE) if other_party else ("seen", 0.0)
+    elif not changes:
+        summary = (
+            f"The same {'file' if candidate.identical else 'bill' if paid else 'picture'} was also submitted {where}."
+        )
+        summary += " One of the two shows a payment." * paid + " It is of a joint account." * (joint and other_party)
+        cue, score = ("other-party", OTHER_PARTY_SCORE) if other_party and not joint else ("seen", 0.0)
         yield Evidence(cue, summary, score, link=link)

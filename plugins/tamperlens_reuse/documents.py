@@ -8,13 +8,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import cv2
 import numpy as np
 
 from tamperlens import Box
 from tamperlens.toolkit import boxes, ocr
-from tamperlens_reuse import capture, ink, markup, wording
+from tamperlens.toolkit.text.numbers import has_amount
+from tamperlens_reuse import capture, ink, markup, page_text
 from tamperlens_reuse.alignment import Overlay
 from tamperlens_reuse.differences import Change
 from tamperlens_reuse.ink import Inks
@@ -22,7 +24,6 @@ from tamperlens_reuse.ink import Inks
 MAX_PIXELS = 1_800_000
 RIGID_SLACK, BENT_SLACK = 0.3, 0.8
 MAX_DIFFERING_INK = 0.3  # as a share of all the ink
-MAX_PLACES_READ = 24
 STRONG_FROM, STRONG_AREA = 0.5, 0.02  # the surplus of ink, and its area in squares of the letter height
 FLOURISH_HEIGHT, RULE_HEIGHT = 2.8, 0.4  # letter heights; a ring or a tick is higher, and an underlining lower
 ONE_SIDED_SHARE = 0.9
@@ -90,16 +91,17 @@ def compare(overlay: Overlay, *, born_digital: bool, dated: bool) -> Judgement |
         found = ink.words_in(surplus != 0, inks)
     if np.count_nonzero(surplus) > MAX_DIFFERING_INK * np.count_nonzero(inks.planes[0] > inks.level / 2):
         return None
-    places = _read(overlay, inks, surplus, found[:MAX_PLACES_READ])
+    places = _read(overlay, inks, surplus, found)
     if may_be_one_capture and capture.is_shared(overlay, inks):
-        changes = [Change(place.box, place.texts) for place in places if place.strong or place.texts]
+        changed = (Change(place.box, place.texts) for place in places if place.strong or place.texts)
+        changes = list(islice(changed, MAX_CHANGES + 1))
         return Judgement(True, True, changes) if len(changes) <= MAX_CHANGES else None
     changes, unexplained = [], 0
     for place in places:
         if place.texts:
             # Next month's statement has another date, and another invoice another number.
-            amounts = all(wording.AMOUNT.search(text) and not wording.has_date(text) for text in place.texts)
-            if not (amounts and dated and overlay.affine and len(changes) < wording.MAX_CHANGED_AMOUNTS):
+            amounts = all(has_amount(text) and not page_text.has_date(text) for text in place.texts)
+            if not (amounts and dated and overlay.affine and len(changes) < page_text.MAX_CHANGED_AMOUNTS):
                 return None
             changes.append(Change(place.box, place.texts))
         unexplained += place.strong and place.legible and not place.same and not place.texts

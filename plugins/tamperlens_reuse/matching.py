@@ -13,10 +13,11 @@ from tamperlens.toolkit import boxes
 from tamperlens_reuse import alignment, documents, photographs, texture
 from tamperlens_reuse.alignment import Overlay, carried
 from tamperlens_reuse.differences import Change
-from tamperlens_reuse.sketch import Sketch, Trait, keypoints_of
+from tamperlens_reuse.landmarks import Landmarks, Trait, keypoints_of
 
 SCENERY_FROM = 0.4  # of what the overlap shows
 WHOLE_FROM = 0.75  # of a picture's keypoints, which lie in the overlap
+MOSTLY_FROM = 0.5  # Two pages that each lie less within the other share a letterhead at most.
 MIN_KEYPOINTS_BEYOND = 3
 SAME_VIEW_WITHIN = 0.01  # of a side
 EDGE_OFFSETS = 0.015, -0.015, -0.045  # of a picture's side: just within its edge, just beyond, and further beyond
@@ -34,65 +35,70 @@ class Difference:
 
 @dataclass(frozen=True, eq=False)
 class Match:
-    """The same picture or sheet. `transform` carries this picture's pixels onto the candidate's."""
+    """The same picture or sheet. `transform` carries this picture's pixels onto the candidate's.
+
+    Attributes:
+        one_capture: Both come from one scan or photograph, so that no program can have issued each.
+    """
 
     transform: np.ndarray
     differences: list[Difference]
+    one_capture: bool = False
 
     @property
     def mirrored(self) -> bool:
         return bool(np.linalg.det(self.transform) < 0)
 
 
-def verify(page: Page, own: Sketch, other_page: Page, other: Sketch) -> Match | None:
+def verify(page: Page, own: Landmarks, other_page: Page, other: Landmarks) -> Match | None:
     # The frame is that of the picture which reads better, so that its text is the right way round for OCR.
     order = -1 if other.legibility > own.legibility else 1
-    pages, sketches = (page, other_page)[::order], (own, other)[::order]
-    matrix = alignment.rough_homography(pages[0].cached(keypoints_of), pages[1].cached(keypoints_of), sketches[1].size)
+    pages, landmarks = (page, other_page)[::order], (own, other)[::order]
+    matrix = alignment.rough_homography(pages[0].cached(keypoints_of), pages[1].cached(keypoints_of), landmarks[1].size)
     if matrix is None:
         return None
-    compare = _compare_photographs if _shows_scenery(pages[0], sketches, matrix) else _compare_documents
-    if (found := compare(pages, sketches, matrix)) is None:
+    compare = _compare_photographs if _shows_scenery(pages[0], landmarks, matrix) else _compare_documents
+    if (found := compare(pages, landmarks, matrix)) is None:
         return None
-    overlay, changes = found
+    overlay, changes, one_capture = found
     transform = np.linalg.matrix_power(overlay.transform, order)
     differences = []
     for change in changes:
         here, there = overlay.boxes_of(change.box)[::order]
         on_pictures = boxes.grown(here, 2, page.gray.shape), boxes.grown(there, 2, other_page.gray.shape)
         differences.append(Difference(*on_pictures, change.texts and change.texts[::order]))
-    return Match(transform / transform[2, 2], differences)
+    return Match(transform / transform[2, 2], differences, one_capture)
 
 
-def _shows_scenery(page: Page, sketches: tuple[Sketch, ...], matrix: np.ndarray) -> bool:
+def _shows_scenery(page: Page, landmarks: tuple[Landmarks, ...], matrix: np.ndarray) -> bool:
     """Whether the pair is compared as photographs. Routing may have taken a photograph's screenshot for a document."""
-    one, other = (sketch.traits for sketch in sketches)
+    one, other = (marks.traits for marks in landmarks)
     if Trait.DOCUMENT not in one & other and not (one | other) & Trait.WRITTEN:
         return True
     if Trait.SCENIC not in one | other or (one & Trait.WRITTEN and other & Trait.WRITTEN):
         return False
-    outline = carried(alignment.corners(sketches[1].size), np.linalg.pinv(matrix))
-    x, y, width, height = cv2.boundingRect(np.clip(outline, 0, sketches[0].size).astype(np.float32))
+    outline = carried(alignment.corners(landmarks[1].size), np.linalg.pinv(matrix))
+    x, y, width, height = cv2.boundingRect(np.clip(outline, 0, landmarks[0].size).astype(np.float32))
     overlap = page.gray[y : y + height, x : x + width]
     scenery, anything = texture.scenery(overlap) if overlap.size else (0, 0)
     return scenery > SCENERY_FROM * anything
 
 
 def _compare_photographs(
-    pages: tuple[Page, ...], sketches: tuple[Sketch, ...], matrix: np.ndarray
-) -> tuple[Overlay, list[Change]] | None:
+    pages: tuple[Page, ...], landmarks: tuple[Landmarks, ...], matrix: np.ndarray
+) -> tuple[Overlay, list[Change], bool] | None:
     overlay = alignment.overlay(pages[0].rgb, pages[1].rgb, matrix, photographs.MAX_PIXELS)
     if overlay is None:
         return None
     if not overlay.affine and _one_frames_the_other(pages, overlay.transform):
         overlay = alignment.overlay(pages[0].rgb, pages[1].rgb, matrix, photographs.MAX_PIXELS, bend=True)
-        return (overlay, []) if overlay and photographs.look_alike(overlay) else None
+        return (overlay, [], True) if overlay and photographs.look_alike(overlay) else None
     if not overlay.rigid or (not overlay.affine and _each_shows_more(pages, overlay.transform)):
         return None
-    carried_corners = carried(alignment.corners(sketches[0].size), overlay.transform) / sketches[1].size
+    carried_corners = carried(alignment.corners(landmarks[0].size), overlay.transform) / landmarks[1].size
     off = np.abs(carried_corners[:, None] - alignment.corners((1, 1))).max(2).min(1)
     changes = photographs.compare(overlay, same_view=off.max() < SAME_VIEW_WITHIN)
-    return None if changes is None else (overlay, changes)
+    return None if changes is None else (overlay, changes, True)
 
 
 def _one_frames_the_other(pages: tuple[Page, ...], matrix: np.ndarray) -> bool:
@@ -126,42 +132,50 @@ def _each_shows_more(pages: tuple[Page, ...], matrix: np.ndarray) -> bool:
 
 
 def _compare_documents(
-    pages: tuple[Page, ...], sketches: tuple[Sketch, ...], matrix: np.ndarray
-) -> tuple[Overlay, list[Change]] | None:
-    overlay = alignment.overlay(pages[0].rgb, pages[1].rgb, matrix, documents.MAX_PIXELS, sketches[0].angle, bend=True)
+    pages: tuple[Page, ...], landmarks: tuple[Landmarks, ...], matrix: np.ndarray
+) -> tuple[Overlay, list[Change], bool] | None:
+    overlay = alignment.overlay(pages[0].rgb, pages[1].rgb, matrix, documents.MAX_PIXELS, landmarks[0].angle, bend=True)
     if overlay is None:
         return None
-    dated = all(Trait.DATED in sketch.traits for sketch in sketches)
+    dated = all(Trait.DATED in marks.traits for marks in landmarks)
     judgement = documents.compare(overlay, born_digital=all(page.rendered for page in pages), dated=dated)
-    if judgement is None or not _shares_particulars(sketches, matrix, overlay, judgement):
+    if judgement is None or not _shares_more_than_a_template(landmarks, overlay, judgement):
         return None
-    return overlay, judgement.changes
+    return overlay, judgement.changes, judgement.one_capture
 
 
-def _shares_particulars(
-    sketches: tuple[Sketch, ...], matrix: np.ndarray, overlay: Overlay, judgement: documents.Judgement
+def _shares_more_than_a_template(
+    landmarks: tuple[Landmarks, ...], overlay: Overlay, judgement: documents.Judgement
 ) -> bool:
     """Whether what the two have in common is more than a letterhead, a blank form or small print."""
-    one, other = sketches
+    one, other = landmarks
     coverage = [
-        _inside(carried(sketch.places, onto), frame.size).mean()
-        for sketch, frame, onto in ((one, other, matrix), (other, one, np.linalg.pinv(matrix)))
+        _compared_share(marks, overlay, matrix) for marks, matrix in zip(landmarks, overlay.matrices, strict=True)
     ]
+    if max(coverage) < MOSTLY_FROM and not judgement.one_capture:
+        return False  # A false alignment may leave so little overlap that nothing in it differs.
     either, both = one.traits | other.traits, one.traits & other.traits
     if Trait.UNREAD in both:
         return True
-    written = all(sketch.traits & Trait.WRITTEN for sketch in sketches)
+    written = all(marks.traits & Trait.WRITTEN for marks in landmarks)
     if judgement.changes and not written and min(coverage) >= WHOLE_FROM:
         return False  # One is the blank form, and the other is filled in.
     if min(coverage) >= WHOLE_FROM:
         # A mirrored page cannot be read, so its twin speaks for both.
-        spoken_for = Trait.PARTICULAR in either and (written or judgement.exact)
+        spoken_for = Trait.HAS_FIGURES in either and (written or judgement.exact)
         return spoken_for or (judgement.one_capture and Trait.SCENIC in either)
     if judgement.one_capture:
         return True
-    part = sketches[int(np.argmax(coverage))].traits
-    telling = Trait.PARTICULAR in either and bool(part & Trait.WRITTEN)
+    part = landmarks[int(np.argmax(coverage))].traits
+    telling = Trait.HAS_FIGURES in either and bool(part & Trait.WRITTEN)
     return telling and (overlay.affine or Trait.DATED in both or Trait.DATED not in either)
+
+
+def _compared_share(marks: Landmarks, overlay: Overlay, from_frame: np.ndarray) -> float:
+    """The share of a picture's landmarks that lie where the overlay has pixels of both."""
+    places = carried(marks.places, np.linalg.pinv(from_frame))
+    x, y = places[_inside(places, (overlay.shared.shape[1] - 1, overlay.shared.shape[0] - 1))].astype(int).T
+    return np.count_nonzero(overlay.shared[y, x]) / len(places)
 
 
 def _both_ways(pages: tuple[Page, ...], matrix: np.ndarray) -> list[tuple[Page, Page, np.ndarray]]:

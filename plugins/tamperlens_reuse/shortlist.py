@@ -1,12 +1,12 @@
-"""Decides from two sketches alone whether a candidate is worth decoding."""
+"""Decides from two landmarks alone whether a candidate is worth decoding."""
 
 from __future__ import annotations
 
 import cv2
 import numpy as np
 
-from tamperlens_reuse import codes, wording
-from tamperlens_reuse.sketch import Sketch, Trait
+from tamperlens_reuse import codes, page_text
+from tamperlens_reuse.landmarks import Landmarks, Trait
 
 MIN_AGREEING_PLACES = 4
 PLACE_TOLERANCE = 0.03  # of the longer side, which allows for some perspective
@@ -18,15 +18,15 @@ MIN_KEYPOINT_SHARE = 0.5  # of its keypoints in view, which stands in where numb
 MIN_LEGIBLE_SHARE = 0.6  # of the words that were read of the other picture
 
 
-def could_be_particular(own: Sketch, other: Sketch) -> bool:
+def is_worth_comparing(own: Landmarks, other: Landmarks) -> bool:
     """False for a pair of what everyone sends: small print, blank forms, logos, and the banners on PDFs."""
     either, both = own.traits | other.traits, own.traits & other.traits
     return bool(either & (Trait.WRITTEN | Trait.SCENIC)) and Trait.BANNER not in both
 
 
-def promise(own: Sketch, other: Sketch) -> float:
+def similarity(own: Landmarks, other: Landmarks) -> float:
     """The share of the candidate's codes in view that this picture has in the right place, or 0 if it is too low."""
-    if wording.contradict(own.signature, other.signature):
+    if page_text.contradict(own.signature, other.signature):
         return 0.0
     code, probe = codes.matching(other.codes, own.codes)
     if len(code) < MIN_AGREEING_PLACES:
@@ -47,7 +47,9 @@ def promise(own: Sketch, other: Sketch) -> float:
     return float(max(number_share, keypoint_share))
 
 
-def _fit(own: Sketch, other: Sketch, code: np.ndarray, probe: np.ndarray, handedness: int) -> tuple[np.ndarray, ...]:
+def _fit(
+    own: Landmarks, other: Landmarks, code: np.ndarray, probe: np.ndarray, handedness: int
+) -> tuple[np.ndarray, ...]:
     """For each of the candidate's codes: whether it agrees with the best similarity, and whether it is in view."""
     agreeing = np.zeros(len(other.codes), bool)
     places = other.places * [handedness, 1]

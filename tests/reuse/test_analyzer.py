@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import cache
 
 import cv2
@@ -10,6 +11,7 @@ from skimage import data
 from tamperlens import Candidate, Placement
 from tamperlens.testing import check_analyzer, compare_pages
 from tamperlens.toolkit import boxes
+from tamperlens_reuse import alignment
 from tamperlens_reuse.analyzer import Reuse
 from tests.reuse.pictures import page, photo, printed, receipt, scanned
 from training.reuse.disguises import DISGUISES, disguised
@@ -178,3 +180,30 @@ def test_an_advert_on_a_pdf_that_many_parties_have_sent_is_no_match(senders, lin
     fingerprint = reuse.fingerprint(advert)
     candidates = [Candidate(fingerprint, True, False, False, lambda: advert) for _ in range(senders)]
     assert len(reuse.compare(advert.summary(), fingerprint, candidates).findings) == links
+
+
+def test_two_pages_are_no_match_if_their_alignment_leaves_only_the_letterhead_to_compare(monkeypatch):
+    def letterhead_only(*arguments, **options):
+        found = overlay(*arguments, **options)
+        found.shared[95:] = 0
+        return found
+
+    overlay = alignment.overlay
+    monkeypatch.setattr(alignment, "overlay", letterhead_only)
+    assert relations(compared(page(receipt(number=20931), "document"), page(receipt(), "document"))) == []
+
+
+def test_the_same_file_is_linked_though_an_earlier_version_read_it_otherwise():
+    reuse, sent = Reuse().using(), first_scan()
+    now = reuse.fingerprint(sent)
+    stored = replace(now, details=now.details[:-1] + bytes([now.details[-1] ^ 1]))
+    result = reuse.compare(sent.summary(), now, [Candidate(stored, True, False, False, lambda: sent)])
+    assert relations(result) == ["identical"]
+
+
+def test_a_copy_is_found_behind_any_number_of_look_alikes():
+    reuse, later = Reuse().using(), page(receipt(), "document")
+    earlier = [page(receipt(date=f"{day}/03/2025"), "document") for day in (15, 16, 17, 18, 14)]
+    candidates = [Candidate(reuse.fingerprint(later), False, False, False, lambda it=it: it) for it in earlier]
+    [finding] = reuse.compare(later.summary(), reuse.fingerprint(later), candidates).findings
+    assert finding.link.candidate is candidates[-1]

@@ -1,7 +1,7 @@
 import pytest
 
 from tamperlens.toolkit.words import Strip, Word
-from tamperlens_reuse import wording
+from tamperlens_reuse import page_text
 
 
 def words(text):
@@ -9,7 +9,7 @@ def words(text):
 
 
 @pytest.mark.parametrize(
-    ("text", "particular"),
+    ("text", "has_figures"),
     [
         ("Total 1.469,45", True),
         ("合計 ¥1200", True),
@@ -22,12 +22,16 @@ def words(text):
         ("Issued 01/01/2025 " + "lorem ipsum " * 200, False),
     ],
 )
-def test_a_page_is_particular_if_it_has_an_amount_or_a_date_and_is_not_small_print(text, particular):
-    assert wording.is_particular(words(text)) == particular
+def test_a_page_is_particular_if_it_has_an_amount_or_a_date_and_is_not_small_print(text, has_figures):
+    assert page_text.has_figures(words(text)) == has_figures
 
 
 def test_a_number_has_one_code_however_it_is_punctuated():
-    assert wording.numbers(words("RM1,469.45 x 2"))[0].tolist() == wording.numbers(words("1.469,45€"))[0].tolist() != []
+    assert (
+        page_text.numbers(words("RM1,469.45 x 2"))[0].tolist()
+        == page_text.numbers(words("1.469,45€"))[0].tolist()
+        != []
+    )
 
 
 @pytest.mark.parametrize(
@@ -40,5 +44,5 @@ def test_a_number_has_one_code_however_it_is_punctuated():
     ],
 )
 def test_a_pdfs_own_text_rules_out_another_invoice_but_not_a_stamp_or_an_edit(other, contradicts):
-    one = wording.signature(words("Invoice 2041 of 14/03/2025 12.00 8.50 20.50"))
-    assert wording.contradict(one, wording.signature(words(other))) == contradicts
+    one = page_text.signature(words("Invoice 2041 of 14/03/2025 12.00 8.50 20.50"))
+    assert page_text.contradict(one, page_text.signature(words(other))) == contradicts

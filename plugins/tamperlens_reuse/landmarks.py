@@ -10,7 +10,7 @@ import numpy as np
 
 from tamperlens import Fingerprint, Page
 from tamperlens.toolkit.words import WORDS
-from tamperlens_reuse import codes, keypoints, texture, wording
+from tamperlens_reuse import codes, keypoints, page_text, texture
 
 CODES = 88  # With their places and their entries in the index, they take just under 2 kB.
 NUMBERS = 24  # of them at most stand for a document's numbers
@@ -27,17 +27,17 @@ _ROW_BYTES_PER_CODE = 8
 
 class Trait(enum.IntFlag):
     DOCUMENT = enum.auto()
-    PARTICULAR = enum.auto()  # Its text records something of its own.
+    HAS_FIGURES = enum.auto()  # It has an amount or a date, and is not small print.
     UNREAD = enum.auto()  # It has writing that OCR fails on.
     SCENIC = enum.auto()  # It is or holds a photograph.
     DATED = enum.auto()
     PUBLISHED = enum.auto()  # It is a born-digital PDF's page, or a picture on one.
     BANNER = enum.auto()  # It is a small or long picture on a PDF's page.
-    WRITTEN = PARTICULAR | UNREAD
+    WRITTEN = HAS_FIGURES | UNREAD
 
 
 @dataclass(frozen=True)
-class Sketch:
+class Landmarks:
     """A picture's codes with their places, and a few facts.
 
     Attributes:
@@ -65,7 +65,10 @@ class Sketch:
         return _HEADER.pack(*self.size, *facts) + self.signature + places.tobytes()
 
     @classmethod
-    def unpacked(cls, codes: object, details: bytes) -> Sketch:
+    def of(cls, fingerprint: Fingerprint, *, probes: bool = False) -> Landmarks:
+        """Those that are stored of a picture, or else the many more `probes` that it is looked up with."""
+        codes = fingerprint.probes if probes else fingerprint.codes
+        details = fingerprint.probe_details if probes else fingerprint.details
         width, height, traits, half_angle, legibility, length, numbers = _HEADER.unpack_from(details)
         signature, rest = details[_HEADER.size :][:length], details[_HEADER.size + length :]
         places = np.frombuffer(rest, np.uint8).reshape(-1, 2) / _PLACE_STEPS * (width, height)
@@ -83,20 +86,22 @@ def fingerprint(page: Page) -> Fingerprint | None:
         return None
     traits = _traits_of_pixels(page)
     words = page.extract(WORDS) if Trait.DOCUMENT in traits else []
-    traits |= Trait.PARTICULAR * wording.is_particular(words) | Trait.UNREAD * wording.is_unread(words)
-    traits |= Trait.DATED * wording.has_date(" ".join(word.text for word in words))
-    sure = wording.sure(words)
+    traits |= Trait.HAS_FIGURES * page_text.has_figures(words) | Trait.UNREAD * page_text.is_unread(words)
+    traits |= Trait.DATED * page_text.has_date(" ".join(word.text for word in words))
+    sure = page_text.sure(words)
     direction = sum(word.strip.length * complex(*word.strip.direction) for word in sure)
-    signature = wording.signature(words)
+    signature = page_text.signature(words)
     facts = size, traits, float(np.angle(direction, deg=True)), min(len(sure), 255), signature
 
-    def sketch(numbers: tuple[np.ndarray, ...], patches: tuple[np.ndarray, ...]) -> Sketch:
-        return Sketch(*facts, len(numbers[0]), *(np.concatenate(both) for both in zip(numbers, patches, strict=True)))
+    def joined(numbers: tuple[np.ndarray, ...], patches: tuple[np.ndarray, ...]) -> Landmarks:
+        return Landmarks(
+            *facts, len(numbers[0]), *(np.concatenate(both) for both in zip(numbers, patches, strict=True))
+        )
 
-    points, numbers = page.cached(keypoints_of), wording.numbers(words)
+    points, numbers = page.cached(keypoints_of), page_text.numbers(words)
     kept = tuple(column[:NUMBERS] for column in numbers)
-    stored = sketch(kept, codes.to_store(points, size, CODES - len(kept[0]) - len(signature) // _ROW_BYTES_PER_CODE))
-    searched = sketch(numbers, codes.to_search(points, size))
+    stored = joined(kept, codes.to_store(points, size, CODES - len(kept[0]) - len(signature) // _ROW_BYTES_PER_CODE))
+    searched = joined(numbers, codes.to_search(points, size))
     return Fingerprint(stored.codes, stored.packed(), searched.codes, searched.packed())
 
 
