@@ -115,10 +115,9 @@ def test_a_later_password_screens_again_only_what_has_not_opened(trial_steps, si
 def test_a_command_takes_declared_facts_and_a_password_from_options_a_file_or_a_manifest(sqlite_store, tmp_path):
     for seed, name in enumerate("abc"):
         picture(tmp_path / f"{name}.png", seed)
-    listed = (
-        "path;case;Person;Date;Place;Total;PDF password\na.png;A;Ann Lee;14.03.2026;53.48,-2.24;1.250,00;own\nb.png;A\n"
-    )
-    (tmp_path / "list.csv").write_text(listed)
+    listed = "path;case;Person;Date;Place;Total;PDF password\n"
+    listed += "a.png;A;Ann Lee;14 Mar 2026;53.48,-2.24;1.250,00;own\nb.png;A\n"
+    (tmp_path / "list.csv").write_text(listed + "Total;;;;;1.250,00\n")
     options = "--case", "B", "--declare", "person=Bo Li", "--password-file", "-"
     run("submit", tmp_path / "list.csv", tmp_path / "c.png", *options, input=f"{SECRET}\r\n")
     declared = {"person": "Ann Lee", "date": "2026-03-14", "place": "53.48,-2.24", "total": "1250.00"}

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from tamperlens.formats.pixels import rgb_of
-from tamperlens.toolkit.figures import is_amount
+from tamperlens.toolkit.text.numbers import is_amount
 
 ICON_SIDE = 150  # pixels; nothing this small is a photograph or a page
 BANNER_HEIGHT = 64  # and neither is a strip this low

@@ -13,6 +13,8 @@ from typing import IO
 
 from tamperlens.api.declared import Declared
 from tamperlens.api.errors import WrongCall
+from tamperlens.toolkit.text.dates import dates_in
+from tamperlens.toolkit.text.rows import rows_from
 
 _NUMBER = "(no|nr|num|number|id|ref|reference|code|name)?"
 _FILE = "(file|image|photo|picture|scan|document|attachment)"
@@ -40,6 +42,7 @@ _DELIMITERS = ",;\t|"
 # A title, or Excel's "sep=;", may stand above the header.
 _HEADER_WITHIN_LINES = 20
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
+_SUM_ROW = re.compile(r"(?i)(grand )?(totale?|totaal|sum|summe|gesamt):?")
 _SAVE_AS_UTF8 = 'Save it as "CSV UTF-8".'
 OTHER_MEANING = "If that column is not what the claim or application says, give it another heading."
 
@@ -80,7 +83,8 @@ def rows(manifest: Path, warn: Callable[[str], None] = lambda message: None) -> 
 
 def _row(manifest: Path, line: int, cells: list[str], width: int, columns: dict[str, int]) -> Row | None:
     used = {name: cells[index].strip() for name, index in columns.items() if index < len(cells)}
-    if not any(used.values()):
+    is_sum = used.get("total") and _SUM_ROW.fullmatch(used.get("path", "")) and not used.get("case")
+    if is_sum or not any(used.values()):
         return None
     where = f"{manifest}, line {line}"
     if not used.get("path"):
@@ -95,11 +99,19 @@ def _row(manifest: Path, line: int, cells: list[str], width: int, columns: dict[
     if used.get("file name") and os.path.isfile(path / used["file name"]):  # noqa: PTH113
         path /= used["file name"]  # Some lists give a file's folder as its path.
     try:
-        declared = Declared.parse({name: used.get(name) for name in _DECLARED}).to_json()
+        declared = Declared.parse(
+            {name: used.get(name) for name in _DECLARED} | {"date": _iso(used.get("date", ""))}
+        ).to_json()
     except WrongCall as error:
         raise WrongCall(f"{where}: {error} {OTHER_MEANING}") from None
     reference, family, party, password = (used.get(name) or None for name in ("case", "family", "party", "password"))
     return Row(path, reference, family, party, line, password, declared)
+
+
+def _iso(cell: str) -> str:
+    """A date as a spreadsheet shows it, such as 14 Mar 2026, in ISO 8601 if it can mean only one day."""
+    dates = [it.date() for it in dates_in(rows_from(cell)) if it.span.text == cell]
+    return str(dates[0]) if dates and dates[0] and str(dates[0].year) in cell else cell
 
 
 def _header(file: IO[str], manifest: Path) -> tuple[int, str, list[str]]:
