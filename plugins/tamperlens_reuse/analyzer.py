@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from tamperlens.toolkit.facts import FACTS
-
 from tamperlens import Candidate, ComparingAnalyzer, Fingerprint, Link, Page, PageSummary, Result
 from tamperlens.toolkit.evidence import Evidence, strongest
+from tamperlens.toolkit.facts import FACTS
 from tamperlens.toolkit.words import WORDS
 
 if TYPE_CHECKING:
