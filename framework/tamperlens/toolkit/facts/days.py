@@ -28,6 +28,8 @@ _DAY_BEFORE_RANGE = re.compile(
 )
 _OWN_KIND = ("invoice", "receipt", "statement", "card_statement", "payslip")
 _OF_DATES = (
+    "pay",
+    "payable",
     "due",
     "issue",
     "period",
@@ -112,12 +114,12 @@ class Days:
                 yield any(it.has("period", *_OWN_KIND) for it in labels), Period(start, end, (span, last.span))
 
     def _joins(self, text: str) -> bool:
-        label = self.layout.label(text)
+        """Whether the text between two dates makes them a range."""
+        label, text = self.layout.label(text), text.strip()
         if label.unknown or re.search(r"\d", text):
             return False
-        is_short_word = text.strip().lower() in ("a", "à")
-        return (
-            label.has("end") and label.words <= 2 if label.words else is_short_word or bool(re.search("[-–—~/]", text))
+        return (label.has("end") and label.words <= 2) or (
+            0 < len(text) <= 2 and text not in ",:|" and not label.has("and")
         )
 
     def _two_fields(self, rows: Sequence[int]) -> Period | None:
@@ -176,6 +178,10 @@ class Days:
             if self._is_in_range(item) or (is_an_entry and not label.has(*_OWN_KIND, "pay", "paid", "issue")):
                 continue
             rank = _rank_as_pay_day(label) if kind == "payslip" else _rank_as_day_of_issue(label, kind)
+            if kind != "payslip" and rank is not None:
+                rank = max(rank, self._rank_by_phrase(item))
+            if rank == 0 and _rank_as_day_of_issue(self.layout.labelled(item).stacked, kind) is None:
+                rank = None
             if kind == "receipt" and _TIME.search(item.row.text) and not label.has("due", "expiry", "other_date"):
                 rank = (rank or 0) + 1
             if rank is not None and (rank or kind in ("invoice", "receipt")):
@@ -185,6 +191,15 @@ class Days:
         rank, day, item = max(ranked, key=lambda it: it[0])
         is_in_doubt = not rank and len({it[1] for it in ranked}) > 1 and item.row.index > TOP_ROWS
         return None if is_in_doubt else Reading("date", day.isoformat(), [item.span])
+
+    def _rank_by_phrase(self, item: Item) -> int:
+        """For a date in the like of "Invoice 42 of 3 May 2026" or "Leeds, 3 May 2026"."""
+        before = item.row.text[: item.span.start].rstrip().rpartition("  ")[2]
+        title, _, rest = re.sub(r"\S*\d\S*", "\n", before).rpartition("\n")
+        title_label, link = self.layout.label(title), self.layout.label(rest)
+        if title_label.has("invoice", "receipt") and not title_label.has("other_number") and not link.unknown:
+            return 4 if rest.strip() and not link.has("end", "period") else 0
+        return 2 if re.fullmatch(r"[A-Z][^\d,]{2,30},(?: [a-zì]{1,3})?", before) else 0
 
     def _is_in_range(self, item: Item) -> bool:
         dates, text = [it for it in self.layout.items[item.row.index] if it.date], item.row.text

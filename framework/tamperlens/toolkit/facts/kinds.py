@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-from tamperlens.toolkit.facts.entries import Table
 from tamperlens.toolkit.facts.layout import Layout
+from tamperlens.toolkit.facts.statements.table import Table
 
 TITLE_ROWS, TITLE_WORDS = 14, 6
 TILL_ROLL = 42  # the most heights that a till's lines are long
@@ -58,6 +58,7 @@ def kind_of(layout: Layout, table: Table) -> str:
     )
     scores["invoice"] += 1.5 * has_total + is_taxed + 1.5 * bool(seen["payable"]) + both("invoice", "number", "date")
     scores["identity"] += 2 * bool(seen["birth"]) + bool(seen["expiry"]) + bool(seen["surname"] or seen["given"])
+    scores["identity"] += len(layout.dates) > 1 and not layout.amounts
     scores["identity"] -= 4 * (len(layout.amounts) > 3)
     till = bool(seen["till"]) + bool(seen["change"]) + bool(seen["tendered"]) + _has_time(layout)
     scores["receipt"] += 1.5 * has_total + is_taxed + 0.5 * till

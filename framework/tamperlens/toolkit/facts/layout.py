@@ -21,6 +21,7 @@ COLUMN_ROWS = 14  # a column may be empty for this many rows
 ALIGNED = 0.8  # in heights
 
 _CODE = re.compile(r".*\d{3}\S* (?=.*[^\W\d]{2})")
+_FORMULA = re.compile(r"\([^()]*(?: [-+–] |\b[A-Z\d][-+][A-Z\d]\b)[^()]*\)")
 _MARKER = re.compile(r"\W*(?:CR|DR|Cr|Dr|OD|Af|Bij|[A-Z])\W*")
 
 
@@ -133,7 +134,7 @@ class Layout:
         under = self.neighbour(item, 1)
         if under and under.label.known and not self._has_value_beside(under, item) and self._labels_above(under, item):
             is_rival = top and is_over and heading.known and not self._labels_above(top, self.neighbour(top, -1))
-            if not is_rival:
+            if not (is_rival and top and item.row.y - top.row.y < 1.4 * (under.row.y - item.row.y)):
                 return Labelled(item, beside, place, heading, self._label_for(under, item))
         return Labelled(item, beside, place, heading, heading if is_over else Label())
 
@@ -207,7 +208,7 @@ class Layout:
                 while item.amount and at and items[at - 1].cell == other.cell and not items[at - 1].amount:
                     at -= 1
                     text = text if items[at].date else f"{items[at].span.text} {text}"
-                return self.label(_CODE.sub("", text) if item.date else text), place
+                return self.label((_CODE if item.date else _FORMULA).sub("", text)), place
             place += bool(other.amount if item.amount else other.is_value)
         return Label(), place
 

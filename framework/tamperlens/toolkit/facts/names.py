@@ -73,7 +73,7 @@ def is_name(text: str, *, labelled: bool = False) -> bool:
     if len(common) == len(proper):
         return bool(proper) and has_title(text)
     if labelled or has_title(text):
-        return not any("business" in listed_meanings(it) for it in proper[-1:])
+        return not listed_meanings(proper[-1]) & {"business", *_NO_NAMES}
     phrases = [it.meanings for it in terms_in(text) if " " in text[it.start : it.end] and it.end - it.start > 6]
     return not is_firm(text) and not any(_NO_NAMES & it for it in [*phrases, *map(listed_meanings, common)])
 
@@ -85,6 +85,7 @@ def holders(span: Span) -> Iterator[tuple[str, Span]]:
         first, second = text[: term.start].strip(" ,/"), text[term.end :].strip(" /")
         is_initial = term.end - term.start == 1 and text[term.start].isupper()
         own = [it for it in first.split() if "title" not in listed_meanings(it) or len(it.strip(".")) == 1]
+        own = own if first.rstrip(".") not in ("M", "D") or not has_title(second) else []
         if "and" in term.meanings and not is_initial and own and len(second.split()) >= 2:
             yield (
                 first if len(own[-1].strip(".")) > 1 < len(own) else f"{first} {second.split()[-1]}",

@@ -34,9 +34,9 @@ class Party(NamedTuple):
 def party_facts(layout: Layout, fields: Sequence[Field], rows: Sequence[int], kind: str) -> Iterator[Reading]:
     cells = [cell for index in rows if layout.rows[index].page < 2 for cell in layout.rows[index].cells]
     named_issuer = _labelled_issuer(fields, kind)
-    parties = list(_labelled_people(layout, fields))
-    if kind != "receipt":
-        parties += _blocks(layout, cells, named_issuer)
+    if kind == "receipt":  # whose "Name" is a card's or a waiter's
+        fields = [it for it in fields if it.label.has("recipient", "customer")]
+    parties = [*_labelled_people(layout, fields), *(_blocks(layout, cells, named_issuer) if kind != "receipt" else ())]
     party = max(parties, key=lambda it: it.score, default=None)
     if split := person_in_two_fields(layout, fields):
         yield split
@@ -56,8 +56,13 @@ def person_in_two_fields(layout: Layout, fields: Sequence[Field]) -> Reading | N
     found: dict[str, Span] = {}
     for field in fields:
         side = next((it for it in ("surname", "given", "name") if field.label.has(it)), None)
-        if side and not (field.label.has("surname") and field.label.has("given")):
-            values = (_leading_name(layout, it, at_least=1) for it in field.values)
+        if (
+            side
+            and not field.is_in_a_sentence
+            and field.starts
+            and not (field.label.has("surname") and field.label.has("given"))
+        ):
+            values = (_leading_name(layout, it, at_least=1) for it in field.values if len(it.text.split()) < 8)
             if value := next((it for it in values if it and it.text[0].isupper() and not _is_label(layout, it)), None):
                 found.setdefault(side, value)
     given = found.get("given") or (found.get("name") if "surname" in found else None)
@@ -184,9 +189,10 @@ def _blocks(layout: Layout, cells: Sequence[Span], issuer: Span | None) -> Itera
             is_first = is_first and not _is_large(layout, cell)
             continue
         is_letterhead = is_first and cell.row.index < TOP_ROWS
-        score = 2 + 2 * is_titled + 0.5 * bool(party.address) - 0.5 * cell.page - 0.01 * cell.row.index
+        score = 2 + 2 * is_titled + 0.5 * bool(party.address) - 2.5 * cell.page - 0.01 * cell.row.index
         score -= is_letterhead * (3 if _is_large(layout, cell) or cell.row.index == 0 else 1)
         score -= 1.5 * (len(party.address) == 1 and party.address[0].row is cell.row)  # as a sender's line is
+        score -= 2.5 * any(re.search(r"(?i)p\.? ?o\.? box|postfach|postbus", it.text) for it in party.address)
         yield party._replace(score=score)
         is_first = False
 
@@ -196,11 +202,15 @@ def _is_large(layout: Layout, span: Span) -> bool:
 
 
 def _address(layout: Layout, fields: Sequence[Field], party: Party, parties: Sequence[Party]) -> list[Span]:
-    same = (it.address for it in parties if it.names[0].text.casefold() == party.names[0].text.casefold())
+    same = (it.address for it in parties if _surname(it) == _surname(party))
     later = [it for it in fields if it.span.row.index >= party.names[0].row.index]
     return (
         party.address or next(filter(None, same), []) or labelled_address(layout, later) or _lone_address(layout, party)
     )
+
+
+def _surname(party: Party) -> str:
+    return party.names[0].text.split()[-1].casefold()
 
 
 def _lone_address(layout: Layout, party: Party) -> list[Span]:
@@ -250,7 +260,8 @@ def _issuer(layout: Layout, cells: Sequence[Span], taken: Sequence[Span], kind: 
     """The firm in the letterhead: high on the first page, in large print, or with a legal form."""
     ranked, letterheads = [], []
     for cell in cells:
-        if cell.page or any(it.row is cell.row and cell.start <= it.start < cell.end for it in taken):
+        has_amount = any(it.amount for it in layout.items[cell.row.index]) and kind == "receipt"
+        if cell.page or has_amount or any(it.row is cell.row and cell.start <= it.start < cell.end for it in taken):
             continue
         name = _firm_in(layout, cell)
         if not name:
@@ -276,10 +287,11 @@ def _firm_in(layout: Layout, cell: Span) -> Span | None:
         titles = [it for it in terms if it.meanings.intersection(_KINDS) and it.end - it.start > 3]
         text = cell.text[start : start + titles[0].start if titles else end].rstrip(" ,")
         label = layout.label(text)
-        is_prose = sum(it.islower() and len(it) > 4 for it in text.split()) > 1 or label.words > 7
+        is_prose = any(it.islower() and len(it) > 4 for it in text.split()[1:]) and not names.has_legal_form(text)
+        is_prose |= label.words > 7 or text.endswith(":") or (separator is not None and separator[0] == ": ")
         is_firm = names.is_firm(text) and (label.unknown or label.known > 1)
         is_plain = label.unknown > label.known and not re.search(r"\d", text) and not label.has("street")
         if len(text) > 2 and not is_prose and (is_firm or is_plain) and not re.search(r"@|www|\d{3}", text):
-            return part(cell, start, start + len(text))
+            return part(cell, start + len(text) - len(text.lstrip(".,*• ")), start + len(text))
         start = separator.end() if separator else end
     return None

@@ -24,19 +24,22 @@ class PayFigure(NamedTuple):
 
 def pay_facts(layout: Layout) -> Iterator[Reading]:
     figures = [figure for item in layout.amounts for figure in _figures(layout, item)]
-    monthly = [it for it in figures if not it.is_yearly]
-    nets = _ranked(monthly, _rank_as_net)
-    grosses = _ranked(monthly, _rank_as_gross)
-    yearly = _ranked([it for it in figures if it.is_yearly], _rank_as_yearly_gross)
-    net = nets[0].number if nets else None
-    gross = _first_above(grosses, net) or _gross_by_arithmetic(monthly, net)
-    for name, number in (
-        ("gross_pay", gross),
-        ("net_pay", net),
-        ("year_to_date", yearly[0].number if yearly else None),
-    ):
+    monthly, yearly = ([it for it in figures if it.is_yearly == side] for side in (False, True))
+    # A net pay that only stands near the box for the year is the period's, if no other is.
+    unsaid = [it for it in yearly if not (it.label.has("year_to_date") or it.labelled.heading.has("year_to_date"))]
+    net = next((it.number for it in _ranked(monthly, _rank_as_net) or _ranked(unsaid, _rank_as_net)), None)
+    gross = _first_above(_ranked(monthly, _rank_as_gross), net) or _gross_by_arithmetic(monthly, net)
+    beside = [it for it in yearly if gross and _share_a_label(layout, gross, it.number)]
+    year = next((it.number for it in beside or _ranked(yearly, _rank_as_yearly_gross)), None)
+    for name, number in (("gross_pay", gross), ("net_pay", net), ("year_to_date", year)):
         if number:
             yield amount_reading(name, number)
+
+
+def _share_a_label(layout: Layout, one: Number, other: Number) -> bool:
+    """Whether one amount follows another in a row, with no words between them."""
+    between = one.row.text[one.span.end : other.span.start]
+    return one.row is other.row and one.span.end < other.span.start and not layout.label(between).words
 
 
 def _figures(layout: Layout, item: Item) -> Iterator[PayFigure]:
@@ -49,7 +52,8 @@ def _figures(layout: Layout, item: Item) -> Iterator[PayFigure]:
     is_crossed = is_crossed and not beside.has("gross", "net", "payable", "deductions")
     is_rate = heading.only("other_pay", "quantity") and sum(bool(it.amount) for it in layout.items[item.row.index]) > 1
     for label in labelled.labels:
-        if label is beside and is_rate:
+        is_column = label is not beside and beside.words and not is_crossed and label.only("year_to_date", "total")
+        if is_column or (label is beside and is_rate):
             continue
         other = heading if label is beside else beside if is_crossed else Label()
         yield PayFigure(item.amount, label, labelled, _is_yearly(layout, item, label, other))
@@ -91,7 +95,13 @@ def _rank_as_net(label: Label) -> float:
     if label.has("net"):
         rank = 2 if label.has("excluding") else 5 if label.has("payable", "paid") else 4
     else:
-        rank = 4.5 if label.has("payable") else 1 if label.has("paid") and label.has("amount", "total") else 0
+        rank = (
+            4.5
+            if label.has("payable") and not label.unknown
+            else 1
+            if label.has("paid") and label.has("amount", "total")
+            else 0
+        )
     return rank and rank - 0.6 * label.unknown
 
 

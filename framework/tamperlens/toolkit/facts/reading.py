@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from tamperlens.toolkit.facts.days import Days
-from tamperlens.toolkit.facts.entries import Table
 from tamperlens.toolkit.facts.fields import fields_in
 from tamperlens.toolkit.facts.identity import identity_facts
 from tamperlens.toolkit.facts.kinds import kind_of
@@ -14,7 +13,8 @@ from tamperlens.toolkit.facts.money import currency_of
 from tamperlens.toolkit.facts.parties import party_facts
 from tamperlens.toolkit.facts.payslips import pay_facts
 from tamperlens.toolkit.facts.references import accounts_of, number_of
-from tamperlens.toolkit.facts.statements import statement_facts
+from tamperlens.toolkit.facts.statements.reading import statement_facts
+from tamperlens.toolkit.facts.statements.table import Table
 from tamperlens.toolkit.facts.totals import total_of
 from tamperlens.toolkit.text.mrz import zones_in
 from tamperlens.toolkit.text.rows import Row

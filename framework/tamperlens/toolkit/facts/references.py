@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from tamperlens.toolkit.facts.fields import Field
 from tamperlens.toolkit.facts.layout import Layout, Reading, part
-from tamperlens.toolkit.facts.vocabulary import Label
+from tamperlens.toolkit.facts.vocabulary import Label, label_of
 from tamperlens.toolkit.text.ibans import ibans_in
 from tamperlens.toolkit.text.rows import Span
 
@@ -17,6 +17,7 @@ BANK_DETAILS_ROWS = 3
 _CODE = re.compile(
     r"(?:[A-Z]{1,4} (?=\S*\d))?(?=[\w/.-]*\d)[A-Za-z0-9](?:[\w/.-]*[A-Za-z0-9])?(?: \d{3,6}(?![\w/.,:-]))*"
 )
+_TELEPHONE = re.compile(r"(?:1-\d{3}|8\d\d)-\d{3}-\d{4}")
 _CAPITALS = re.compile(r"[A-Z]{5,12}$")
 _ACCOUNT = re.compile(r"(?:[*xX•·.…]{2,}[ -]?|[A-Z]{0,4}\d+[A-Z]?(?:[ ./-](?=[\d*xX•]))?)*\d[A-Z]?(?![\w,])")
 _OWN_NAMES = {
@@ -43,6 +44,8 @@ def number_of(layout: Layout, fields: Sequence[Field], kind: str) -> Reading | N
             if not code or not (is_named or is_in_its_cell or rank != 3 or re.search(r"\d{3}", code[0])):
                 continue
             span = part(value, *code.span())
+            if len(span.text) < 3 and rank <= 3 and kind == "receipt":
+                continue
             if _is_a_code(layout, span) and (rank > 3 or _stands_alone(layout, value, code.end())):
                 ranked.append((rank, span))
                 break
@@ -52,12 +55,17 @@ def number_of(layout: Layout, fields: Sequence[Field], kind: str) -> Reading | N
 
 def _rank_as_number(field: Field, kind: str) -> float:
     label = field.label
+    if label_of(field.span.row.text[: field.span.start]).has("balance"):  # which names the statement before
+        return 0
     if label.has(*_OWN_NAMES[kind]):
-        is_another = label.has(*_OTHER_NUMBERS) and not (label.has("number") and label.has("account", "tax"))
-        is_sort_code = kind == "bank_statement" and not label.has("number")
+        is_another = label.has(*_OTHER_NUMBERS) and not (label.has("number") and label.has("account", "tax", "date"))
+        is_sort_code = kind == "bank_statement" and not label.has("number") and not _is_a_serial(field)
         if is_another or is_sort_code or re.search(r"(?i)checking|(?<!of )account +n|savings", field.span.text):
             return 0
         return 3 if not label.has("number", "reference") else 5 if label.has(_OWN_NAMES[kind][0]) else 4
+    before = label_of(field.span.row.text[: field.span.start].rpartition("  ")[2])
+    if label.only("number") and before.only(*_OWN_NAMES[kind]):  # "Invoice (copy 2) no."
+        return 4
     if label.has(*_OTHER_NUMBERS) or not field.starts or kind in ("bank_statement", "payslip"):
         return 0
     if label.has("reference"):
@@ -65,10 +73,19 @@ def _rank_as_number(field: Field, kind: str) -> float:
     return 1.5 if label.has("number") and label.known == 1 else 0
 
 
+def _is_a_serial(field: Field) -> bool:
+    """Whether a statement's title is followed by the like of "9/2026"."""
+    return field.beside is not None and bool(re.fullmatch(r"[1-9]\d{0,2}/20\d\d", field.beside.text))
+
+
 def _is_a_code(layout: Layout, span: Span) -> bool:
     values = [it for it in layout.items[span.row.index] if it.span.start <= span.start and span.end <= it.span.end]
     is_dated = any(it.has_year for it in values)
-    return not is_dated and not any(it.amount and it.amount.notation.decimals for it in values)
+    return (
+        not is_dated
+        and not _TELEPHONE.fullmatch(span.text)
+        and not any(it.amount and it.amount.notation.decimals for it in values)
+    )
 
 
 def _stands_alone(layout: Layout, value: Span, end: int) -> bool:

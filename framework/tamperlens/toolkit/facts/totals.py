@@ -11,6 +11,7 @@ from tamperlens.toolkit.facts.vocabulary import Label
 from tamperlens.toolkit.text.notation import ONE
 from tamperlens.toolkit.text.numbers import Number
 
+BANKNOTE = 5 * ONE
 MAX_ROUNDING = ONE // 10
 NEARBY = 8  # amounts; those that lead from one total to the next lie between them
 MIN_SCORE = 2.0
@@ -19,7 +20,7 @@ MIN_SCORE = 2.0
 class Candidate(NamedTuple):
     at: int
     number: Number
-    label: Label
+    rank: float
     score: float
 
 
@@ -28,22 +29,34 @@ def total_of(layout: Layout) -> Reading | None:
     numbers = [it.item.amount for it in values if it.item.amount]
     paid = _paid(values, numbers)
     counts = Counter(it.size for it in numbers)
+    has_cents = sum(bool(it.notation.decimals) for it in numbers) * 2 > len(numbers)
     candidates = []
     for at, (value, number) in enumerate(zip(values, numbers, strict=True)):
         label = max(value.labels, key=_rank, default=Label())
         rank = _rank(label) - _penalty(layout, value, label)
+        if rank > 0 and _adds_tax(at, values, numbers):
+            rank = max(rank, 3)
+        if has_cents and not number.notation.decimals and not number.currency:
+            rank -= 3  # a count, or an amount that OCR broke
         if number.size and (rank > 0 or number.size in paid):
-            candidates.append(
-                Candidate(at, number, label, max(rank, 0) + paid[number.size] + 0.4 * (counts[number.size] > 1))
-            )
+            support = paid[number.size] + 0.4 * (counts[number.size] > 1)
+            candidates.append(Candidate(at, number, rank, max(rank, 0) + support))
     scores = [
         it.score - _superseded(it, candidates[max(0, at - NEARBY) : at + NEARBY], values, numbers)
         for at, it in enumerate(candidates)
     ]
     if not scores or max(scores) < MIN_SCORE:
-        return None
+        # What was paid with no change is the total, unless it may be a banknote.
+        exact = [it.number for it in candidates if it.number.size in paid and it.number.size % BANKNOTE]
+        return amount_reading("total", exact[0]) if len({it.size for it in exact}) == 1 else None
     best = max(zip(scores, candidates, strict=True), key=lambda it: (round(it[0], 3), it[1].number.size))[1].number
     return amount_reading("total", best, best.value if best.marker == "-" and not _is_dashed(best) else None)
+
+
+def _adds_tax(at: int, values: list[Labelled], numbers: list[Number]) -> bool:
+    """Whether an amount is the sum of the tax above it and the amount above that."""
+    is_after_tax = at > 1 and values[at - 1].beside.has("tax") and not values[at].label.has("tax")
+    return is_after_tax and numbers[at].size == numbers[at - 1].size + numbers[at - 2].size
 
 
 def _is_dashed(number: Number) -> bool:
@@ -73,7 +86,7 @@ def _rank(label: Label) -> float:
     elif label.has("amount") and (with_tax or label.has("invoice", "due")):
         rank = 4
     else:
-        rank = 2 if label.has("amount", "gross", "due") and not label.has("net") and label.words == 1 else 0
+        rank = 2 if label.only("amount", "gross", "due", "paid") and not label.only("paid") else 0
     return max(0, rank - 0.4 * label.unknown)
 
 
@@ -85,11 +98,12 @@ def _penalty(layout: Layout, value: Labelled, label: Label) -> float:
         is_column = bool(below and below.amount) or (value.beside.unknown > 0 and label.words == 1)
         return 3 if is_column else 0.5
     items = layout.items[item.row.index]
-    others = [it.amount for it in items if it.amount and it is not item and layout.labelled(it).beside is label]
+    others = [it.amount for it in items if it.amount and it is not item and layout.labelled(it).beside == label]
     if not others or not item.amount:
         return 0
     is_net = value.heading.has("net", "excluding", "tax") and not value.heading.has("including")
-    return 5 if any(it.size > item.amount.size for it in others) else 2 if is_net else 1
+    is_net |= len(others) == 1 and not value.place and 0 < 3 * others[0].size < item.amount.size  # before its tax
+    return 5 if any(it.size > item.amount.size for it in others) else 3 if is_net else 1
 
 
 def _paid(values: list[Labelled], numbers: list[Number]) -> Counter[int]:
@@ -112,7 +126,7 @@ def _superseded(candidate: Candidate, nearby: list[Candidate], values: list[Labe
     for other in nearby:
         first, last = sorted((candidate, other))
         change = last.number.size - first.number.size
-        if not change or other.score < MIN_SCORE or last.at - first.at > NEARBY or _rank(other.label) < 3:
+        if not change or other.score < MIN_SCORE or last.at - first.at > NEARBY or other.rank < 2.9:
             continue
         between = range(first.at + 1, last.at)
         steps = [at for at in between if numbers[at].size == abs(change)]

@@ -21,7 +21,7 @@ from tamperlens.toolkit.text.dates import month_of, weekday_of
 MIN_MISREAD_LETTERS = 5  # a shorter word with one wrong letter is as likely another word
 MIN_INFLECTED_LETTERS = 10  # a word this long may differ by a letter in exact text too, such as by its ending
 MIN_COMPOUND_LETTERS, MAX_COMPOUND_LETTERS = 6, 40
-MIN_PART_LETTERS = 3
+MIN_PART_LETTERS, MIN_ENDING_LETTERS = 3, 7
 
 _WORD = re.compile(rf"(?:\b[58](?=[A-Z]{{2}}))?[^\W\d_]+(?:[015]{{1,2}}[^\W\d_]+)*|[#&{SIGNS}]")
 _LOOK_ALIKES = str.maketrans("l1058", "iioss")
@@ -110,15 +110,16 @@ def _meanings_of(word: str, misread: bool) -> frozenset[str]:
     key = key_of(word)
     if meanings := _SYMBOLS.get(word) or _table().get(key):
         return meanings
+    if len(key) > MAX_COMPOUND_LETTERS:
+        return frozenset()
     if len(key) < 2 or is_currency(word) or month_of(word) or weekday_of(word) is not None:
         return _FILLER
-    if (
-        MIN_COMPOUND_LETTERS <= len(key) <= MAX_COMPOUND_LETTERS
-        and (parts := _parts(key))
-        and len(parts) * 3 <= len(key)
-    ):
+    if len(key) >= MIN_COMPOUND_LETTERS and (parts := _parts(key)) and len(parts) * 3 <= len(key):
         return frozenset().union(*parts)
-    if (MIN_MISREAD_LETTERS if misread else MIN_INFLECTED_LETTERS) <= len(key) <= MAX_COMPOUND_LETTERS:
+    endings = (_table().get(key[at:], frozenset()) for at in range(3, len(key) - MIN_ENDING_LETTERS + 1))
+    if meanings := next((it for it in endings if "invoice" in it), frozenset()):  # any kind of "-rechnung"
+        return meanings
+    if (MIN_MISREAD_LETTERS if misread else MIN_INFLECTED_LETTERS) <= len(key):
         meanings = frozenset().union(*(_near_misses().get(it, ()) for it in _misses(key, added=True)))
     return meanings or _table().get(key.replace("rn", "m") if misread else key, frozenset())
 

@@ -8,7 +8,8 @@ from decimal import Decimal
 from itertools import product
 from typing import NamedTuple
 
-from tamperlens.toolkit.facts.entries import Entry
+from tamperlens.toolkit.facts.statements.lines import balance_value
+from tamperlens.toolkit.facts.statements.table import Entry
 from tamperlens.toolkit.facts.vocabulary import label_of
 
 MAX_OPEN_SIGNS = 8  # between two balances; among more, some choice would fit by chance
@@ -81,7 +82,7 @@ def _runs(
     for index in order:
         run.append(index)
         balance = entries[index].balance
-        value = balance.value if balance else closing if index == order[-1] else None
+        value = balance_value(balance) if balance else closing if index == order[-1] else None
         if value is not None:
             if last is not None:
                 yield run, value - last

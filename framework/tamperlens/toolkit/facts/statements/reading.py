@@ -9,10 +9,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tamperlens.toolkit.facts.days import Days, Period
-from tamperlens.toolkit.facts.entries import Entry, Table
 from tamperlens.toolkit.facts.layout import Item, Layout, Reading
 from tamperlens.toolkit.facts.money import amount_reading, written
-from tamperlens.toolkit.facts.signs import signed_amounts
+from tamperlens.toolkit.facts.statements.lines import balance_value
+from tamperlens.toolkit.facts.statements.signs import signed_amounts
+from tamperlens.toolkit.facts.statements.table import Entry, Table
 from tamperlens.toolkit.facts.vocabulary import Label
 from tamperlens.toolkit.text.numbers import Number
 
@@ -71,7 +72,7 @@ def _transaction(entry: Entry, day: datetime.date, amount: Decimal) -> Reading:
         "date": day.isoformat(),
         "description": entry.description,
         "amount": written(amount),
-        "balance": written(entry.balance.value) if entry.balance else None,
+        "balance": written(balance_value(entry.balance)) if entry.balance else None,
     }
     row = entry.amount.row
     if entry.date and entry.date.date and entry.date.date.weekday is not None:
@@ -82,7 +83,7 @@ def _transaction(entry: Entry, day: datetime.date, amount: Decimal) -> Reading:
 
 
 def _balances(layout: Layout, table: Table, rows: Sequence[int]) -> Iterator[Balance]:
-    in_table = {line.row.index: (before, line) for before, line in table.balances}
+    in_table = {line.row.index: (before, line) for before, line in table.summaries}
     first = table.entries[0].amount.row.index if table.entries else len(layout.rows)
     for index in rows:
         items = layout.items[index]
@@ -98,7 +99,7 @@ def _balances(layout: Layout, table: Table, rows: Sequence[int]) -> Iterator[Bal
             label = labels[-1]
             is_debit = label.has("debit") and not label.has("credit")
             is_debit |= line is not None and line.amount is item.amount and line.side == "debit"
-            value = -abs(item.amount.value) if is_debit else item.amount.value
+            value = -abs(item.amount.value) if is_debit else balance_value(item.amount)
             left = reversed(items[: items.index(item)])
             day = next((it for it in left if it.is_value), None) or _date_over(layout, item)
             yield Balance(item.amount, value, label, before, day if day and day.date else None)
@@ -111,7 +112,7 @@ def _date_over(layout: Layout, item: Item) -> Item | None:
 
 def _is_balance(label: Label) -> bool:
     is_balance = label.has("balance", "forward") or (label.has("opening", "closing") and label.words == 1)
-    return is_balance and label.unknown <= 2 and not label.has("other_balance", "pending")
+    return is_balance and label.unknown <= 2 and label.words <= 6 and not label.has("other_balance", "pending")
 
 
 def _opening_and_closing(
@@ -124,7 +125,7 @@ def _opening_and_closing(
     named.sort(key=lambda it: it.label.unknown)
     opening = next((it for it in named if it.label.has("opening")), None)
     closing = next((it for it in named if it.label.has("closing")), None)
-    others = [it for it in balances if it not in named and not it.label.unknown]
+    others = [it for it in balances if it not in named and it.label.unknown <= bool(it.day)]
     dated = [(day, it) for it in others if it.day and not it.label.has("forward") and (day := days.of(it.day, near))]
     if len({day for day, _ in dated}) > 1:
         opening = opening or min(dated, key=lambda it: it[0])[1]

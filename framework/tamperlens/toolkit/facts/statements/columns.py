@@ -36,6 +36,9 @@ class Heading(NamedTuple):
     def count(self, *roles: str) -> int:
         return sum(it.role in roles for it in self.columns)
 
+    def covers(self, span: Span) -> bool:
+        return any(overlap(it.span, span) > 0 for it in self.columns)
+
     def role_at(self, span: Span) -> str | None:
         """That of the column over a span. Values may lie right of their heading, but seldom left of it."""
         best = max(self.columns, key=lambda it: overlap(it.span, span))

@@ -1,0 +1,1 @@
+"""How well facts are read, and how fast. docs/facts.md has the commands."""

@@ -1,0 +1,1 @@
+"""Bank and card statements: `columns` and `lines`, then `table` for the entries and `signs` for their direction."""
