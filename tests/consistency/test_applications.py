@@ -2,7 +2,10 @@
 
 import pytest
 
+from tamperlens.testing import analyze_case, check_analyzer
+from tamperlens_consistency import Consistency
 from tests.consistency.cases import ANALYZER, alarms
+from training.applications import write, write_sample
 from training.applications.exhibits import as_read
 from training.applications.twists import APPLICATION_ODDITIES, CLAIM_ODDITIES, invent
 
@@ -40,3 +43,20 @@ def test_each_honest_oddity_passes_in_every_country(oddity):
         result = ANALYZER.analyze_case(as_read(invent(seed, oddities=(oddity,)), ANALYZER))
         assert not alarms(result), seed
         assert not result.unchecked, seed
+
+
+def test_the_sample_application_is_caught_from_its_files(tmp_path):
+    person = write_sample(tmp_path)
+    assert set(alarms(analyze_case(ANALYZER, sorted(tmp_path.iterdir()), person=person))) == {"pay"}
+
+
+@pytest.mark.parametrize("seed", [1, 3, 7])
+def test_an_honest_applications_files_agree_in_each_respect(tmp_path, seed):
+    write(invent(seed, oddities=()), tmp_path)
+    result = analyze_case(ANALYZER, sorted(tmp_path.glob("*.pdf")))
+    assert not alarms(result)
+    assert {agreement.cue for agreement in result.agreements} == {"pay", "year-to-date", "balances", "name"}
+
+
+def test_it_conforms():
+    check_analyzer(Consistency())

@@ -55,6 +55,7 @@ def test_a_transfer_from_the_applicant_does_not_make_a_statement_hers():
     [
         (statement(9, *SPENDING, person="Tom Reed", account="77001234"), statement(9, *SPENDING), "same-transactions"),
         (statement(9, *SPENDING, person="Tom Reed", account="7701"), statement(10, *SPENDING), "same-transactions"),
+        (statement(9, *SPENDING, person="Mr A Reed"), statement(9, *SPENDING), "same-transactions"),
         (statement(4, person="Tom Reed"), statement(9), "same-account"),
         (bill("Tom Reed", account="72881304"), bill(APPLICANT, account="72881304"), "same-account"),
         (bill("Tom Reed", number="F-20417"), bill(APPLICANT, number="F-20417"), "same-document"),

@@ -61,7 +61,10 @@ def check(papers: Sequence[Paper], one_applicant: bool, report: Report) -> None:
             whose = "Another party's earlier case" if earlier.other_party else "An earlier case"
             summary = f"{whose} holds {what} as the {paper.title}"
             # Numbers repeat among specimens and blank forms, so they count only in somebody's application.
-            if _under_another_name(paper, other) and (one_applicant or cue == "same-transactions"):
+            counts = one_applicant or cue == "same-transactions"
+            # An account outlives a change of surname. One document in two parties' cases is not explained by it.
+            may_be_renamed = cue == "same-account" or not earlier.other_party
+            if counts and _under_another_name(paper, other, may_be_renamed):
                 ask = f"the {paper.noun} straight from its issuer"
                 report.accuse(cue, f"{summary}, under another name.", *places, ask=ask, score=0.95)
                 break
@@ -109,10 +112,11 @@ def _same_transactions(one: Statement, other: Statement) -> tuple[Fact, Fact] | 
     return None
 
 
-def _under_another_name(paper: Paper, other: Paper) -> bool:
+def _under_another_name(paper: Paper, other: Paper, may_be_renamed: bool) -> bool:
     if not (paper.people or other.people) or any(_JOINT.search(line) for it in (paper, other) for line in it.heading):
         return False
-    if paper.people and other.people and paper.likeness(other) > Likeness.RELATIVE:
+    alike = (Likeness.SAME, Likeness.UNCLEAR, *[Likeness.OTHER_SURNAME] * may_be_renamed)
+    if paper.people and other.people and paper.likeness(other) in alike:
         return False
     if not (paper.people and other.people) and (paper.by_ocr or other.by_ocr):
         return False  # a screenshot may have been cropped below the name
