@@ -26,7 +26,7 @@ from harness.servers import until
 from harness.serving import serving
 from tamperlens.store.accounts import users
 from tamperlens.store.db.database import Store
-from tamperlens.store.files import references
+from tamperlens.store.files import ownership
 from tamperlens.store.schema.cases import cases, exhibits
 from tamperlens.store.schema.jobs import jobs, plans, steps
 from tamperlens.store.schema.results import results
@@ -67,7 +67,7 @@ def rows_of(number: int, score: float) -> Iterator[tuple[Table, dict[str, Any]]]
 
 
 def seed(store: Store, count: int) -> None:
-    references.check_mounted(store)  # Marks the storage, which would look unmounted with rows but no files.
+    ownership.check(store)  # Marks the storage, which would look unmounted with rows but no files.
     chance = random.Random(0)
     with store.write() as connection:
         if not store.shared:

@@ -152,3 +152,28 @@ def test_damage_is_named_and_costs_only_what_is_damaged(sqlite_store, empty, tmp
     database.write_bytes(database.read_bytes()[:50_000])
     with empty() as new, pytest.raises(TamperlensError, match="database is damaged"):
         backup.restore(new, tmp_path / "backup")
+    with pytest.raises(TamperlensError, match="database is damaged"):
+        backup.back_up(sqlite_store, tmp_path / "backup")
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[:10], lambda data: data[::-1]], ids=["truncated", "changed"])
+def test_a_damaged_file_in_an_earlier_backup_is_copied_again_or_named(store, tmp_path, damage):
+    submit(store, picture(tmp_path / "a.png"))
+    backup.back_up(store, tmp_path / "backup")
+    (copy,) = (tmp_path / "backup" / "files").glob("*/*/*")
+    whole = copy.read_bytes()
+    copy.write_bytes(damage(whole))
+    assert (backup.back_up(store, tmp_path / "backup").repaired, copy.read_bytes()) == (1, whole)
+
+    copy.write_bytes(damage(whole))
+    store.exhibits.remove(copy.name)
+    assert f"{copy.name} is not in the backup" in run("backup", tmp_path / "backup", expect=1).stderr
+
+
+def test_every_table_can_be_copied_with_no_code_of_its_own(store):
+    """Rows that a migration adds would stop every restore, and keys in a circle leave no order to load in."""
+    with store.read() as connection:
+        snapshots.check_empty(connection)
+    order = metadata.sorted_tables
+    keys = [(table, key.column.table) for table in order for key in table.foreign_keys]
+    assert all(order.index(parent) <= order.index(child) for child, parent in keys)

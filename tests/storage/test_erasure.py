@@ -20,7 +20,7 @@ from tamperlens.services.ingest.submission import Submission
 from tamperlens.store import erasure
 from tamperlens.store.db import sqlite_locks
 from tamperlens.store.files import orphans, pending_writes
-from tamperlens.store.files.pending_writes import Deposit
+from tamperlens.store.files.pending_writes import PendingWrite
 from tamperlens.store.schema.common import metadata
 from tamperlens.store.verification import Verification
 from tests.storage.test_intake import zipped
@@ -29,13 +29,13 @@ from tests.storage.test_intake import zipped
 KILLED = """
 import io, os, signal
 from tamperlens.cli.terminal import open_store
-from tamperlens.store.deposits import Deposit
-deposit = Deposit(open_store())
-deposit.put(io.BytesIO(b"whole"))
-deposit.flush()
+from tamperlens.store.files.pending_writes import PendingWrite
+pending = PendingWrite(open_store())
+pending.put(io.BytesIO(b"whole"))
+pending.flush()
 os.fsync = lambda _: os.kill(os.getpid(), signal.SIGKILL)
-deposit.put(io.BytesIO(b"partial"))
-deposit.flush()
+pending.put(io.BytesIO(b"partial"))
+pending.flush()
 """
 
 
@@ -65,18 +65,18 @@ def test_an_interrupted_submission_leaves_only_the_files_that_it_admitted(store,
     assert (len(stored(store)), counts(store), faults(store)) == (2, {"queued": 2}, [])
 
 
-def test_another_machines_deposit_is_spared_until_its_lease_lapses(postgres_url, sqlite_store, tmp_path):
+def test_another_machines_write_is_spared_until_its_lease_lapses(postgres_url, sqlite_store, tmp_path):
     tune(sqlite_store, database_url=postgres_url, files_url=str(tmp_path / "share"))
     here = type(sqlite_store)(sqlite_store.settings)
     there = type(here)(here.settings.model_copy(update={"home": tmp_path / "there"}))
-    with here, there, Deposit(there) as deposit:
-        deposit.put(io.BytesIO(b"a"))
-        deposit.flush()
+    with here, there, PendingWrite(there) as pending:
+        pending.put(io.BytesIO(b"a"))
+        pending.flush()
         assert (pending_writes.remove_abandoned(here), faults(here)) == (0, [])
         with here.write() as connection:
-            connection.execute(metadata.tables["deposits"].update().values(alive_until=0))
+            connection.execute(metadata.tables["pending_writes"].update().values(alive_until=0))
         assert (pending_writes.remove_abandoned(here), stored(here)) == (1, [])
-        with pytest.raises(StorageFault, match="stalled"), deposit.transaction():
+        with pytest.raises(StorageFault, match="stalled"), pending.transaction():
             pass
 
 
@@ -84,9 +84,9 @@ def test_erasing_a_case_spares_a_file_on_its_way_into_another(store, tmp_path):
     path = picture(tmp_path / "shared.png")
     submit(store, path, case="erased")
     other = Submission(store, "kept")
-    for deposit, files in other.read(sources.find([path], store.settings.limits)):
+    for pending, files in other.read(sources.find([path], store.settings.limits)):
         assert erasure.erase_cases(store, "test", true()) == 1
-        with deposit.transaction() as connection:
+        with pending.transaction() as connection:
             other.admit(connection, files)
     drain(store)
     assert ([(record.case, record.verdict) for record in outcomes(store)], faults(store)) == (

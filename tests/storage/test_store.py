@@ -27,11 +27,12 @@ from tamperlens.store import erasure
 from tamperlens.store.db import sqlite_locks
 from tamperlens.store.db.database import Store, Unavailable
 from tamperlens.store.files import orphans
-from tamperlens.store.files.pending_writes import Deposit
+from tamperlens.store.files.ownership import NotOwner
+from tamperlens.store.files.pending_writes import PendingWrite
 from tamperlens.store.schema.audit import audit
 from tamperlens.store.schema.common import metadata
 from tamperlens.store.schema.jobs import jobs
-from tamperlens.store.schema.storage import deposited_files, deposits
+from tamperlens.store.schema.storage import pending_files, writes
 
 
 def test_the_migrated_schema_is_the_one_in_the_code(store):
@@ -191,16 +192,20 @@ def test_files_can_live_on_s3(trial, tmp_path, monkeypatch, home):
         assert files.read(record["sha256"]) == path.read_bytes()
         assert not (home / "files").exists()
         large = bytes(range(256)) * 250_000  # past one part of a multipart upload
-        with Store(settings.load()) as store, Deposit(store) as deposit:
-            sha256, _ = deposit.put(io.BytesIO(large))
-            deposit.flush()
+        with Store(settings.load()) as store, PendingWrite(store) as pending:
+            sha256, _ = pending.put(io.BytesIO(large))
+            pending.flush()
             assert files.read(sha256) == large
             files.write(io.BytesIO(b"stray"), "0" * 64, "test")
             assert list(orphans.find(store)) == [files.place("0" * 64)]
             assert (back_up(store, tmp_path / "backup").files, orphans.remove(store, "test")) == (1, 1)
+            mistaken = store.settings.model_copy(update={"home": tmp_path / "mistaken"})
+            with Store(mistaken) as other, pytest.raises(NotOwner, match="another database"):
+                orphans.remove(other, "test")
+            assert len(store.storage.marks("installation-")) == 1
             with store.write() as connection:  # This is what a process leaves that is killed during an upload.
-                connection.execute(deposits.insert().values(id="killed", collection="exhibits", alive_until=0))
-                connection.execute(deposited_files.insert().values(deposit_id="killed", sha256="1" * 64))
+                connection.execute(writes.insert().values(id="killed", collection="exhibits", alive_until=0))
+                connection.execute(pending_files.insert().values(write_id="killed", sha256="1" * 64))
             files._system.call_s3("create_multipart_upload", Bucket="evidence", Key=f"office/exhibits/11/{'1' * 64}")
             erasure.erase_cases(store, "test", true())
         assert files._system.list_multipart_uploads("evidence") == []

@@ -15,11 +15,13 @@ from kombu.exceptions import OperationalError
 from sqlalchemy import func, select
 
 import tamperlens
-from harness.pictures import counts, outcomes, picture, pictures, run, running
+from harness.pictures import COMMAND, counts, outcomes, picture, pictures, run, running, submit
 from harness.servers import Redis, until
 from harness.trial_plugin.trial_analyzers import WAIT
+from tamperlens.config import settings
 from tamperlens.config.plans import BULK
 from tamperlens.queue import dispatch
+from tamperlens.store.db.database import Store
 from tamperlens.store.schema.jobs import jobs, steps
 from tamperlens_workers.celery import CeleryDispatcher
 
@@ -156,6 +158,48 @@ def test_a_worker_reconnects_after_kombu_used_a_discarded_connection(sqlite_stor
             assert worker.poll() is None
         finally:
             worker.kill()
+
+
+@pytest.mark.parametrize("owner", ["'Consumer'", "'NoneType'"], ids=["another cause", "again and again"])
+def test_a_worker_ends_on_an_attribute_error_that_reconnecting_does_not_mend(sqlite_store, owner):
+    script = STALE_CHANNEL.replace("Tasks.start = start", "print('tried', flush=True)").replace("'NoneType'", owner)
+    script = f"import tamperlens_workers.celery as app; app.QUIET_SECONDS = 0.01\n{script}"
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
+    assert (ended.returncode, ended.stdout.count("tried")) == (1, 6 if "None" in owner else 1)
+    assert "has no attribute" in ended.stderr
+
+
+@pytest.mark.parametrize("command", [[COMMAND], CELERY], ids=["tamperlens", "celery"])
+def test_a_worker_that_starts_before_its_database_waits_for_it(
+    trial, postgres, postgres_url, command, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("TAMPERLENS_DATABASE_URL", postgres_url)
+    log = tmp_path / "log"
+    with Store(settings.load()) as store, log.open("w") as output:
+        submit(store, picture(tmp_path / "a.png"))
+        postgres.stop()
+        with subprocess.Popen([*command, "worker", "--concurrency", "1"], stdout=output, stderr=output) as worker:
+            try:
+                try:
+                    until(lambda: "Waiting for the database" in log.read_text() or worker.poll() is not None)
+                finally:
+                    postgres.start()
+                assert worker.poll() is None
+                until(lambda: counts(store) == {"done": 1})
+            finally:
+                worker.kill()
+
+
+def test_a_worker_does_not_wait_for_a_database_that_is_misnamed(postgres_url, monkeypatch):
+    monkeypatch.setenv("TAMPERLENS_DATABASE_URL", postgres_url + "x")
+    assert "does not exist" in run("worker", expect=1, timeout=120).stderr
+
+
+@pytest.mark.parametrize("url", ["amqps://127.0.0.1:{port}", "redis://127.0.0.1:{port};amqps://127.0.0.1:{port}"])
+def test_a_broker_whose_certificate_would_not_be_checked_is_refused(redis, url, monkeypatch):
+    monkeypatch.setenv("TAMPERLENS_BROKER_URL", url.format(port=redis.port))
+    ended = subprocess.run([*CELERY, "worker"], capture_output=True, text=True, timeout=120)
+    assert ended.returncode and "must name Redis" in ended.stderr
 
 
 def test_another_programs_celery_broker_is_not_used(redis, monkeypatch):

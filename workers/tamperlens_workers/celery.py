@@ -10,6 +10,7 @@ from __future__ import annotations
 import logging
 import signal
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any, ClassVar
@@ -19,10 +20,11 @@ from celery import Celery, bootsteps, signals
 from celery.concurrency.thread import TaskPool
 from kombu.exceptions import OperationalError
 
-from tamperlens import TamperlensError, Task, Workplace
+from tamperlens import TamperlensError, Task, Workplace, WrongCall
 from tamperlens.config import settings as configuration
 from tamperlens.config.plans import DEFAULT_QUEUE, INTERACTIVE
 from tamperlens.config.registry import ROUTING
+from tamperlens_workers import SCHEMES
 
 log = logging.getLogger("tamperlens.celery")
 
@@ -33,6 +35,8 @@ _INTERACTIVE_PRIORITY, _BULK_PRIORITY = 0, 6
 QUIET_SECONDS = 1.0
 # After a failed send, a worker sends nothing for this long, so that a broker which hangs does not hold up its work.
 _REST_SECONDS = 10
+# The consumer is restarted at most this often in this time.
+_MOST_RESTARTS, _RESTART_SECONDS = 5, 300
 
 
 class CeleryDispatcher:
@@ -42,7 +46,7 @@ class CeleryDispatcher:
         self.app = Celery("tamperlens", set_as_current=False)
         self.app.conf.update(
             # Unlike `broker_url`, these two are not overridden by another program's CELERY_BROKER_URL.
-            broker_read_url=(url := _verified(broker_url)),
+            broker_read_url=(url := ";".join(map(_verified, broker_url.split(";")))),
             broker_write_url=url,
             broker_url=url,
             broker_connection_retry_on_startup=True,
@@ -94,7 +98,10 @@ class CeleryDispatcher:
         signals.setup_logging.connect(lambda **_: None, weak=False)
         options = {"without_gossip": True, "without_mingle": True, "quiet": True}
         queues = self.worker.queues
-        self.app.Worker(hostname=worker.id, concurrency=worker.concurrency, queues=queues, **options).start()
+        controller = self.app.Worker(hostname=worker.id, concurrency=worker.concurrency, queues=queues, **options)
+        controller.start()
+        if controller.exitcode:
+            raise TamperlensError("Celery's worker stopped on an error, which the log shows.")
 
     def send_follow_up(self, task: Task) -> None:
         if time.monotonic() >= self._resting_until:
@@ -113,7 +120,8 @@ class CeleryDispatcher:
 class _Reconnecting(bootsteps.Step):
     """Has the consumer reconnect, and not exit, when Kombu uses a channel whose lost connection it has discarded.
 
-    That can happen while Celery cleans up after losing Redis, outside the part of its loop that retries.
+    That can happen while Celery cleans up after losing Redis, outside the part of its loop that retries. A discarded
+    connection is None. Any other AttributeError, or one that keeps coming back, is a fault and ends the worker.
     """
 
     def __init__(self, consumer: Any, **options: Any) -> None:
@@ -121,10 +129,15 @@ class _Reconnecting(bootsteps.Step):
         start = consumer.start
 
         def keep_starting() -> None:
+            failures: deque[float] = deque(maxlen=_MOST_RESTARTS)
             while True:
                 try:
                     return start()
-                except AttributeError:
+                except AttributeError as error:
+                    too_often = len(failures) == _MOST_RESTARTS and time.monotonic() - failures[0] < _RESTART_SECONDS
+                    if too_often or not str(error).startswith("'NoneType' object"):
+                        raise
+                    failures.append(time.monotonic())
                     log.exception("broker connection discarded")
                     consumer.on_close()
                     consumer.blueprint.restart(consumer)
@@ -175,16 +188,21 @@ class _Screening(bootsteps.StartStopStep):
     def _new_worker(self, controller: Any) -> Workplace:
         """For `celery worker`, whose `--concurrency` and `--queues` it follows. By default it serves every queue."""
         from tamperlens.queue.worker import Worker
-        from tamperlens.store.db.database import Store
+        from tamperlens.store.db.database import wait_for_store
 
-        store = self._stack.enter_context(Store(configuration.load()))
+        store = self._stack.enter_context(wait_for_store(configuration.load()))
         worker = Worker(store, controller.concurrency, controller.app.amqp.queues._consume_from or ())
         controller.app.amqp.queues.select(worker.queues)
         return worker
 
 
 def _verified(broker_url: str) -> str:
-    """Kombu checks neither the certificate nor the host name of `rediss://` unless its URL says so."""
+    """Kombu checks neither the certificate nor the host name of `rediss://` unless its URL says so.
+
+    Nor does it check that of `amqps://`, and no broker but Redis is tested, so all others are refused.
+    """
+    if not broker_url.startswith(SCHEMES):
+        raise WrongCall("TAMPERLENS_BROKER_URL must name Redis, such as redis://host:6379/0 or rediss://host:6379/0.")
     parts = urlsplit(broker_url)
     if parts.scheme != "rediss" or "ssl_cert_reqs" in parse_qs(parts.query):
         return broker_url
@@ -197,9 +215,8 @@ def __getattr__(name: str) -> Celery:
     if name != "app":
         raise AttributeError(name)
     try:
-        broker_url = configuration.load().broker_url
+        if broker_url := configuration.load().broker_url:
+            return CeleryDispatcher(broker_url).app
     except TamperlensError as error:
         raise SystemExit(f"Error: {error}") from None
-    if not broker_url:
-        raise SystemExit("Error: Set TAMPERLENS_BROKER_URL, such as redis://host:6379/0.")
-    return CeleryDispatcher(broker_url).app
+    raise SystemExit("Error: Set TAMPERLENS_BROKER_URL, such as redis://host:6379/0.")

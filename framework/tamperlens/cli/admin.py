@@ -66,7 +66,7 @@ def create_token(name: str, role: Role) -> None:
 @token.command("list")
 def list_tokens() -> None:
     """List the tokens in force."""
-    from tamperlens.services.reports.wording import moment
+    from tamperlens.services.reports.templating import moment
     from tamperlens.store.accounts import users
 
     with open_store() as store, store.read() as connection:
@@ -120,16 +120,17 @@ def change_password(name: str) -> None:
 
 @user.command("change")
 def change_role(name: str, role: Role) -> None:
-    """Change a user's role."""
+    """Change a user's role. Their tokens keep no higher one, and a submitter no webhook for others' cases."""
     from tamperlens.store.accounts import users
 
     with open_store() as store:
-        users.change_user(store, name, _actor(), role=role)
+        tokens, webhooks = users.change_user(store, name, _actor(), role=role)
+    say(f"Changed {name}'s role, lowered {count(tokens, 'token')} to it, and removed {count(webhooks, 'webhook')}.")
 
 
 @user.command("remove")
 def remove_user(name: str) -> None:
-    """Remove a user, with the tokens and webhooks of that name. A later user of the name gets none of the cases."""
+    """Remove a user, with their tokens and the webhooks they own or added. A later namesake gets no case."""
     from tamperlens.store.accounts import users
 
     with open_store() as store:

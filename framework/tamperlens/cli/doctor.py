@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import io
 import shutil
 import uuid
@@ -18,8 +19,7 @@ from tamperlens.queue import dispatch
 from tamperlens.sandbox import Sandbox
 from tamperlens.store.cases import summaries
 from tamperlens.store.db.database import Store, revision
-from tamperlens.store.files import references
-from tamperlens.store.files.pending_writes import Deposit
+from tamperlens.store.files import ownership
 from tamperlens.store.jobs import queue_status
 from tamperlens.store.models import model_versions
 from tamperlens.testing import try_out
@@ -64,7 +64,10 @@ def examine() -> Iterator[Diagnosis]:
     with store:
         with store.read() as connection:
             yield Diagnosis("Database", f"{store.engine.dialect.name}, at revision {revision(connection)}")
-        remedy = "Give every machine the same TAMPERLENS_FILES_URL: a shared folder, or S3 with the `s3` extra."
+            lapsed = model_versions.lapsed(connection)
+        for sentence in lapsed:
+            yield Diagnosis("Calibration", sentence, "To keep the default instead, use `tamperlens models deactivate`.")
+        remedy = "Give every machine the same database and files_url: a shared folder, or S3 with the `s3` extra."
         yield _try("Files", partial(_files, store), remedy)
         yield _try("Queue", partial(_queue, store), "Start `tamperlens worker` where that analyzer is installed.")
 
@@ -103,11 +106,15 @@ def _broker(url: str) -> str:
 
 
 def _files(store: Store) -> str:
-    references.check_mounted(store)
-    with Deposit(store, store.models) as deposit:
-        sha256, _ = deposit.put(io.BytesIO(uuid.uuid4().bytes))
-        deposit.flush()
+    # Trying a set-up must not tie the storage to whichever database is set just now.
+    ownership.check(store, claim=False)
+    content = uuid.uuid4().bytes
+    sha256 = hashlib.sha256(content).hexdigest()
+    try:
+        store.models.write(io.BytesIO(content), sha256, uuid.uuid4().hex)
         store.models.read(sha256)
+    finally:
+        store.models.remove(sha256)
     with store.read() as connection:
         wanted = [(store.exhibits, sha256) for sha256 in summaries.newest_files(connection, _FILES_TRIED)]
         wanted += [(store.models, model.hash) for model in model_versions.active(connection).values()]

@@ -6,12 +6,15 @@ import json
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from tamperlens.api.errors import WrongCall
 from tamperlens.cli.terminal import Json, count, open_store, say, show, table
+
+if TYPE_CHECKING:
+    from tamperlens.store.models.model_versions import StoredModel
 
 app = typer.Typer()
 models = typer.Typer(invoke_without_command=True)
@@ -35,19 +38,17 @@ def list_models(as_json: Json = False) -> None:
     from tamperlens.store.models import model_versions
 
     with open_store() as store, store.read() as connection:
-        found = model_versions.listing(connection)
+        found, lapsed = model_versions.listing(connection), model_versions.lapsed(connection)
     if as_json:
         for version in found:
             print(json.dumps(asdict(version)))
     elif not found:
         say("There are no models yet. `enrol`, `train` and `calibrate` make them.")
     else:
-        made = [f"{datetime.fromtimestamp(version.created_at):%Y-%m-%d %H:%M}" for version in found]
-        rows = [
-            (v.hash[:12], v.analyzer, v.family, v.card.get("pages"), when, "active" if v.active else "")
-            for v, when in zip(found, made, strict=True)
-        ]
+        rows = [(m.hash[:12], m.analyzer, m.family, m.card.get("pages"), _when(m.created_at), _state(m)) for m in found]
         show(table(["Model", "Analyzer", "Family", "Pages", "Made", ""], rows))
+    for sentence in lapsed:
+        say(sentence)
 
 
 @models.command()
@@ -87,12 +88,13 @@ def import_model(file: Annotated[Path, typer.Argument(exists=True, dir_okay=Fals
 
 @families.callback()
 def list_families(context: typer.Context) -> None:
-    """List the families and their files, remove a file from one, or delete one."""
+    """List the families, their files and their versions, and change or delete one."""
     if context.invoked_subcommand is None:
         from tamperlens.store.models import model_versions
+        from tamperlens.store.models.families import file_counts
 
         with open_store() as store, store.read() as connection:
-            counts, active = model_versions.file_counts(connection), model_versions.families(connection)
+            counts, active = file_counts(connection), model_versions.families(connection)
         show(
             table(["Family", "Files", ""], [(n, files, "active" if n in active else "") for n, files in counts.items()])
         )
@@ -100,14 +102,48 @@ def list_families(context: typer.Context) -> None:
 
 @families.command("files")
 def list_files(family: str) -> None:
-    """List the files that a family's active version was learnt from."""
-    from tamperlens.store.models import model_versions
+    """List the files that a family's current version was learnt from."""
+    from tamperlens.store.models.families import existing
 
     with open_store() as store, store.read() as connection:
-        if not family or not model_versions.listing(connection, family):
-            raise WrongCall(f"No family is called {family!r}.")
-        files = model_versions.enrolled_pages(connection, family)
+        files = existing(connection, family).pages
     show(table(["Hash", "File"], [(sha256[:12], name) for sha256, name in files.items()]))
+
+
+@families.command("versions")
+def list_versions(family: str) -> None:
+    """List a family's versions, the newest first."""
+    from tamperlens.store.models.families import versions
+
+    with open_store() as store, store.read() as connection:
+        found = versions(connection, family)
+    rows = [(v.number, v.files, _when(v.created_at), "active" if v.active else "") for v in found]
+    show(table(["Version", "Files", "Made", ""], rows))
+
+
+@families.command("activate")
+def activate_family(
+    family: str,
+    version: Annotated[int | None, typer.Argument(min=1, max=2**31 - 1, help="By default the last in use.")] = None,
+) -> None:
+    """Make a version the one in use, with the files that it was learnt from."""
+    from tamperlens.store.audit import operator
+    from tamperlens.store.models.families import switch
+
+    with open_store() as store:
+        switch(store, family, version, operator(), on=True)
+    say(f"{family} is active.")
+
+
+@families.command("deactivate")
+def deactivate_family(family: str) -> None:
+    """Stop using a family. It keeps its files and versions."""
+    from tamperlens.store.audit import operator
+    from tamperlens.store.models.families import switch
+
+    with open_store() as store:
+        switch(store, family, None, operator(), on=False)
+    say(f"{family} is not active.")
 
 
 @families.command("remove-file")
@@ -126,12 +162,20 @@ def remove_file(
 def delete_family(family: str, yes: Annotated[bool, typer.Option("--yes", help="Confirms it.")] = False) -> None:
     """Delete a family for good, with its enrolled pages and every version of its models."""
     from tamperlens.store import audit
-    from tamperlens.store.models import model_versions
+    from tamperlens.store.models.families import delete
 
     if not yes:
         raise WrongCall(f"This would delete the family {family!r} for good. Add --yes to do so.")
     with open_store() as store:
-        say(f"Deleted {family}, with {count(model_versions.delete_family(store, family, audit.operator()), 'model')}.")
+        say(f"Deleted {family}, with {count(delete(store, family, audit.operator()), 'model')}.")
+
+
+def _when(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds):%Y-%m-%d %H:%M}"
+
+
+def _state(model: StoredModel) -> str:
+    return "active" if model.active else "outdated" if model.outdated else ""
 
 
 def _switch(model: str, on: bool) -> None:

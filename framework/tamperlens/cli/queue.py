@@ -34,14 +34,15 @@ def worker(
     """Work the queue until told to stop."""
     import logging
 
-    from tamperlens.config import logs
+    from tamperlens.config import logs, settings
     from tamperlens.queue import serving
     from tamperlens.queue.worker import Worker
     from tamperlens.services import scan
+    from tamperlens.store.db.database import wait_for_store
 
     logs.to_standard_error()
     terminal.warn_of_broken_plugins()
-    with open_store() as store:
+    with wait_for_store(settings.load()) as store:
         working = Worker(store, concurrency or scan.cores(), queue or ())
         logging.getLogger("tamperlens").info(
             "worker started", extra={"worker": working.id, "steps": working.step_names}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -18,6 +19,7 @@ from tamperlens.api.errors import TamperlensError
 from tamperlens.filestore import privacy
 
 CHUNK_BYTES = 1 << 20
+WHOLE_FILE = re.compile("[0-9a-f]{64}")
 # Files are spread over subfolders by the start of their hash.
 _PREFIX_LENGTH = 2
 _REQUESTS_AT_ONCE = 10  # the size of botocore's pool of connections
@@ -56,8 +58,10 @@ class Folder:
         with as_storage_fault():
             return fsspec.url_to_fs(self.root, use_listings_cache=False)[0]
 
-    def has_mark(self, name: str) -> bool:
-        return self.exists(f"{self.root}/{name}")
+    def marks(self, prefix: str) -> list[str]:
+        """The names in this folder that begin with `prefix`."""
+        with as_storage_fault():
+            return [name for place in self._list(self.root) if (name := _name(place)).startswith(prefix)]
 
     def add_mark(self, name: str) -> None:
         """Makes an empty folder of this name, or an empty object where there are no folders."""
@@ -67,19 +71,43 @@ class Folder:
             else:
                 if not Path(self.root).exists():  # One that does may be shared with other programs.
                     privacy.make_folder(Path(self.root))
-                privacy.make_folder(Path(self.root, name))
+                # Not `make_folder`, which fails if a process that is further on removes the mark at once.
+                with suppress(FileExistsError):
+                    Path(self.root, name).mkdir(mode=0o700)
+
+    def remove_mark(self, name: str) -> None:
+        place = f"{self.root}/{name}"
+        if self.remote or Path(place).is_file():  # A copy made from S3 has files for marks.
+            self._remove_place(place)
+        else:
+            with as_storage_fault(), suppress(FileNotFoundError):
+                Path(place).rmdir()
 
     def exists(self, place: str) -> bool:
         with as_storage_fault():
             return self._system.exists(place) if self.remote else Path(place).exists()
 
+    def _list(self, folder: str) -> list[str]:
+        with suppress(FileNotFoundError):
+            found = self._system.ls(folder, detail=False) if self.remote else map(str, Path(folder).iterdir())
+            return sorted(f"{folder}/{_name(path)}" for path in found)
+        return []
+
+    def _remove_place(self, place: str) -> None:
+        with as_storage_fault(), suppress(FileNotFoundError):
+            (self._system.rm_file if self.remote else os.unlink)(place)
+
+
+def _name(place: str) -> str:
+    return place.rstrip("/").rpartition("/")[2]
+
 
 class Files(Folder):
-    """One collection of files: `exhibits` or `models`. Add to it through a `Deposit`."""
+    """One collection of files: `exhibits` or `models`. Add to it through a `PendingWrite`."""
 
     @property
     def name(self) -> str:
-        return self.root.rpartition("/")[2]
+        return _name(self.root)
 
     def place(self, sha256: str) -> str:
         return f"{self.root}/{sha256[:_PREFIX_LENGTH]}/{sha256}"
@@ -126,7 +154,19 @@ class Files(Folder):
         """The place of every whole or partial file."""
         with as_storage_fault():
             for folder in self._list(self.root):
-                yield from self._list(folder) if len(folder.rpartition("/")[2]) == _PREFIX_LENGTH else ()
+                yield from self._list(folder) if len(_name(folder)) == _PREFIX_LENGTH else ()
+
+    def hashes(self) -> Iterator[str]:
+        """The hash of every whole file."""
+        return filter(WHOLE_FILE.fullmatch, map(_name, self.places()))
+
+    def is_intact(self, sha256: str) -> bool:
+        """Whether the file is there and matches its hash."""
+        try:
+            with self.local(sha256):
+                return True
+        except StorageFault:
+            return False
 
     def remove(self, sha256: str) -> None:
         self._remove_place(self.place(sha256))
@@ -153,16 +193,6 @@ class Files(Folder):
                 if f"s3://{bucket}/{upload['Key']}" in places:
                     names = {"Bucket": bucket, "Key": upload["Key"], "UploadId": upload["UploadId"]}
                     self._system.call_s3("abort_multipart_upload", **names)
-
-    def _list(self, folder: str) -> list[str]:
-        with suppress(FileNotFoundError):
-            found = self._system.ls(folder, detail=False) if self.remote else map(str, Path(folder).iterdir())
-            return sorted(f"{folder}/{path.rstrip('/').rpartition('/')[2]}" for path in found)
-        return []
-
-    def _remove_place(self, place: str) -> None:
-        with as_storage_fault(), suppress(FileNotFoundError):
-            (self._system.rm_file if self.remote else os.unlink)(place)
 
     def _partial(self, sha256: str, writer: str) -> Path:
         return Path(f"{self.place(sha256)}.{writer}.partial")

@@ -12,6 +12,7 @@ from tamperlens.api.analyzer import Analyzer
 from tamperlens.api.errors import WrongCall
 from tamperlens.api.limits import Limits
 from tamperlens.api.model import Model
+from tamperlens.config.hashing import digest
 from tamperlens.config.registry import installed
 from tamperlens.filestore.files import Files
 from tamperlens.services.examples import Examples
@@ -36,9 +37,11 @@ def enrol(chosen: list[Chosen], family: str, files: Files, hashes: list[str], li
     with ExitStack() as stack:
         paths = {sha256: stack.enter_context(files.local(sha256)) for sha256 in hashes}
         pages = Examples.of(paths, limits, learnt.refused)
+        # An analyzer may learn the same from other pages. With this in its card, a model's hash names one version.
+        enrolment = digest([sha256 for sha256 in hashes if sha256 not in learnt.refused])
         for analyzer in map(_ready, chosen):
             model = analyzer.enrol(pages)
-            learnt.models.append(_signed(model, analyzer, family=family, pages=len(pages)))
+            learnt.models.append(_signed(model, analyzer, family=family, pages=len(pages), enrolment=enrolment))
             learnt.unusual += [pages.places[index] for index in model.card.get("unusual_pages", ())]
     learnt.pages, learnt.unusual = len(pages), sorted(set(learnt.unusual))
     return learnt

@@ -37,6 +37,17 @@ def seal(previous: str, entry: Mapping[Any, Any]) -> str:
     return hashlib.sha256(json.dumps(covered, sort_keys=True).encode()).hexdigest()
 
 
+def head(connection: Connection) -> tuple[int, str]:
+    """The number and hash of the last entry."""
+    last = connection.execute(select(audit.c.id, audit.c.hash).order_by(audit.c.id.desc()).limit(1)).first()
+    return (last.id, last.hash) if last else (0, GENESIS)
+
+
+def hash_of(connection: Connection, number: int) -> str | None:
+    """The hash of an entry, or None if the trail has none of that number."""
+    return connection.scalar(select(audit.c.hash).where(audit.c.id == number)) if number else GENESIS
+
+
 def record(connection: Connection, actor: str, action: str, subject: str, /, **detail: Any) -> None:
     """Appends an entry, in the transaction that does the thing."""
     record_many(connection, actor, action, [(subject, detail)])
@@ -51,8 +62,7 @@ def record_files(connection: Connection, actor: str, action: str, hashes: Mappin
 def record_many(connection: Connection, actor: str, action: str, subjects: Sequence[tuple[str, Any]]) -> None:
     """Appends an entry for each subject and its detail."""
     serialise(connection)
-    last = connection.execute(select(audit.c.id, audit.c.hash).order_by(audit.c.id.desc()).limit(1)).first()
-    number, previous = last or (0, GENESIS)
+    number, previous = head(connection)
     common = {"at": datetime.now(UTC).isoformat(timespec="milliseconds"), "actor": storable(actor), "action": action}
     entries = []
     for offset, (subject, detail) in enumerate(subjects, 1):

@@ -18,7 +18,7 @@ from tamperlens.filestore.files import StorageFault
 from tamperlens.store import audit
 from tamperlens.store.db import sqlite_locks
 from tamperlens.store.db.database import Store, chunks, serialise
-from tamperlens.store.files import pending_writes, references
+from tamperlens.store.files import ownership, pending_writes, references
 from tamperlens.store.jobs import case_state
 from tamperlens.store.jobs.case_jobs import OF_A_CASE
 from tamperlens.store.links import fingerprints
@@ -71,7 +71,7 @@ def erase_enrolled_pages(store: Store, actor: str, family: str) -> int:
         connection.execute(models.update().where(models.c.family == family).values(personal=None))
         references.remove_unneeded(connection, store.models, {*filter(None, versions)})
         pages = {*connection.scalars(enrolled.delete().where(enrolled.c.family == family).returning(enrolled.c.sha256))}
-        _remove_files(store, connection, pages)
+        remove_files(store, connection, pages)
         audit.record(connection, actor, "family.erased", family, files=len(pages))
     return len(pages)
 
@@ -81,9 +81,9 @@ def erasing(store: Store) -> Iterator[None]:
     """Surrounds every erasure, so that none reports success while a copy remains.
 
     Raises:
-        StorageFault: The file storage is not mounted, or a reader keeps the erased rows in SQLite's files.
+        StorageFault: The file storage is not this database's, or a reader keeps the erased rows in SQLite's files.
     """
-    references.check_mounted(store)
+    ownership.check_sole_user(store)
     pending_writes.remove_abandoned(store)
     yield
     if store.shared:
@@ -117,7 +117,7 @@ def replacing(store: Store, connection: Connection, actor: str, exhibit_ids: Col
         hashes[exhibit.case_id].append(exhibit.sha256)
     audit.record_files(connection, actor, "exhibit.replaced", hashes)
     case_state.count_jobs(connection, changed=list(hashes))
-    _remove_files(store, connection, {exhibit.sha256 for exhibit in removed if exhibit.sha256})
+    remove_files(store, connection, {exhibit.sha256 for exhibit in removed if exhibit.sha256})
 
 
 def _with_attachments(connection: Connection, exhibit_id: int) -> list[int]:
@@ -139,7 +139,7 @@ def _erase_part_of_cases(store: Store, connection: Connection, actor: str, publi
     query = _EXHIBITS.where(exhibits.c.case_id.in_(public_ids)).limit(references.FILES_PER_TRANSACTION)
     batch = connection.execute(query).all()
     _delete_exhibits(connection, batch)
-    _remove_files(store, connection, {exhibit.sha256 for exhibit in batch if exhibit.sha256})
+    remove_files(store, connection, {exhibit.sha256 for exhibit in batch if exhibit.sha256})
     empty = cases.c.id.in_(public_ids) & ~exists().where(exhibits.c.case_id == cases.c.id)
     gone = connection.scalars(cases.delete().where(empty).returning(cases.c.id)).all()
     counts = Counter(exhibit.case_id for exhibit in batch)
@@ -175,7 +175,8 @@ def _delete_exhibits(connection: Connection, batch: Sequence[Row[Any]]) -> None:
     case_state.count_jobs(connection, opened=accused, ended=accused, go_on=False)  # Gives them their new verdicts.
 
 
-def _remove_files(store: Store, connection: Connection, hashes: set[str]) -> None:
+def remove_files(store: Store, connection: Connection, hashes: set[str]) -> None:
+    """Removes these originals' previews, and the originals that nothing needs any longer."""
     for some in chunks(hashes):
         connection.execute(previews.delete().where(previews.c.sha256.in_(some)))
     references.remove_unneeded(connection, store.exhibits, hashes)

@@ -13,15 +13,15 @@ from sqlalchemy import JSON, URL, Connection, NullPool, Table, TableClause, colu
 import tamperlens_migrations
 from tamperlens.api.errors import TamperlensError, WrongCall
 from tamperlens.filestore import privacy
+from tamperlens.store import audit
 from tamperlens.store.db.database import Store
 from tamperlens.store.files import references
-from tamperlens.store.schema.audit import audit
 from tamperlens.store.schema.common import metadata
 from tamperlens.store.schema.jobs import workers
-from tamperlens.store.schema.storage import deposited_files, deposits, installation
+from tamperlens.store.schema.storage import inherited_files, installation, pending_files, writes
 
 # These describe running processes and the file storage, which a restored installation has of its own.
-_NOT_COPIED = {installation, deposits, deposited_files, workers}
+_NOT_COPIED = {installation, inherited_files, writes, pending_files, workers}
 _COPIED = [each for each in metadata.sorted_tables if each not in _NOT_COPIED]
 # A row may hold a map or a preview of several megabytes.
 _ROWS_AT_ONCE = 200
@@ -69,7 +69,7 @@ def check_whole(path: Path) -> None:
     except sqlite3.DatabaseError as error:
         finding = str(error)
     if finding != "ok":
-        raise TamperlensError(f"The backup's database is damaged: {finding}.")
+        raise TamperlensError(f"The backup's database is damaged ({finding}). Use another folder.")
 
 
 def named_files(path: Path) -> dict[str, set[str]]:
@@ -84,9 +84,9 @@ def named_files(path: Path) -> dict[str, set[str]]:
 def continues(store: Store, path: Path) -> bool:
     """Whether this installation's audit trail holds all of a snapshot's, so that a new one would lose nothing."""
     with _opened(path) as connection:
-        head = connection.execute(select(audit.c.id, audit.c.hash).order_by(audit.c.id.desc()).limit(1)).first()
+        number, last_hash = audit.head(connection)
     with store.read() as connection:
-        return head is None or connection.scalar(select(audit.c.hash).where(audit.c.id == head.id)) == head.hash
+        return audit.hash_of(connection, number) == last_hash
 
 
 @contextmanager
@@ -100,6 +100,8 @@ def _copy_rows(source: Connection, target: Connection) -> None:
     for each in _COPIED:
         plain = _without_defaults(each)
         query = select(plain).execution_options(yield_per=_ROWS_AT_ONCE)
+        if any(key.references(each) for key in each.foreign_keys):  # A row must follow the older one that it refers to.
+            query = query.order_by(*(plain.c[key.name] for key in each.primary_key))
         for rows in source.execute(query).mappings().partitions():
             target.execute(plain.insert(), [dict(row) for row in rows])
 

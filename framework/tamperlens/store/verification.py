@@ -11,14 +11,17 @@ from sqlalchemy import ColumnElement, Connection, Row, exists, select
 from tamperlens.filestore.files import Files, StorageFault
 from tamperlens.store.audit import GENESIS, seal
 from tamperlens.store.db.database import Store, pages
-from tamperlens.store.files import orphans, references
+from tamperlens.store.files import orphans, ownership, references
 from tamperlens.store.reviews import decisions
 from tamperlens.store.schema.audit import audit
 from tamperlens.store.schema.cases import cases, exhibits
 from tamperlens.store.schema.jobs import jobs
+from tamperlens.store.schema.reviews import case_reviews
 from tamperlens.store.schema.reviews import reviews as reviews_table
 
-_Holding = tuple[str, str, str]
+_DECIDED = ("exhibit.decided", "case.decided")
+
+_Item = tuple[str, str, str]
 """A case's public id, what it holds (a file or a decision), and the hash or seal of that."""
 
 
@@ -44,10 +47,10 @@ class Verification:
             # A write that lands between two reads looks like a fault, but not twice.
             if first := self._differences(batch):
                 yield from sorted(first & self._differences(batch))
-        for files in (self.store.exhibits, self.store.models):
+        for files in self.store.collections:
             for column, what in references.NAMING_COLUMNS[files.name].items():
                 yield from self._files(files, column, what)
-        yield from self._strays()
+        yield from self._orphans()
 
     def _chain(self) -> Iterator[str]:
         number, anchored = 0, self.anchor in (None, GENESIS)
@@ -73,25 +76,25 @@ class Verification:
     def _differences(self, batch: Sequence[Row[Any]]) -> set[str]:
         """Where these cases differ from what the audit trail records of them."""
         public_ids = {case.id: case.public_id for case in batch}
-        recorded: set[_Holding] = set()
-        replaced: set[_Holding] = set()
+        recorded: set[_Item] = set()
+        replaced: set[_Item] = set()
         erased = set()
-        actions = audit.c.action.in_(["case.submitted", "exhibit.replaced", "exhibit.decided", "case.erased"])
+        actions = audit.c.action.in_(["case.submitted", "exhibit.replaced", *_DECIDED, "case.erased"])
         with self.store.read() as connection:
             held = _held(connection, public_ids)
             for entry in connection.execute(select(audit).where(audit.c.subject.in_(public_ids.values()), actions)):
                 if entry.action == "case.erased":
                     erased.add(entry.subject)
-                elif entry.action == "exhibit.decided":
+                elif entry.action in _DECIDED:
                     recorded.add((entry.subject, "a decision", entry.detail.get("seal")))
                 else:
                     files = {(entry.subject, "a file", sha256) for sha256 in entry.detail.get("files", ()) if sha256}
                     (recorded if entry.action == "case.submitted" else replaced).update(files)
             unfinished = connection.scalars(select(cases.c.public_id).where(cases.c.public_id.in_(erased))).all()
-        lacking = {holding for holding in recorded - replaced - held if holding[0] not in erased}
+        lacking = {item for item in recorded - replaced - held if item[0] not in erased}
         return (
-            {"Case {} holds {} that the audit trail does not ({}).".format(*holding) for holding in held - recorded}
-            | {"Case {} lacks {} that the audit trail records ({}).".format(*holding) for holding in lacking}
+            {"Case {} holds {} that the audit trail does not ({}).".format(*item) for item in held - recorded}
+            | {"Case {} lacks {} that the audit trail records ({}).".format(*item) for item in lacking}
             | {f"The erasure of case {case} is unfinished. Erase it again." for case in unfinished}
         )
 
@@ -105,17 +108,23 @@ class Verification:
                     if references.is_lost(self.store, files, sha256):
                         yield f"The {what} {sha256}: {error}"
 
-    def _strays(self) -> Iterator[str]:
-        for place in orphans.find(self.store):
-            yield f"The stray file {place} belongs to no case or model. `tamperlens erase --strays` removes it."
+    def _orphans(self) -> Iterator[str]:
+        try:
+            for place in orphans.find(self.store):
+                yield f"The stray file {place} belongs to no case or model. `tamperlens erase --strays` removes it."
+        except ownership.NotOwner as error:
+            yield str(error)
 
 
-def _held(connection: Connection, names: dict[int, str]) -> set[_Holding]:
+def _held(connection: Connection, names: dict[int, str]) -> set[_Item]:
     """The hash of each file and the seal of each decision that these cases hold."""
     chosen = exhibits.c.case_id.in_(names)
     files = select(exhibits.c.case_id, exhibits.c.sha256).where(chosen, exhibits.c.sha256.is_not(None))
     held = {(names[case], "a file", sha256) for case, sha256 in connection.execute(files)}
     said = reviews_table.c
     query = select(exhibits.c.case_id, said.salt, exhibits.c.public_id, *said["reviewer", "decision", "note"])
-    decided = connection.execute(query.join_from(reviews_table, jobs).join(exhibits).where(chosen))
+    decided = connection.execute(query.join_from(reviews_table, jobs).join(exhibits).where(chosen)).all()
+    said = case_reviews.c
+    query = select(said.case_id, said.salt, cases.c.public_id, *said["reviewer", "decision", "note"])
+    decided = [*decided, *connection.execute(query.join_from(case_reviews, cases).where(said.case_id.in_(names)))]
     return held | {(names[case], "a decision", decisions.seal(*review)) for case, *review in decided}

@@ -73,13 +73,17 @@ def add_user(context: Context, account: Admin, user: NewUser) -> Json:
 
 @router.patch("/users/{name}", status_code=204)
 def change_user(context: Context, account: Admin, name: str, change: UserChange) -> None:
-    """A new password signs the user out everywhere, and lifts a lock-out. The last admin keeps that role."""
+    """A new password signs the user out everywhere, and lifts a lock-out. The last admin keeps that role.
+
+    No token of the user's name keeps a higher role. One who becomes a submitter loses the webhooks that they added for
+    others' cases.
+    """
     users.change_user(context.store, name, account.name, role=change.role, password=change.password)
 
 
 @router.delete("/users/{name}", status_code=204)
 def remove_user(context: Context, account: Admin, name: str) -> None:
-    """Also removes the tokens and webhooks of that name. A later user of the name gets none of the cases."""
+    """Also removes their tokens, and the webhooks they own or added. A later user of the name gets no case."""
     users.remove_user(context.store, name, account.name)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Form, Request, Response
+from fastapi import APIRouter, Form, Path, Request, Response
 from pydantic import Field
 
 from tamperlens.api.errors import Missing, WrongCall
@@ -18,10 +18,12 @@ from tamperlens.services.previews.renderer import Size
 from tamperlens.services.training import Learnt
 from tamperlens.store import erasure
 from tamperlens.store.accounts import audit_log
-from tamperlens.store.models import model_versions
+from tamperlens.store.models import families, model_versions
 
 router = APIRouter(tags=["families and models"])
 upload_router = APIRouter(tags=router.tags, route_class=uploads.UploadRoute)
+
+VersionNumber = Annotated[int, Path(ge=1, lt=2**31)]
 
 
 class Enrolment(uploads.Files):
@@ -52,16 +54,21 @@ class EnrolledFile:
 
 @dataclass
 class ModelVersion:
+    """`version` is the number of its family's version. `outdated` says why a calibration can no longer be used."""
+
     hash: str
     analyzer: str
     family: str | None
     active: bool
     created_at: str
     card: dict[str, Any]
+    version: int | None
+    outdated: str | None
 
     @classmethod
-    def of(cls, v: model_versions.Version) -> "ModelVersion":
-        return cls(v.hash, v.analyzer, v.family, v.active, schemas.instant(v.created_at), v.card)
+    def of(cls, v: model_versions.StoredModel) -> "ModelVersion":
+        made = schemas.instant(v.created_at)
+        return cls(v.hash, v.analyzer, v.family, v.active, made, v.card, v.version, v.outdated)
 
 
 @router.get("/families", response_model=list[str])
@@ -90,11 +97,9 @@ def enrol_family(
 
 @router.get("/families/{family:path}/pages", response_model=list[EnrolledFile])
 def list_enrolled_files(context: Context, account: Reviewer, family: str) -> Json:
-    """The files that the family's active version was learnt from."""
+    """The files that the family's current version was learnt from."""
     with context.store.read() as connection:
-        if not family or not model_versions.listing(connection, family):
-            raise Missing(f"No family is called {family!r}.")
-        return Json([EnrolledFile(*file) for file in model_versions.enrolled_pages(connection, family).items()])
+        return Json([EnrolledFile(*file) for file in families.existing(connection, family).pages.items()])
 
 
 @router.get("/families/{family:path}/pages/{index}", response_class=Response, dependencies=[LIMIT_DRAWING])
@@ -119,14 +124,26 @@ def erase_enrolled_pages(context: Context, account: Admin, family: str) -> Json:
 
 @router.delete("/families/{family:path}/pages/{sha256}", response_model=Enrolled)
 def remove_enrolled_file(context: Context, account: Admin, family: str, sha256: str) -> Json:
-    """Learns the family again without this file, and answers when the new version is active."""
+    """Learns the family again without this file, and answers when the new version is stored."""
     return Json(Enrolled.of(family, models.remove_file(context.store, family, sha256, account.name)))
+
+
+@router.post("/families/{family:path}/versions/{number}/activate", status_code=204)
+def activate_family(context: Context, account: Admin, family: str, number: VersionNumber) -> None:
+    """Makes a version the one in use, with the files that it was learnt from."""
+    families.switch(context.store, family, number, account.name, on=True)
+
+
+@router.post("/families/{family:path}/versions/{number}/deactivate", status_code=204)
+def deactivate_family(context: Context, account: Admin, family: str, number: VersionNumber) -> None:
+    """Stops using the family, unless another version has been activated since. It keeps its files and versions."""
+    families.switch(context.store, family, number, account.name, on=False)
 
 
 @router.delete("/families", status_code=204)
 def delete_family(context: Context, account: Admin, family: str) -> None:
     """Deletes a family for good, with its enrolled pages and every version of its models."""
-    model_versions.delete_family(context.store, family, account.name)
+    families.delete(context.store, family, account.name)
 
 
 @router.get("/models", response_model=list[ModelVersion])
@@ -137,7 +154,7 @@ def list_models(context: Context, account: Reviewer) -> Json:
 
 @router.post("/models/{hash}/activate", status_code=204)
 def activate_model(context: Context, account: Admin, hash: str) -> None:
-    """Also activates the other models of the same enrolment."""
+    """A family's model brings back its whole version: the other analyzers' models, and the pages."""
     model_versions.switch(context.store, hash, account.name, on=True)
 
 

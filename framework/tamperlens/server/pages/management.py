@@ -5,7 +5,6 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from tamperlens.api.errors import Missing
 from tamperlens.server import api_reference
 from tamperlens.server.api.cases import visible_case
 from tamperlens.server.context import Admin, Anyone, Context, Reviewer, require
@@ -13,7 +12,7 @@ from tamperlens.server.rendering import page
 from tamperlens.store.accounts import audit_log, users, webhooks
 from tamperlens.store.cases import case_list
 from tamperlens.store.jobs import queue_status
-from tamperlens.store.models import model_versions
+from tamperlens.store.models import families, model_versions
 
 router = APIRouter(include_in_schema=False)
 
@@ -24,19 +23,17 @@ AUDIT_ROWS = 100
 @router.get("/families")
 def families_page(context: Context, account: Reviewer, request: Request) -> Response:
     with context.store.read() as connection:
-        families, active = model_versions.file_counts(connection), model_versions.families(connection)
-        models = model_versions.listing(connection, "")
-    return page(request, "families.html", families=families, active=active, models=models)
+        counts, active = families.file_counts(connection), model_versions.families(connection)
+        models, lapsed = model_versions.listing(connection, ""), model_versions.lapsed(connection)
+    return page(request, "families.html", families=counts, active=active, models=models, lapsed=lapsed)
 
 
 @router.get("/family")
 def family_page(context: Context, account: Reviewer, request: Request, name: Annotated[str, Query()]) -> Response:
     """The name is a parameter, because a browser would tidy one such as `a/../b` in a path."""
     with context.store.read() as connection:
-        models, files = model_versions.listing(connection, name), model_versions.enrolled_pages(connection, name)
-    if not name or not models:
-        raise Missing(f"No family is called {name!r}.")
-    return page(request, "family.html", name=name, models=models, files=files)
+        state, versions = families.existing(connection, name), families.versions(connection, name)
+    return page(request, "family.html", name=name, versions=versions, files=state.pages)
 
 
 @router.get("/queue")
@@ -54,6 +51,7 @@ def admin_page(context: Context, account: Admin, request: Request) -> Response:
     with context.store.read() as connection:
         listed, tokens = users.list_users(connection), users.list_tokens(connection)
         hooks, backlogs = webhooks.listing(connection), webhooks.backlogs(connection)
+        hook_counts = {user.name: users.count_webhooks(connection, user.name) for user in listed}
     return page(
         request,
         "admin.html",
@@ -61,7 +59,7 @@ def admin_page(context: Context, account: Admin, request: Request) -> Response:
         tokens=tokens,
         hooks=hooks,
         token_counts=Counter(token.name for token in tokens),
-        hook_counts=Counter(hook.submitter for hook in hooks),
+        hook_counts=hook_counts,
         failures={backlog.listener: backlog.error for backlog in backlogs},
         roles=users.ROLES,
     )

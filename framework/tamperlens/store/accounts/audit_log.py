@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, cast, or_, select
+from sqlalchemy import ColumnElement, Connection, Text, cast, or_, select
 
 from tamperlens.store import audit
 from tamperlens.store.cases import search
 from tamperlens.store.db.database import Store
 from tamperlens.store.schema.audit import audit as audit_table
 from tamperlens.store.schema.cases import cases
-from tamperlens.store.schema.common import SafeText
 
 # A program that polls, or a page that refreshes itself, makes one entry in this time.
 SAME_VISIT = timedelta(minutes=15)
@@ -57,9 +57,12 @@ def references(connection: Connection, found: list[Entry]) -> dict[str, str]:
 
 
 def _mentions(connection: Connection, word: str) -> ColumnElement[bool]:
-    texts = (*_TRAIL.c["at", "actor", "action", "subject"], cast(_TRAIL.c.detail, SafeText))
+    in_text = [search.contains(connection, text, word) for text in _TRAIL.c["at", "actor", "action", "subject"]]
+    # The detail is stored as JSON, in which "ë" is spelled \u00eb.
+    escaped = {json.dumps(spelling)[1:-1] for spelling in ([word] if word.isascii() else search.spellings(word))}
+    in_detail = [search.contains(connection, cast(_TRAIL.c.detail, Text), each) for each in sorted(escaped)]
     named_cases = select(_CASES.c.public_id).where(search.contains(connection, _CASES.c.reference, word))
-    return or_(*(search.contains(connection, text, word) for text in texts), _TRAIL.c.subject.in_(named_cases))
+    return or_(*in_text, *in_detail, _TRAIL.c.subject.in_(named_cases))
 
 
 def note_visit(store: Store, actor: str, action: str, subject: str, **detail: Any) -> None:

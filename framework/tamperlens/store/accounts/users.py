@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from argon2 import PasswordHasher
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, exists, select
 
 from tamperlens.api.errors import Missing, WrongCall
 from tamperlens.store import audit
 from tamperlens.store.cases.intake import LOCAL
 from tamperlens.store.db.database import Store, insert, serialise
 from tamperlens.store.schema.accounts import removed_users, sessions, sign_ins, tokens, users, webhooks
+from tamperlens.store.schema.audit import audit as trail
 
 Role = Literal["submitter", "reviewer", "admin"]
 ROLES: tuple[Role, ...] = get_args(Role)
@@ -119,8 +120,14 @@ def add_user(store: Store, name: str, role: Role, password: str, actor: str) -> 
         return Account(name, role, owner_of(connection, name))
 
 
-def change_user(store: Store, name: str, actor: str, *, role: Role | None = None, password: str | None = None) -> None:
-    """A new role holds at once. A new password signs the user out everywhere, and lifts a lock-out."""
+def change_user(
+    store: Store, name: str, actor: str, *, role: Role | None = None, password: str | None = None
+) -> tuple[int, int]:
+    """Changes a role or a password, and gives the number of tokens that were lowered and of webhooks removed.
+
+    A new role holds at once, and no token of that name keeps a higher one. A new password signs the user out
+    everywhere, and lifts a lock-out.
+    """
     changes = ({"role": role} if role else {}) | (
         {} if password is None else {"password_hash": _hash_password(password)}
     )
@@ -135,10 +142,19 @@ def change_user(store: Store, name: str, actor: str, *, role: Role | None = None
         if password is not None:
             connection.execute(sessions.delete().where(sessions.c.user_name == name))
             connection.execute(sign_ins.delete().where(sign_ins.c.name_hash == hash_secret(folded(name))))
+        if role is None:
+            return 0, 0
+        higher = tokens.update().where(tokens.c.name == name, tokens.c.role.in_(ROLES[ROLES.index(role) + 1 :]))
+        lowered = connection.scalars(higher.values(role=role).returning(tokens.c.id)).all()
+        audit.record_many(connection, actor, "token.lowered", [(id, {"name": name, "role": role}) for id in lowered])
+        if role != "submitter":  # A reviewer may read every case, and so all that any webhook tells.
+            return len(lowered), 0
+        of_others = webhooks.c.owner.is_distinct_from(owner_of(connection, name))
+        return len(lowered), _remove_webhooks(connection, _added_by(name) & of_others, actor)
 
 
 def remove_user(store: Store, name: str, actor: str) -> tuple[int, int]:
-    """Removes a user with their tokens and webhooks, and gives the number of each.
+    """Removes a user with their tokens, and the webhooks that they own or added. Gives the number of each.
 
     Their cases and decisions stay. A later user or token of the same name does not own those cases.
     """
@@ -147,18 +163,36 @@ def remove_user(store: Store, name: str, actor: str) -> tuple[int, int]:
         _check_not_last_admin(connection, name, actor)
         if not connection.execute(users.delete().where(users.c.name == name)).rowcount:
             raise Missing(f"No user is called {name!r}.")
-        theirs = webhooks.delete().where(webhooks.c.owner == owner_of(connection, name))
-        webhook_ids = connection.scalars(theirs.returning(webhooks.c.id)).all()
-        audit.record_many(connection, actor, "webhook.removed", [(id, {}) for id in webhook_ids])
+        webhook_count = _remove_webhooks(connection, _webhooks_of(connection, name), actor)
         remember = insert(connection, removed_users).values(name=name, removals=1)
         once_more = {"removals": removed_users.c.removals + 1}
         connection.execute(remember.on_conflict_do_update(index_elements=["name"], set_=once_more))
-        return _revoke(connection, tokens.c.name == name, actor), len(webhook_ids)
+        return _revoke(connection, tokens.c.name == name, actor), webhook_count
 
 
 def list_users(connection: Connection) -> list[Account]:
     rows = connection.execute(select(users.c.name, users.c.role).order_by(users.c.name)).all()
     return [Account(name, role, owner_of(connection, name)) for name, role in rows]
+
+
+def count_webhooks(connection: Connection, name: str) -> int:
+    """How many webhooks would be removed with this user."""
+    return len(connection.scalars(select(webhooks.c.id).where(_webhooks_of(connection, name))).all())
+
+
+def _webhooks_of(connection: Connection, name: str) -> ColumnElement[bool]:
+    return (webhooks.c.owner == owner_of(connection, name)) | _added_by(name)
+
+
+def _added_by(name: str) -> ColumnElement[bool]:
+    """Selects the webhooks whose address this admin chose."""
+    return exists().where(trail.c.subject == webhooks.c.id, trail.c.action == "webhook.added", trail.c.actor == name)
+
+
+def _remove_webhooks(connection: Connection, which: ColumnElement[bool], actor: str) -> int:
+    gone = connection.scalars(webhooks.delete().where(which).returning(webhooks.c.id)).all()
+    audit.record_many(connection, actor, "webhook.removed", [(id, {}) for id in gone])
+    return len(gone)
 
 
 def _revoke(connection: Connection, which: ColumnElement[bool], actor: str) -> int:

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import fcntl
 import json
+import logging
+import os
 import sqlite3
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -30,10 +33,13 @@ from sqlalchemy.exc import ArgumentError, OperationalError
 
 import tamperlens_migrations
 from tamperlens.api.errors import TamperlensError, WrongCall
+from tamperlens.config.hashing import digest
 from tamperlens.config.settings import Settings
 from tamperlens.filestore import privacy
 from tamperlens.filestore.files import Files, Folder
 from tamperlens.store.db import sqlite_locks
+
+log = logging.getLogger(__name__)
 
 Unavailable = OperationalError
 """What is raised when the database is down, full or locked. The same call may succeed later."""
@@ -53,6 +59,11 @@ _POSTGRESQL = {
 # A frozen worker must not keep its locks. This is set for each transaction, since PgBouncer refuses it as an option
 # of the connection, and would hand a session's setting to other clients.
 _END_IF_FROZEN = "SET LOCAL idle_in_transaction_session_timeout = '60s'"
+_CLUSTER = "SELECT system_identifier FROM pg_control_system()"
+_MAY_READ_CLUSTER = "SELECT has_function_privilege('pg_control_system()', 'execute')"
+# PostgreSQL's answers to a connection that waiting would not mend. Such errors carry no code.
+_REFUSALS = ("authentication failed", "no password supplied", "pg_hba.conf", "does not exist")
+_RETRY_SECONDS = 2
 
 T = TypeVar("T")
 
@@ -66,8 +77,9 @@ class Store:
         root = (settings.files_url or str(settings.home / "files")).removeprefix("file://").rstrip("/")
         self.storage = Folder(root)
         self.exhibits, self.models = Files(f"{root}/exhibits"), Files(f"{root}/models")
+        self.collections = (self.exhibits, self.models)
         if not self.storage.remote:
-            for files in (self.exhibits, self.models):
+            for files in self.collections:
                 privacy.restrict(Path(files.root))
         self.engine = _engine(settings)
         self._migrate()
@@ -99,6 +111,24 @@ class Store:
         """Whether this is PostgreSQL, which several machines can use."""
         return self.engine.dialect.name == "postgresql"
 
+    @property
+    def description(self) -> str:
+        """The database, as a message names it."""
+        url = self.engine.url
+        return f"{url.database} on {url.host or 'this machine'}" if self.shared else str(url.database)
+
+    @cached_property
+    def location(self) -> str:
+        """A hash of where the database is, which differs for a copy of it, but not by the way that it is reached."""
+        if self.shared:
+            with self.read() as connection:
+                cluster = connection.scalar(text(_MAY_READ_CLUSTER)) and connection.scalar(text(_CLUSTER))
+                return digest([cluster, connection.scalar(text("SELECT current_database()"))])[:12]
+        file, storage = Path(str(self.engine.url.database)).resolve(), Path(self.storage.root).resolve()
+        # A data folder that holds both can be moved or copied whole.
+        together = not self.storage.remote and storage.is_relative_to(file.parent)
+        return digest(os.path.relpath(file, storage) if together else str(file))[:12]
+
     def _migrate(self) -> None:
         with self.read() as connection:
             found = revision(connection)
@@ -123,6 +153,21 @@ class Store:
             if connection.exec_driver_sql("PRAGMA foreign_key_check").first():
                 raise TamperlensError("A migration broke a foreign key, and was undone.")
             connection.commit()
+
+
+def wait_for_store(settings: Settings) -> Store:
+    """Opens the store, and waits for as long as PostgreSQL is down. A wrong name or password is raised at once."""
+    last_cause = None
+    while True:
+        try:
+            return Store(settings)
+        except Unavailable as error:
+            cause = " ".join(str(error.orig).split())
+            if isinstance(error.orig, sqlite3.Error) or any(refusal in cause for refusal in _REFUSALS):
+                raise
+        if cause != last_cause:
+            log.warning("Waiting for the database: %s", last_cause := cause)
+        time.sleep(_RETRY_SECONDS)
 
 
 def chunks(values: Iterable[T], size: int = _PAGE_ROWS) -> Iterator[list[T]]:
@@ -153,7 +198,7 @@ def revision(connection: Connection) -> str | None:
 def serialise(connection: Connection) -> None:
     """Waits for every other transaction that called this. Call it before locking any row.
 
-    It orders the audit trail, and keeps an erasure from deleting a file that a deposit is recording.
+    It orders the audit trail, and keeps an erasure from deleting a file that a pending write is recording.
     """
     if connection.dialect.name == "postgresql":
         connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('tamperlens'))")

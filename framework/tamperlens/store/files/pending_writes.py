@@ -23,9 +23,9 @@ from tamperlens.api.errors import Unreadable
 from tamperlens.filestore import privacy
 from tamperlens.filestore.files import CHUNK_BYTES, Files, StorageFault, as_storage_fault
 from tamperlens.store.db.database import Store, Unavailable, serialise
-from tamperlens.store.files import references
+from tamperlens.store.files import ownership, references
 from tamperlens.store.schema.common import now
-from tamperlens.store.schema.storage import deposited_files, deposits
+from tamperlens.store.schema.storage import pending_files, writes
 
 # A larger file waits in a nameless temporary file, which no crash can leave behind.
 _SPOOL_BYTES = 8 << 20
@@ -36,12 +36,12 @@ _WRITING_THREADS = 8
 _RENEWALS_PER_LEASE = 3
 
 
-class Deposit:
+class PendingWrite:
     """A group of files on their way into the store. On leaving the `with` block, those that nothing names are removed.
 
-        with Deposit(store) as deposit:
-            sha256, size = deposit.put(stream)
-            with deposit.transaction() as connection:
+        with PendingWrite(store) as pending:
+            sha256, size = pending.put(stream)
+            with pending.transaction() as connection:
                 ...  # Write the rows that name the file.
 
     Use one for each upload or batch, and never inside another write transaction. Threads may share it.
@@ -75,10 +75,12 @@ class Deposit:
             for spool in self._waiting.values():
                 spool.close()
             if self._recorded:
+                ownership.check(self._store)
                 with self._store.write() as connection:
                     serialise(connection)
                     _close(connection, self._id, self._files, self._recorded)
                 self._recorded = set()
+                ownership.advance(self._store)
 
     def put(self, source: IO[bytes], limit: int | None = None) -> tuple[str, int]:
         """Reads a stream to its end, and gives its hash and size. It is stored by the time that `flush` returns.
@@ -129,17 +131,23 @@ class Deposit:
     def transaction(self) -> Iterator[Connection]:
         """Stores all that has been put, and gives the serialised transaction in which to name it. It comes last."""
         self.flush()
+        stored = bool(self._recorded)
+        if stored:
+            ownership.check(self._store)  # Another database may have taken the storage over since the flush.
         with self._store.write() as connection:
             serialise(connection)
-            if self._recorded and not connection.scalar(select(deposits.c.id).where(deposits.c.id == self._id)):
+            if self._recorded and not connection.scalar(select(writes.c.id).where(writes.c.id == self._id)):
                 raise StorageFault("This process stalled for so long that its new files were removed. Repeat it.")
             yield connection
             if self._recorded:
                 _close(connection, self._id, self._files, self._recorded)
         self._recorded = set()
+        if stored:
+            with suppress(Unavailable, StorageFault):  # The files are accepted, and the next write moves the mark.
+                ownership.advance(self._store)
 
     def _record(self, hashes: set[str]) -> None:
-        references.check_mounted(self._store)
+        ownership.check(self._store)
         first = not self._recorded
         if first:
             self._signs_of_life.enter_context(self._alive())
@@ -149,9 +157,9 @@ class Deposit:
             if first:
                 alive_until = now() + self._store.settings.lease_seconds
                 connection.execute(
-                    deposits.insert().values(id=self._id, collection=self._files.name, alive_until=alive_until)
+                    writes.insert().values(id=self._id, collection=self._files.name, alive_until=alive_until)
                 )
-            connection.execute(deposited_files.insert(), [{"deposit_id": self._id, "sha256": s} for s in hashes])
+            connection.execute(pending_files.insert(), [{"write_id": self._id, "sha256": s} for s in hashes])
 
     def _write(self, sha256: str, spool: IO[bytes]) -> None:
         if self._always_write or not self._files.has(sha256):
@@ -168,7 +176,7 @@ class Deposit:
         with lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if self._store.shared:
-                threading.Thread(target=self._renew, args=[ended], name="tamperlens-deposit", daemon=True).start()
+                threading.Thread(target=self._renew, args=[ended], name="tamperlens-write", daemon=True).start()
             try:
                 yield
             finally:
@@ -179,50 +187,53 @@ class Deposit:
         lease = self._store.settings.lease_seconds
         while not ended.wait(lease / _RENEWALS_PER_LEASE):
             with suppress(Unavailable), self._store.write() as connection:
-                connection.execute(deposits.update().where(deposits.c.id == self._id).values(alive_until=now() + lease))
+                connection.execute(writes.update().where(writes.c.id == self._id).values(alive_until=now() + lease))
 
 
 def abandoned(store: Store) -> dict[str, Files]:
-    """The deposits whose process has ended without closing them: each one's collection, by its id."""
+    """The pending writes whose process has ended without closing them: each one's collection, by its id."""
     with store.read() as connection:
-        rows = connection.execute(select(deposits, (deposits.c.alive_until < now()).label("lapsed"))).all()
-    collections = {files.name: files for files in (store.exhibits, store.models)}
+        rows = connection.execute(select(writes, (writes.c.alive_until < now()).label("lapsed"))).all()
+    collections = {files.name: files for files in store.collections}
     return {row.id: collections[row.collection] for row in rows if _has_ended(store, row.id, row.lapsed)}
 
 
 def remove_abandoned(store: Store) -> int:
     """Removes the whole and partial files that killed processes left, and counts them."""
     count = 0
-    for deposit_id, files in abandoned(store).items():
-        references.check_mounted(store)
+    for write_id, files in abandoned(store).items():
+        ownership.check(store)
         with store.write() as connection:
             serialise(connection)
-            query = select(deposited_files.c.sha256).where(deposited_files.c.deposit_id == deposit_id)
+            query = select(pending_files.c.sha256).where(pending_files.c.write_id == write_id)
             hashes = set(connection.scalars(query))
-            files.remove_partial(hashes, deposit_id)
-            others = select(deposited_files.c.sha256).where(deposited_files.c.deposit_id != deposit_id)
+            files.remove_partial(hashes, write_id)
+            others = select(pending_files.c.sha256).where(pending_files.c.write_id != write_id)
             files.abort_uploads(hashes.difference(connection.scalars(others)))
-            count += _close(connection, deposit_id, files, hashes)
-        _lock_path(store, deposit_id).unlink(missing_ok=True)
+            count += _close(connection, write_id, files, hashes)
+        _lock_path(store, write_id).unlink(missing_ok=True)
     return count
 
 
-def _close(connection: Connection, deposit_id: str, files: Files, hashes: set[str]) -> int:
-    connection.execute(deposits.delete().where(deposits.c.id == deposit_id))
+def _close(connection: Connection, write_id: str, files: Files, hashes: set[str]) -> int:
+    connection.execute(writes.delete().where(writes.c.id == write_id))
     return references.remove_unneeded(connection, files, hashes)
 
 
-def _lock_path(store: Store, deposit_id: str) -> Path:
+def _lock_path(store: Store, write_id: str) -> Path:
     folder = store.settings.home if store.shared else Path(str(store.engine.url.database)).parent
-    return folder / "locks" / deposit_id
+    return folder / "locks" / write_id
 
 
-def _has_ended(store: Store, deposit_id: str, lapsed: bool) -> bool:
+def _has_ended(store: Store, write_id: str, lapsed: bool) -> bool:
     try:
-        with _lock_path(store, deposit_id).open("rb") as lock:
+        with _lock_path(store, write_id).open("rb") as lock:
             fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
     except FileNotFoundError:  # It was begun on another machine, unless SQLite keeps all on this one.
         return lapsed or not store.shared
     return True
+
+
+Deposit = PendingWrite

@@ -6,11 +6,11 @@ from collections.abc import Collection
 
 from sqlalchemy import Column, Connection, select
 
-from tamperlens.filestore.files import Files, StorageFault
+from tamperlens.filestore.files import Files
 from tamperlens.store.db.database import Store, chunks, serialise
 from tamperlens.store.schema.cases import exhibits
 from tamperlens.store.schema.models import enrolled, models
-from tamperlens.store.schema.storage import deposited_files, deposits, installation
+from tamperlens.store.schema.storage import inherited_files, pending_files, writes
 
 # By collection, the columns that name a stored file, and what such a file is called in a message.
 NAMING_COLUMNS: dict[str, dict[Column[str], str]] = {
@@ -32,13 +32,22 @@ def named(connection: Connection, files: Files, hashes: Collection[str]) -> set[
 
 
 def needed(connection: Connection, files: Files, hashes: Collection[str], abandoned: Collection[str] = ()) -> set[str]:
-    """Those of these files that are named, or are in a deposit that is not `abandoned` and so may soon be."""
+    """Those of these files that are named or inherited, or are in a pending write that is not `abandoned`."""
     found = named(connection, files, hashes)
-    query = select(deposited_files.c.sha256).join(deposits)
-    query = query.where(deposits.c.collection == files.name, deposits.c.id.not_in(abandoned))
+    query = select(pending_files.c.sha256).join(writes)
+    query = query.where(writes.c.collection == files.name, writes.c.id.not_in(abandoned))
+    inherited = select(inherited_files.c.sha256).filter_by(collection=files.name)
     for some in chunks(set(hashes) - found):
-        found.update(connection.scalars(query.where(deposited_files.c.sha256.in_(some))))
+        found.update(connection.scalars(inherited.where(inherited_files.c.sha256.in_(some))))
+        found.update(connection.scalars(query.where(pending_files.c.sha256.in_(some))))
     return found
+
+
+def disinherit(connection: Connection, files: Files, hashes: Collection[str]) -> None:
+    """Stops keeping these files for another database, so that each stays only while this one needs it."""
+    for some in chunks(hashes):
+        chosen = inherited_files.c.sha256.in_(some)
+        connection.execute(inherited_files.delete().where(inherited_files.c.collection == files.name, chosen))
 
 
 def remove_unneeded(connection: Connection, files: Files, hashes: Collection[str]) -> int:
@@ -54,32 +63,15 @@ def is_lost(store: Store, files: Files, sha256: str) -> bool:
         serialise(connection)
         if not named(connection, files, [sha256]):
             return False
-    try:
-        with files.local(sha256):  # It may have been submitted again since its erasure.
-            return False
-    except StorageFault:
-        return True
+    return not files.is_intact(sha256)  # It may have been submitted again since its erasure.
 
 
-def check_mounted(store: Store) -> None:
-    """Raises `StorageFault` unless the file storage is this installation's own.
-
-    An unmounted share looks like an empty folder, where a removal would seem to succeed and a new file would be lost.
-    Storage that has no mark yet is given one if it holds the database's files, or if there are none to hold.
-    """
+def sample(store: Store) -> list[tuple[Files, str]]:
+    """The collection and hash of a few of the files that the database names."""
     with store.read() as connection:
-        mark = f"installation-{connection.scalar(select(installation.c.id))}"
-        if store.storage.has_mark(mark):
-            return
-        sample = [
+        return [
             (files, sha256)
-            for files in (store.exhibits, store.models)
+            for files in store.collections
             for column in NAMING_COLUMNS[files.name]
             for sha256 in connection.scalars(select(column).where(column.is_not(None)).limit(_SAMPLE_SIZE))
         ]
-    if sample and not any(files.has(sha256) for files, sha256 in sample):
-        raise StorageFault(
-            f"The file storage {store.storage.root} holds none of this installation's files. Mount it, or correct "
-            f"files_url. If the files are lost for good, create the folder {mark} in it to go on without them."
-        )
-    store.storage.add_mark(mark)
