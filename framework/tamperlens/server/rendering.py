@@ -17,6 +17,7 @@ SESSION_COOKIE = "tamperlens_session"
 
 _TEMPLATES = templating.environment("tamperlens.server", "templates")
 _TEMPLATES.filters["path_segment"] = partial(quote, safe="")
+_TEMPLATES.filters["box_fragment"] = lambda box: "#box-{}_{}_{}_{}".format(*box) if box else ""
 
 
 def csrf_token(session: str) -> str:

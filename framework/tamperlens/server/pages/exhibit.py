@@ -1,11 +1,12 @@
 """An exhibit's page, and the pictures on it."""
 
+from collections import defaultdict
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
 from tamperlens.api.errors import Missing
-from tamperlens.api.records import PageRecord
+from tamperlens.api.records import FactRecord, PageRecord
 from tamperlens.server.api.cases import NOTE_LENGTH
 from tamperlens.server.api.exhibits import page_of, visible_exhibit
 from tamperlens.server.context import LIMIT_DRAWING, Anyone, AppContext, Context, Reviewer
@@ -13,18 +14,21 @@ from tamperlens.server.pages import navigation
 from tamperlens.server.pages.parameters import ChosenFilters, Cursor, kinds, query_string
 from tamperlens.server.rendering import page
 from tamperlens.server.schemas import Json
-from tamperlens.services.previews import places
+from tamperlens.services.previews import case_evidence, cutouts, places
 from tamperlens.services.previews.evidence import Evidence
 from tamperlens.services.previews.tags import Capture
 from tamperlens.services.reports import contents
 from tamperlens.store.accounts import audit_log
 from tamperlens.store.accounts.users import Account
-from tamperlens.store.cases import worklist
+from tamperlens.store.cases import overview, worklist
 from tamperlens.store.cases.worklist import Listed
 from tamperlens.store.models import model_versions
+from tamperlens.store.results import facts, reading
 from tamperlens.store.reviews import decisions, open_exhibits
 
 router = APIRouter(prefix="/exhibits/{id}", include_in_schema=False)
+
+_MOST_VALUES = 20  # of one fact
 
 
 @router.get("")
@@ -46,9 +50,11 @@ def exhibit_page(
         families = sorted(model_versions.families(connection))
         attachments = worklist.attached_to(connection, id)
         container = record.container and worklist.find_exhibit(connection, record.container, account.confined_to)
+        in_case = case_evidence.citing(connection, listed, account.confined_to)
     return page(
         request,
         "exhibit.html",
+        in_case=in_case,
         listed=listed,
         record=record,
         evidence=evidence,
@@ -80,6 +86,49 @@ def cutout_picture(context: Context, account: Anyone, id: str, key: str) -> Resp
         if other.record.sha256 == wanted.sha256 != listed.record.sha256:
             audit_log.note_visit(context.store, account.name, "exhibit.viewed", other.case_id, exhibit=other.record.id)
     return Response(context.renderer.cutout(listed.owner, wanted, crops), media_type="image/jpeg")
+
+
+@router.get("/cited/{key}", dependencies=[LIMIT_DRAWING])
+def cited_picture(context: Context, account: Anyone, id: str, key: str) -> Response:
+    """The crop of a place that a case's finding cites."""
+    listed = visible_exhibit(context, account, id)
+    with context.store.read() as connection:
+        cited = overview.cited_places(connection, id)
+    crops = {crop.key: crop for place in cited if (crop := cutouts.in_its_line(listed.record, *place))}
+    if key not in crops:
+        raise Missing("No finding cites such a place.")
+    return Response(context.renderer.cutout(listed.owner, crops[key], crops.values()), media_type="image/jpeg")
+
+
+@router.get("/facts")
+def listed_facts(
+    context: Context,
+    account: Anyone,
+    request: Request,
+    id: str,
+    filters: ChosenFilters,
+    number: Annotated[int, Query(alias="page")],
+    at: Cursor = None,
+) -> Response:
+    """A part of the exhibit's page. Of a long statement's transactions, it lists those of the page in view."""
+    listed = visible_exhibit(context, account, id)
+    by_name: dict[str, list[FactRecord]] = defaultdict(list)
+    for fact in facts.records(context.store, reading.with_exhibit_id(id)):
+        by_name[fact.name].append(fact)
+    transactions = by_name.pop("transaction", [])
+    pages = {fact.page or number for fact in transactions}
+    return page(
+        request,
+        "facts.html",
+        id=id,
+        number=number,
+        query=query_string(filters, at=at or listed.cursor),
+        facts={name: same[:_MOST_VALUES] for name, same in by_name.items()},
+        total=len(transactions),
+        transactions=[fact for fact in transactions if fact.page in (number, None)],
+        before=max((other for other in pages if other < number), default=None),
+        after=min((other for other in pages if other > number), default=None),
+    )
 
 
 @router.get("/capture", dependencies=[LIMIT_DRAWING])

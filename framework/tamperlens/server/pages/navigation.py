@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import Literal
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
@@ -92,5 +93,5 @@ def _nearest(
 
 def _list_path(filters: Filters, **more: str) -> str:
     if filters.case:
-        return f"/cases/{filters.case}?{query_string(Filters.model_validate({}), **more)}".removesuffix("?")
+        return f"/cases/{filters.case}?{urlencode(more)}".removesuffix("?")
     return f"/?{query_string(filters, **more)}"

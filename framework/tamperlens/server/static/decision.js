@@ -58,7 +58,7 @@ form.addEventListener("answered", (event) => {
     sessionStorage.removeItem(draftKey);
     const words = [...decision].find((choice) => choice.value === answer.decision).dataset.words;
     const withNote = answer.note ? `, with the note “${answer.note}”` : "";
-    sayOnNextPage(`Recorded “${words}” for ${form.dataset.file}${withNote}.`, { back: location.href });
+    sayOnNextPage(`Recorded “${words}” for ${form.dataset.name}${withNote}.`, { back: location.href });
   } else if (status === CONFLICT) {
     event.preventDefault();
     sayOnNextPage(`Your decision was not recorded. ${answer.detail}`, { warning: true });
@@ -79,7 +79,7 @@ onKey((key, event) => {
 });
 
 repeat(async () => {
-  if (form.ariaBusy) return;
+  if (form.ariaBusy || !form.dataset.presence) return;
   const now = await (await request(form.dataset.presence, { method: "POST" })).json();
   form.querySelector("#colleague").hidden = !now.colleague;
   form.querySelector("#colleague bdi").textContent = now.colleague;

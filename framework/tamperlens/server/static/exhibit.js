@@ -46,6 +46,9 @@ function around(boxes) {
   return [left, top, right - left, bottom - top];
 }
 
+// Whether a link leads to the page that is in view.
+const isHere = (link) => link.pathname === location.pathname && new URLSearchParams(link.search).get("page") === $("#exhibit").dataset.page;
+
 // A finding is a link to its page, with its number in the fragment.
 function setUpFindings(viewer) {
   const links = [...document.querySelectorAll("a.finding")];
@@ -63,13 +66,42 @@ function setUpFindings(viewer) {
   };
   for (const link of links) {
     if (link.hash === location.hash) choose(link);
-    if (new URLSearchParams(link.search).get("page") !== $("#exhibit").dataset.page) continue;
+    if (!isHere(link)) continue;
     link.onclick = (event) => {
       event.preventDefault();
       choose(link);
     };
   }
   actions.f = () => links[(links.findIndex((link) => link.ariaCurrent) + 1) % links.length]?.click();
+}
+
+// A fact, or a place that a case's finding cites, is a link to its page with its box in the fragment.
+function setUpPointing(viewer) {
+  const point = (fragment) => {
+    const box = fragment.match(/^#box-(-?\d+)_(-?\d+)_(\d+)_(\d+)$/)?.slice(1);
+    if (!box) return;
+    const shares = box.map((pixels, index) => pixels / (index % 2 ? viewer.height : viewer.width));
+    const [left, top, width, height] = shares.map((share) => `${100 * share}%`);
+    Object.assign($("#pointed").style, { left, top, width, height });
+    $("#pointed").hidden = false;
+    viewer.show(...shares);
+    for (const link of document.querySelectorAll("a.fact")) link.ariaCurrent = isHere(link) && link.hash === fragment ? "true" : null;
+  };
+  $(".panel").addEventListener("click", (event) => {
+    const link = event.target.closest("a[href*='#box-']");
+    if (!link || !isHere(link)) return;
+    event.preventDefault();
+    point(link.hash);
+  });
+  const showChosen = () => {
+    point(location.hash);
+    const chosen = $("a.fact[aria-current]") ?? (location.hash === "#transactions" && $("#transactions"));
+    if (!chosen) return;
+    chosen.closest("details").open = true;
+    chosen.scrollIntoView({ block: "nearest" });
+  };
+  $("#facts").addEventListener("loaded", showChosen);
+  showChosen();
 }
 
 function showRelated(id) {
@@ -118,7 +150,9 @@ async function loadMetadata({ target }) {
 if ($("#known-good")) setUpKnownGood($("#known-good"));
 if ($("#related")) setUpRelated($("#related"));
 if ($("#exhibit")) {
-  setUpFindings(setUpViewer());
+  const viewer = setUpViewer();
+  setUpFindings(viewer);
+  setUpPointing(viewer);
   setUpMaps();
   $("#metadata").addEventListener("toggle", loadMetadata, { once: true });
 }

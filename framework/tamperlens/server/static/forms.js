@@ -3,6 +3,8 @@
 //   data-confirm  is a question to ask first
 //   data-done     is said afterwards, with `{file}` or the like standing for the answer's count of files
 //   data-next     is where to go afterwards, with `{id}` standing for the answer's id
+// A field with a dot in its name is sent only if it was changed, and as null if it was emptied: `.party` as `party`,
+// and `declared.total` within an object `declared`.
 // The form gets an `answered` event first, whose listener can take over by cancelling it.
 
 import { csrfToken, explain, noteStatus } from "./connection.js";
@@ -12,6 +14,17 @@ import { counted, notify, sayOnNextPage } from "./messages.js";
 const idempotencyKeys = new WeakMap();
 document.addEventListener("change", (event) => idempotencyKeys.delete(event.target.form));
 
+// Takes the fields with dotted names out of a form's data, and gives their changes.
+function takeChanges(form, data) {
+  const changes = {};
+  for (const { name, value, defaultValue } of form.querySelectorAll("[name*='.']")) {
+    const [outer, inner] = name.split(".");
+    data.delete(name);
+    if (value !== defaultValue) (outer ? (changes[outer] ??= {}) : changes)[inner] = value || null;
+  }
+  return changes;
+}
+
 // Resolves to the finished request, or to null if resetting the form stopped it.
 function send(form) {
   const request = new XMLHttpRequest(); // fetch cannot report an upload's progress
@@ -19,7 +32,9 @@ function send(form) {
   request.responseType = "json";
   request.setRequestHeader("X-CSRF-Token", csrfToken);
   let body = new FormData(form);
+  const changes = takeChanges(form, body);
   if (form.enctype === "multipart/form-data") {
+    for (const [name, object] of Object.entries(changes)) body.set(name, JSON.stringify(object));
     if (!idempotencyKeys.has(form)) idempotencyKeys.set(form, crypto.getRandomValues(new Uint32Array(4)).join("-"));
     request.setRequestHeader("Idempotency-Key", idempotencyKeys.get(form));
     const bar = form.querySelector("progress");
@@ -29,7 +44,7 @@ function send(form) {
     request.addEventListener("loadend", () => (bar.hidden = true));
   } else {
     request.setRequestHeader("Content-Type", "application/json");
-    body = JSON.stringify(Object.fromEntries([...body].filter(([, value]) => value !== "")));
+    body = JSON.stringify({ ...Object.fromEntries([...body].filter(([, value]) => value !== "")), ...changes });
   }
   form.onreset = () => request.abort();
   return new Promise((resolve) => {

@@ -9,11 +9,12 @@ const NOT_FOUND = 404;
 const identity = (control) => control.getAttribute("href") ?? control.form?.getAttribute("action") ?? control.textContent;
 
 function swap(part, fresh) {
+  for (const details of part.querySelectorAll("details[id]")) fresh.querySelector(`#${details.id}`)?.toggleAttribute("open", details.open);
   if (part.isEqualNode(fresh) || part.querySelector("[aria-busy]")) return;
   const focused = part.contains(document.activeElement) && identity(document.activeElement);
   // Pictures are never cached, so those that are loaded already move over.
-  const loaded = new Map([...part.querySelectorAll("img")].map((image) => [image.getAttribute("src"), image]));
-  for (const image of fresh.querySelectorAll("img")) image.replaceWith(loaded.get(image.getAttribute("src")) ?? image);
+  const loaded = Map.groupBy(part.querySelectorAll("img"), (image) => image.getAttribute("src"));
+  for (const image of fresh.querySelectorAll("img")) image.replaceWith(loaded.get(image.getAttribute("src"))?.shift() ?? image);
   part.replaceWith(fresh);
   [...fresh.querySelectorAll("a:not([tabindex]), button")].find((control) => identity(control) === focused)?.focus();
 }

@@ -26,6 +26,7 @@ async function download(link) {
 export async function loadPart(element) {
   try {
     element.innerHTML = await (await request(element.dataset.part)).text();
+    element.dispatchEvent(new Event("loaded"));
   } catch (error) {
     element.textContent = error.message;
   }

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from tamperlens.api.records import ExhibitRecord, LinkRecord, PageRecord
 from tamperlens.api.result import Box
 from tamperlens.config.hashing import digest
+from tamperlens.services.previews import legibility
 from tamperlens.services.previews.places import Place
 
 # A crop is drawn to fit these pixels, but is never enlarged past the point where it shows only blur.
@@ -19,6 +20,9 @@ _NARROWEST_CROP, _WIDEST_CROP = 0.6, 4  # width over height
 # A crop of a box that covers more of its page than this would only repeat the page.
 _LARGEST_SHARE = 0.6
 _MOST_OTHER_PLACES = 3
+# The most that is shown of a line, in its own heights, which leaves it legible at half the width of a screen.
+_LONGEST_LINE = 90
+LINE_SIZE = (1200, 440)
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,8 @@ class Cutout:
 
     Attributes:
         outline: A box to frame.
-        printed: The window lies on a document, and is widened until it cuts no word. It then fits within `CROP_SIZE`.
+        print_fit: On a document, the window is widened until it cuts no `words`. For a `line`, it then loses its
+            blank sides too. `size` is what the window would have had without that.
         other_place: The box is a finding's second place, and is framed in another colour.
         transform: If set, `window` and `outline` lie on another exhibit's page, and this 3×3 matrix, in rows,
             carries that page onto this one. The picture is then aligned with the other page.
@@ -40,7 +45,7 @@ class Cutout:
     size: tuple[int, int]
     page_size: tuple[int, int]
     outline: Box | None = None
-    printed: bool = False
+    print_fit: Literal["words", "line"] | None = None
     other_place: bool = False
     transform: tuple[float, ...] | None = None
 
@@ -102,7 +107,23 @@ def crop(record: ExhibitRecord, page: PageRecord, box: Box) -> Cutout:
     (left, across), (top, down) = _span(x + width / 2, across, page.width), _span(y + height / 2, down, page.height)
     window = (left, top, across, down)
     sizes = fitted(window), (page.width, page.height)
-    return Cutout(str(record.sha256), page.page, window, *sizes, box, printed=page.kind != "photo")
+    return Cutout(str(record.sha256), page.page, window, *sizes, box, None if page.kind == "photo" else "words")
+
+
+def in_its_line(record: ExhibitRecord, number: int, box: Box | None) -> Cutout | None:
+    """A fact with the rest of its line, which says what it is. With no box, the whole page; None if there is none."""
+    if (page := page_numbered(record, number)) is None:
+        return None
+    if box is None:
+        return whole(record, page, CROP_SIZE[1])
+    if page.kind == "photo":
+        return crop(record, page, box)
+    x, y, width, height = box
+    line = legibility.line_height(box, (page.width, page.height))
+    left, across = _span(x + width / 2, max(2 * width, _LONGEST_LINE * line), page.width)
+    top, down = _span(y + height / 2, height + 2 * line, page.height)
+    window = (left, top, across, down)
+    return Cutout(str(record.sha256), number, window, fitted(window), (page.width, page.height), box, "line")
 
 
 def page_numbered(record: ExhibitRecord, number: int) -> PageRecord | None:

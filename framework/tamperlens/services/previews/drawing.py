@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from tamperlens.config.registry import installed
 from tamperlens.filestore.files import Files
 from tamperlens.screening.heatmaps import MARKED
 from tamperlens.services.previews import legibility
-from tamperlens.services.previews.cutouts import Cutout, fitted
+from tamperlens.services.previews.cutouts import LINE_SIZE, Cutout, fitted
 from tamperlens.services.previews.places import Mark
 from tamperlens.toolkit import boxes
 
@@ -38,14 +38,18 @@ _PRINTED_OPACITY = 0.25
 # Lines are one pixel thick for each so many pixels of the picture's longest side.
 _PIXELS_PER_LINE_WIDTH = 400
 _CROP_LINE_PIXELS = 4
+# A line of print is drawn no taller than this, so that two which are set side by side look alike.
+_LINE_PIXELS = 28
 
 
-class Original(NamedTuple):
-    """A stored file, and the limits under which to decode it."""
+@dataclass(frozen=True)
+class Original:
+    """A stored file, the limits under which to decode it, and the password that opens it."""
 
     files: Files
     sha256: str
     limits: Limits
+    password: str | None = field(default=None, repr=False)
 
 
 class Marking(NamedTuple):
@@ -92,12 +96,16 @@ def cut_out(original: Original, page: int, cutouts: Sequence[Cutout]) -> list[by
 
 
 def _cut_out(sheet: Image.Image, cutout: Cutout) -> Image.Image:
-    if cutout.printed and cutout.outline:
+    if cutout.print_fit and cutout.outline:
         whole = replace(cutout, window=(0, 0, *cutout.page_size), size=cutout.page_size)
         window = legibility.whole_words(
             _warped(sheet, whole) if cutout.transform else sheet, cutout.window, cutout.outline
         )
-        cutout = replace(cutout, window=window, size=fitted(window))
+        size = fitted(window)
+        if cutout.print_fit == "line":
+            window = legibility.without_blank_sides(page, window, cutout.outline)
+            size = fitted(window, LINE_SIZE, _LINE_PIXELS / legibility.line_height(cutout.outline, page.size))
+        cutout = replace(cutout, window=window, size=size)
     (left, top, width, height), scale = cutout.window, cutout.size[0] / cutout.window[2]
     if cutout.transform:
         image = _warped(sheet, cutout)
@@ -161,7 +169,9 @@ def _frame(pen: ImageDraw.ImageDraw, box: Sequence[float], colour: tuple[int, ..
 
 def _sheet(original: Original, page: int, side: int | None = None) -> Image.Image:
     with original.files.local(original.sha256) as path:
-        image = Image.fromarray(formats.sheet(path, page, original.limits, installed().formats))
+        image = Image.fromarray(
+            formats.sheet(path, page, original.limits, installed().formats, password=original.password)
+        )
     if side:
         image.thumbnail((side, side))
     return image

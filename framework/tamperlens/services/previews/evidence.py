@@ -91,4 +91,4 @@ def marked_png(renderer: PreviewRenderer, record: ExhibitRecord, page: PageRecor
         TamperlensError: The stored file could not be read or drawn.
     """
     marks = marking(renderer.store, record, page, SIDES["screen"])
-    return renderer.run(drawing.marked_png, renderer.original(str(record.sha256)), page.page, marks)
+    return renderer.run(drawing.marked_png, renderer.unlocked(str(record.sha256)), page.page, marks)

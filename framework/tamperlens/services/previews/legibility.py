@@ -25,7 +25,7 @@ def whole_words(page: Image.Image, window: Box, box: Box) -> Box:
 
     The line of `box` counts above all others.
     """
-    line = max(1, min(box[3], round(max(page.size) * _TALLEST_LINE)))
+    line = line_height(box, page.size)
     x, y = max(0, window[0] - _LONGEST_AMOUNT * line), max(0, window[1] - 2 * line)
     left, top, right, bottom = window[0] - x, window[1] - y, window[0] + window[2] - x, window[1] + window[3] - y
     reach = x, y, min(page.width, x + right + _LONGEST_AMOUNT * line), min(page.height, y + bottom + 2 * line)
@@ -36,6 +36,19 @@ def whole_words(page: Image.Image, window: Box, box: Box) -> Box:
     left, right = _widened(maximum_filter1d(ink, max(3, round(_GAP * line))), left, right)
     top, bottom = _widened(strokes[:, left:right].sum(axis=1), top, bottom)
     return x + left, y + top, right - left, bottom - top
+
+
+def without_blank_sides(page: Image.Image, window: Box, box: Box) -> Box:
+    """Narrows a window to its print and to `box`, with the height of a line to spare."""
+    (left, top, width, height), line = window, line_height(box, page.size)
+    printed = left + np.flatnonzero(_strokes(page.crop((left, top, left + width, top + height))).any(axis=0))
+    start = max(left, int(printed.min(initial=box[0])) - line)
+    end = min(left + width, int(printed.max(initial=box[0] + box[2])) + line)
+    return start, top, max(1, end - start), height
+
+
+def line_height(box: Box, page_size: tuple[int, int]) -> int:
+    return max(1, min(box[3], round(max(page_size) * _TALLEST_LINE)))
 
 
 def label_box(picture: Image.Image, box: Box, size: tuple[int, int], taken: Sequence[Box]) -> Box:

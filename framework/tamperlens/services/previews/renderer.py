@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any, Literal, Self, TypeVar
 from weakref import WeakValueDictionary
 
@@ -14,6 +15,7 @@ from tamperlens.formats.mail import Envelope
 from tamperlens.sandbox import Sandbox, SandboxPool, doing
 from tamperlens.services.previews import drawing, tags
 from tamperlens.services.previews.cutouts import Cutout
+from tamperlens.store.cases import passwords
 from tamperlens.store.db.database import Store
 from tamperlens.store.results import preview_cache
 
@@ -49,13 +51,22 @@ class PreviewRenderer:
     def original(self, sha256: str) -> drawing.Original:
         return drawing.Original(self.store.exhibits, sha256, self.store.settings.limits)
 
+    def unlocked(self, sha256: str) -> drawing.Original:
+        """A file with its password. Ask only on behalf of an exhibit whose pages were read, and so had the password."""
+        with self.store.read() as connection:
+            return replace(self.original(sha256), password=passwords.that_opened(connection, sha256))
+
+    def metadata(self, record: ExhibitRecord) -> dict[str, str]:
+        """What an exhibit's stored file says of itself."""
+        return self.run(tags.read, (self.unlocked if record.pages else self.original)(str(record.sha256)))
+
     def picture(self, owner: str, sha256: str, page: int, size: Size) -> tuple[bytes, str]:
         """A page and its media type. The full size is lossless, and too large to cache."""
         if size == "full":
-            return self.run(drawing.png, self.original(sha256), page, SIDES[size]), "image/png"
+            return self.run(drawing.png, self.unlocked(sha256), page, SIDES[size]), "image/png"
         key = preview_cache.Key(owner, sha256, page, SIDES[size])
         if (jpeg := preview_cache.get(self.store, key)) is None:
-            jpeg = self.run(drawing.jpeg, self.original(sha256), page, SIDES[size])
+            jpeg = self.run(drawing.jpeg, self.unlocked(sha256), page, SIDES[size])
             preview_cache.put(self.store, {key: jpeg})
         return jpeg, "image/jpeg"
 
@@ -70,7 +81,7 @@ class PreviewRenderer:
             if (jpeg := preview_cache.get(self.store, key(wanted))) is not None:
                 return jpeg
             together = list({wanted, *(c for c in soon if (c.sha256, c.page) == (wanted.sha256, wanted.page))})
-            jpegs = self.run(drawing.cut_out, self.original(wanted.sha256), wanted.page, together)
+            jpegs = self.run(drawing.cut_out, self.unlocked(wanted.sha256), wanted.page, together)
             preview_cache.put(self.store, dict(zip(map(key, together), jpegs, strict=True)))
         return jpegs[together.index(wanted)]
 

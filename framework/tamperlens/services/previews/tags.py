@@ -57,7 +57,7 @@ def read(original: Original) -> dict[str, str]:
         if exhibit is None:
             return {}
         tags = [("Format", exhibit.format.upper())]
-        found = _of_pdf(exhibit.path) if exhibit.format == "pdf" else _of_picture(exhibit)
+        found = _of_pdf(exhibit.path, original.password) if exhibit.format == "pdf" else _of_picture(exhibit)
         # Bytes are a maker's private notes, profiles and thumbnails.
         tags += [(name, str(value).strip("\0 ")) for name, value in found if not isinstance(value, bytes)]
     return dict([(name[:MAX_NAME_LENGTH], value[:MAX_VALUE_LENGTH]) for name, value in tags if value][:MAX_TAGS])
@@ -68,16 +68,15 @@ def _exhibit(original: Original) -> Iterator[Exhibit | None]:
     Image.MAX_IMAGE_PIXELS = None  # The file has passed the limits already, and the sandbox has its own.
     with original.files.local(original.sha256) as path:
         with path.open("rb") as file:
-            head = file.read(signatures.HEAD_BYTES)
-        format = next((name for name, recognises in signatures.SUPPORTED.items() if recognises(head)), None)
+            format = signatures.format_of(file.read(signatures.HEAD_BYTES))
         yield Exhibit(path, format) if format else None
 
 
-def _of_pdf(path: Path) -> Iterator[tuple[str, object]]:
+def _of_pdf(path: Path, password: str | None) -> Iterator[tuple[str, object]]:
     import pypdfium2
 
     try:
-        with pypdfium2.PdfDocument(path) as document:
+        with pypdfium2.PdfDocument(path, password) as document:
             yield from document.get_metadata_dict().items()
     except (pypdfium2.PdfiumError, UnicodeDecodeError) as error:
         raise Unreadable(_DAMAGED) from error

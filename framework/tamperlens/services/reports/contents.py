@@ -161,7 +161,7 @@ def _draw(renderer: PreviewRenderer, section: Section, page: PageRecord) -> None
     record, owner, found = section.listed.record, section.listed.owner, section.evidence
     marking = evidence.marking(renderer.store, record, page, PICTURE_SIDE)
     try:
-        pictures = renderer.run(drawing.plain_and_marked, renderer.original(str(record.sha256)), page.page, marking)
+        pictures = renderer.run(drawing.plain_and_marked, renderer.unlocked(str(record.sha256)), page.page, marking)
     except TamperlensError as error:
         section.pages.append(ShownPage(page, [], str(error)))
         return

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Mapping, Sized
 from datetime import UTC, datetime
 from typing import Any
 
@@ -12,6 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from tamperlens.api.records import ExhibitRecord, ResultRecord
 from tamperlens.formats.mail import Envelope
 from tamperlens.services.previews.places import shown_results
+from tamperlens.services.reports import fact_labels
 
 OUTCOMES = {
     "suspicious": "Suspicious",
@@ -44,6 +46,10 @@ def outcome(record: ExhibitRecord) -> str:
     return record.verdict or record.state
 
 
+def needs_password(record: ExhibitRecord) -> bool:
+    return bool(record.sha256 and not record.pages and "password" in (record.error or ""))
+
+
 def method_outcome(result: ResultRecord) -> str:
     """An analyzer that gave no score is not called inconclusive, which would seem to dispute the file's verdict."""
     if result.verdict is None:
@@ -60,17 +66,6 @@ def moment(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d %H:%M UTC")
 
 
-def position(place: tuple[float, float]) -> str:
-    """Degrees north and east, in a form that map services take: 51.50722° N, 0.12750° W."""
-    north, east = place
-    return f"{abs(north):.5f}° {'N' if north >= 0 else 'S'}, {abs(east):.5f}° {'E' if east >= 0 else 'W'}"
-
-
-def clock(taken: datetime) -> str:
-    """A camera's time, whose zone is unknown."""
-    return taken.isoformat(" ", "minutes")
-
-
 def own_name(record: ExhibitRecord) -> str:
     """An attachment is stored under its container's name and its own, of which a person looks for the last."""
     return record.file.rpartition("/")[2] if record.container else record.file
@@ -85,13 +80,16 @@ def envelope_lines(envelope: Envelope | None) -> list[tuple[str, str]]:
     return [(heading, value) for heading, value in lines.items() if value]
 
 
-def label(name: str) -> str:
-    """A field's name as a heading: `other_file` reads "Other file"."""
-    return (name[:1].upper() + name[1:]).replace("_", " ")
-
-
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def case_meaning(verdict: str, findings: Sized, tally: Mapping[str, int]) -> str:
+    """What a case's verdict rests on: its own `findings`, or those of the files that `tally` counts."""
+    if not len(findings):
+        return MEANINGS[verdict]
+    files = "Some files also show traces of editing." if "suspicious" in tally else "No file shows traces of editing."
+    return f"What the files say does not all agree. {files} There may be an honest reason, so look, and ask."
 
 
 def environment(package: str, folder: str) -> Environment:
@@ -105,7 +103,9 @@ def environment(package: str, folder: str) -> Environment:
         auto_reload=False,
     )
     made.globals |= {"OUTCOMES": OUTCOMES, "MEANINGS": MEANINGS, "DECISIONS": DECISIONS, "RELATIONS": RELATIONS}
+    made.globals |= {"DECLARED": fact_labels.DECLARED}
+    made.filters |= {"needs_password": needs_password, "case_meaning": case_meaning} | fact_labels.FILTERS
     made.filters |= {"outcome": outcome, "score": score, "moment": moment, "counted": count}
-    made.filters |= {"position": position, "clock": clock, "label": label, "shown_results": shown_results}
+    made.filters |= {"shown_results": shown_results}
     made.filters |= {"method_outcome": method_outcome, "own_name": own_name, "envelope_lines": envelope_lines}
     return made

@@ -19,8 +19,11 @@ _TARGETS = {
 }
 
 
-def write(name: str, parent: Path) -> Path:
-    """Writes the package into `parent / name`, and gives the path of its analyzer's module."""
+def write(name: str, parent: Path, for_cases: bool = False) -> Path:
+    """Writes the package into `parent / name`, and gives the path of its analyzer's module.
+
+    Its analyzer examines pages or, `for_cases`, holds a case's files against each other.
+    """
     if not NAME.fullmatch(name) or not name[-1].isalnum():
         raise WrongCall("A name is lower-case letters, digits, '-' and '_', from a letter to a letter or digit.")
     module, folder = name.replace("-", "_"), parent / name
@@ -32,6 +35,7 @@ def write(name: str, parent: Path) -> Path:
     words = {"name": name, "module": module, "cls": "".join(map(str.title, re.split("[-_]", name))) + "Analyzer"}
     folder.mkdir()
     for template, target in _TARGETS.items():
-        text = (files(__name__) / "template" / f"{template}.tmpl").read_text(encoding="utf-8")
+        variant = "case_" if for_cases and template in ("analyzer.py", "test.py") else ""
+        text = (files(__name__) / "template" / f"{variant}{template}.tmpl").read_text(encoding="utf-8")
         (folder / Template(target).substitute(words)).write_text(Template(text).substitute(words), encoding="utf-8")
     return folder / f"tamperlens_{module}.py"

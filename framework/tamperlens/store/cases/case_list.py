@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -26,7 +26,7 @@ Text = Annotated[str | None, Field(max_length=500)]
 _CASES = select(
     *cases.c["id", "public_id", "reference", "owner", "party", "metadata"],
     CASE_STATE,
-    *cases.c["verdict", "open_jobs", "created_at", "finished_at", "score"],
+    *cases.c["verdict", "open_jobs", "created_at", "finished_at", "declared", "score", "unchecked"],
 )
 
 
@@ -45,7 +45,9 @@ class Case:
     open_jobs: int
     created_at: float
     finished_at: float | None
+    declared: dict[str, str]
     score: float | None
+    unchecked: list[str]
 
 
 class CaseFilters(BaseModel):
@@ -96,7 +98,11 @@ def newest(
         where.append(cases.c.created_at < filters.until.timestamp())
     if after:
         where.append(cases.c.id < find(connection, after, owner).id)
-    return _read(connection, _CASES.where(*where, *owned_by(owner)).order_by(cases.c.id.desc()).limit(limit))
+    return newest_where(connection, [*where, *owned_by(owner)], limit)
+
+
+def newest_where(connection: Connection, where: Sequence[ColumnElement[bool]], limit: int) -> list[Case]:
+    return _read(connection, _CASES.where(*where).order_by(cases.c.id.desc()).limit(limit))
 
 
 def unfinished(connection: Connection, limit: int) -> list[Case]:

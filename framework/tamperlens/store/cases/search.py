@@ -26,7 +26,7 @@ def conditions(connection: Connection, query: str) -> list[ColumnElement[bool]]:
         return []
     if re.fullmatch(PUBLIC_ID * 2, sha256 := query.strip().lower()):
         return [jobs.c.exhibit_id.in_(select(exhibits.c.id).where(exhibits.c.sha256 == sha256))]
-    matches = [_matches(connection, word) for word in words]
+    matches = [(_fits_exhibit(connection, word), fits_case(connection, word)) for word in words]
     its_own = (exhibits.c.id == jobs.c.exhibit_id, cases.c.id == exhibits.c.case_id)
     every_word = and_(*(by_name | by_case for by_name, by_case in matches))
     # A scalar subquery is asked of each job in turn. PostgreSQL would turn EXISTS into a join of every row.
@@ -63,10 +63,12 @@ def spellings(word: str) -> set[str]:
     return {word, *cased, *(unicodedata.normalize("NFD", spelling) for spelling in cased)}
 
 
-def _matches(connection: Connection, word: str) -> tuple[ColumnElement[bool], ColumnElement[bool]]:
-    """The conditions under which a word fits an exhibit, and a case."""
-    by_name = contains(connection, exhibits.c.name, word)
-    by_case = contains(connection, cases.c.reference, word) | contains(connection, cases.c.party, word)
-    if re.fullmatch(PUBLIC_ID, word):
-        return by_name | (exhibits.c.public_id == word), by_case | (cases.c.public_id == word)
-    return by_name, by_case
+def fits_case(connection: Connection, word: str) -> ColumnElement[bool]:
+    """Whether a case's reference or party holds the word, or it is the case's id."""
+    named = contains(connection, cases.c.reference, word) | contains(connection, cases.c.party, word)
+    return named | (cases.c.public_id == word) if re.fullmatch(PUBLIC_ID, word) else named
+
+
+def _fits_exhibit(connection: Connection, word: str) -> ColumnElement[bool]:
+    named = contains(connection, exhibits.c.name, word)
+    return named | (exhibits.c.public_id == word) if re.fullmatch(PUBLIC_ID, word) else named

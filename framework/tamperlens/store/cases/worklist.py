@@ -111,6 +111,12 @@ def of_case(connection: Connection, case_id: int, reader: str | None = None) -> 
     return listed(connection, JOBS.where(jobs.c.case_id == case_id, CURRENT).order_by(jobs.c.exhibit_id), reader)
 
 
+def not_fully_checked(connection: Connection, case_id: int, limit: int) -> list[ExhibitRecord]:
+    """Those of a case's exhibits that are inconclusive, or that could not be screened."""
+    unjudged = (jobs.c.verdict == "inconclusive") | (jobs.c.verdict.is_(None) & (jobs.c.state == "failed"))
+    return reading.records(connection, JOBS.where(jobs.c.case_id == case_id, CURRENT, unjudged).limit(limit))
+
+
 def attached_to(connection: Connection, id: str) -> list[Listed]:
     """The exhibits that were unpacked from an e-mail or a portfolio."""
     container = select(exhibits.c.id).where(exhibits.c.public_id == id).correlate(None).scalar_subquery()

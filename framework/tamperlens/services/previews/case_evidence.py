@@ -1,0 +1,90 @@
+"""What a case's page and its report show of the case's own findings, gathered once for both."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from tamperlens.api.records import CaseFindingRecord, PlaceRecord
+from tamperlens.services.previews import cutouts
+from tamperlens.services.previews.cutouts import Cutout
+from tamperlens.store.cases import case_list, overview, worklist
+from tamperlens.store.cases.case_list import Case
+from tamperlens.store.cases.worklist import Listed
+from tamperlens.store.results import case_findings
+
+# Of the findings and of the agreements, each. A finding's further places are named, but not drawn.
+MOST_SHOWN, MOST_CROPS = 100, 4
+
+
+class Cited(NamedTuple):
+    """A place that a finding cites, with its exhibit and its crop where it is drawn."""
+
+    place: PlaceRecord
+    listed: Listed | None
+    cutout: Cutout | None
+
+
+class Statement(NamedTuple):
+    """A finding or an agreement, with its places."""
+
+    finding: CaseFindingRecord
+    cited: list[Cited]
+
+
+@dataclass(frozen=True)
+class CaseEvidence:
+    """`findings` accuse, and `notes` do not. It is `cut_short` if there are more than `MOST_SHOWN` of a kind."""
+
+    findings: list[Statement]
+    notes: list[Statement]
+    agreements: list[Statement]
+    cut_short: bool
+
+    @classmethod
+    def of(cls, connection: Connection, case: Case, reader: str | None) -> CaseEvidence:
+        found, agreed = (
+            case_findings.read(connection, [case.id], agreements=each, reader=reader, limit=MOST_SHOWN + 1)[case.id]
+            for each in (False, True)
+        )
+        said = statements(connection, found[:MOST_SHOWN], reader)
+        return cls(
+            [statement for statement in said if not statement.finding.note],
+            [statement for statement in said if statement.finding.note],
+            statements(connection, agreed[:MOST_SHOWN], reader),
+            max(len(found), len(agreed)) > MOST_SHOWN,
+        )
+
+    @property
+    def asks(self) -> list[str]:
+        """What to ask the applicant for, each thing once."""
+        return list(dict.fromkeys(finding.ask for finding, _ in (*self.findings, *self.notes) if finding.ask))
+
+
+def citing(connection: Connection, listed: Listed, reader: str | None) -> list[Statement]:
+    """The findings against the exhibit's case that cite it."""
+    if not overview.accused(connection, [id := listed.record.id]):
+        return []
+    case_id = case_list.find(connection, listed.case_id, reader).id
+    found = case_findings.read(connection, [case_id], reader=reader)[case_id]
+    own = [it for it in found if not it.note and any(place.exhibit == id for place in it.places)]
+    return statements(connection, own[:MOST_SHOWN], reader)
+
+
+def statements(connection: Connection, findings: Sequence[CaseFindingRecord], reader: str | None) -> list[Statement]:
+    ids = {place.exhibit for finding in findings for place in finding.places[:MOST_CROPS]}
+    exhibits = worklist.find_exhibits(connection, list(ids), reader) if ids else {}
+    return [
+        Statement(
+            finding, [_cited(place, exhibits if n < MOST_CROPS else {}) for n, place in enumerate(finding.places)]
+        )
+        for finding in findings
+    ]
+
+
+def _cited(place: PlaceRecord, exhibits: Mapping[str, Listed]) -> Cited:
+    listed = exhibits.get(place.exhibit)
+    return Cited(place, listed, listed and cutouts.in_its_line(listed.record, place.page, place.box))
