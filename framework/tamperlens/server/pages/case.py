@@ -34,12 +34,11 @@ def case_page(
         reviews = case_decisions.by_case(connection, [case.id])[case.id]
         tally = case_list.tallies(connection, [case.id])[case.id]
         resumable = not case.open_jobs and case_list.can_resume(connection, case)
-        evidence = CaseEvidence.of(connection, case, account.confined_to)
         unchecked_files = worklist.not_fully_checked(connection, case.id, _FILES_TO_ASK_ABOUT + 1)
     return page(
         request,
         "case.html",
-        evidence=evidence,
+        evidence=CaseEvidence.of(context.store, case, account.confined_to),
         unchecked_files=unchecked_files,
         case=case,
         tally=tally,

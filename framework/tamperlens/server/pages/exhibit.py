@@ -50,11 +50,10 @@ def exhibit_page(
         families = sorted(model_versions.families(connection))
         attachments = worklist.attached_to(connection, id)
         container = record.container and worklist.find_exhibit(connection, record.container, account.confined_to)
-        in_case = case_evidence.citing(connection, listed, account.confined_to)
     return page(
         request,
         "exhibit.html",
-        in_case=in_case,
+        in_case=case_evidence.citing(context.store, listed, account.confined_to),
         listed=listed,
         record=record,
         evidence=evidence,

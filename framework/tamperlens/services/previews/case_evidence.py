@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
-
-from sqlalchemy import Connection
 
 from tamperlens.api.records import CaseFindingRecord, PlaceRecord
 from tamperlens.services.previews import cutouts
@@ -14,6 +13,7 @@ from tamperlens.services.previews.cutouts import Cutout
 from tamperlens.store.cases import case_list, overview, worklist
 from tamperlens.store.cases.case_list import Case
 from tamperlens.store.cases.worklist import Listed
+from tamperlens.store.db.database import Store
 from tamperlens.store.results import case_findings
 
 # Of the findings and of the agreements, each. A finding's further places are named, but not drawn.
@@ -37,7 +37,7 @@ class Statement(NamedTuple):
 
 @dataclass(frozen=True)
 class CaseEvidence:
-    """`findings` accuse, and `notes` do not. It is `cut_short` if there are more than `MOST_SHOWN` of a kind."""
+    """`findings` accuse, and `notes` do not. It is `cut_short` if there are more of a kind than were asked for."""
 
     findings: list[Statement]
     notes: list[Statement]
@@ -45,17 +45,17 @@ class CaseEvidence:
     cut_short: bool
 
     @classmethod
-    def of(cls, connection: Connection, case: Case, reader: str | None) -> CaseEvidence:
-        found, agreed = (
-            case_findings.read(connection, [case.id], agreements=each, reader=reader, limit=MOST_SHOWN + 1)[case.id]
-            for each in (False, True)
-        )
-        said = statements(connection, found[:MOST_SHOWN], reader)
+    def of(cls, store: Store, case: Case, reader: str | None, most: int | None = MOST_SHOWN) -> CaseEvidence:
+        """`reader` is the owner that the account is confined to, if it is."""
+        with store.read() as connection:
+            read = partial(case_findings.read, connection, [case.id], reader=reader, limit=most and most + 1)
+            found, agreed = read()[case.id], read(agreements=True)[case.id]
+        said = _statements(store, found[:most], reader)
         return cls(
             [statement for statement in said if not statement.finding.note],
             [statement for statement in said if statement.finding.note],
-            statements(connection, agreed[:MOST_SHOWN], reader),
-            max(len(found), len(agreed)) > MOST_SHOWN,
+            _statements(store, agreed[:most], reader),
+            most is not None and max(len(found), len(agreed)) > most,
         )
 
     @property
@@ -64,19 +64,21 @@ class CaseEvidence:
         return list(dict.fromkeys(finding.ask for finding, _ in (*self.findings, *self.notes) if finding.ask))
 
 
-def citing(connection: Connection, listed: Listed, reader: str | None) -> list[Statement]:
-    """The findings against the exhibit's case that cite it."""
-    if not overview.accused(connection, [id := listed.record.id]):
-        return []
-    case_id = case_list.find(connection, listed.case_id, reader).id
-    found = case_findings.read(connection, [case_id], reader=reader)[case_id]
+def citing(store: Store, listed: Listed, reader: str | None) -> list[Statement]:
+    """The findings against an exhibit's case that cite it."""
+    with store.read() as connection:
+        if not overview.accused(connection, [id := listed.record.id]):
+            return []
+        case_id = case_list.find(connection, listed.case_id, reader).id
+        found = case_findings.read(connection, [case_id], reader=reader)[case_id]
     own = [it for it in found if not it.note and any(place.exhibit == id for place in it.places)]
-    return statements(connection, own[:MOST_SHOWN], reader)
+    return _statements(store, own[:MOST_SHOWN], reader)
 
 
-def statements(connection: Connection, findings: Sequence[CaseFindingRecord], reader: str | None) -> list[Statement]:
+def _statements(store: Store, findings: Sequence[CaseFindingRecord], reader: str | None) -> list[Statement]:
     ids = {place.exhibit for finding in findings for place in finding.places[:MOST_CROPS]}
-    exhibits = worklist.find_exhibits(connection, list(ids), reader) if ids else {}
+    with store.read() as connection:
+        exhibits = worklist.find_exhibits(connection, list(ids), reader) if ids else {}
     return [
         Statement(
             finding, [_cited(place, exhibits if n < MOST_CROPS else {}) for n, place in enumerate(finding.places)]

@@ -98,9 +98,8 @@ def cut_out(original: Original, page: int, cutouts: Sequence[Cutout]) -> list[by
 def _cut_out(sheet: Image.Image, cutout: Cutout) -> Image.Image:
     if cutout.print_fit and cutout.outline:
         whole = replace(cutout, window=(0, 0, *cutout.page_size), size=cutout.page_size)
-        window = legibility.whole_words(
-            _warped(sheet, whole) if cutout.transform else sheet, cutout.window, cutout.outline
-        )
+        page = _warped(sheet, whole) if cutout.transform else sheet
+        window = legibility.whole_words(page, cutout.window, cutout.outline)
         size = fitted(window)
         if cutout.print_fit == "line":
             window = legibility.without_blank_sides(page, window, cutout.outline)

@@ -18,6 +18,7 @@ from tamperlens.services.previews import cutouts, drawing, evidence, places
 from tamperlens.services.previews.evidence import Counterpart, Evidence
 from tamperlens.services.previews.renderer import PreviewRenderer
 from tamperlens.services.previews.tags import Capture
+from tamperlens.services.reports import case_section
 from tamperlens.store.accounts import audit_log
 from tamperlens.store.cases import case_list, worklist
 from tamperlens.store.cases.worklist import Listed
@@ -69,6 +70,7 @@ class Method:
 class Report:
     case: case_list.Case
     tally: dict[str, int]
+    whole: case_section.CaseSection
     sections: list[Section]
     timeline: list[tuple[Listed, Capture]]
     methods: list[Method]
@@ -136,7 +138,9 @@ def gather(renderer: PreviewRenderer, case_id: int, actor: str, reader: str | No
     for _, section, page in sorted(wanted, key=lambda item: item[0])[:MOST_PAGES_SHOWN]:
         _draw(renderer, section, page)
     version = metadata.version("tamperlens")
-    return Report(case, tally, sections, taken, _methods(exhibits), last_entry, actor, time.time(), version)
+    whole = case_section.gather(renderer, case, reader)
+    methods = _methods(exhibits) + [method(name, [used]) for name, used in whole.versions.items()]
+    return Report(case, tally, whole, sections, taken, methods, last_entry, actor, time.time(), version)
 
 
 def _methods(exhibits: Sequence[Listed]) -> list[Method]:

@@ -78,11 +78,13 @@
     let item(node) = block(breakable: node.children.len() > 30, { set par(spacing: 0.75em); inner(node) })
     enum(spacing: 13pt, ..elements(node).map(node => enum.item(int(node.attrs.value), item(node))))
   } else if tag == "div" {
+    // Whole lines of print are legible only at the width of the text, so they stand one above the other.
+    let (columns, width) = if node.attrs.class == "lines" { (1, 150mm) } else { (2, 70mm) }
     let cell(child) = {
       let (picture, caption) = elements(child)
-      stack(spacing: 4pt, fitted(picture, 70mm, 45mm), typeset(caption))
+      stack(spacing: 4pt, fitted(picture, width, if columns == 1 { 26mm } else { 45mm }), typeset(caption))
     }
-    block(spacing: 8pt, grid(columns: 2, gutter: 4mm, ..elements(node).map(cell)))
+    block(spacing: 8pt, grid(columns: columns, gutter: 4mm, ..elements(node).map(cell)))
   } else if tag == "data" {
     box(inset: 5pt, radius: 2pt, stroke: rule, inner(node))
   } else if tag == "figure" {
