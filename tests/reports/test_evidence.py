@@ -10,7 +10,7 @@ from tamperlens.services.previews import cutouts, evidence, places
 from tamperlens.services.previews.renderer import PreviewRenderer
 from tamperlens.store.schema.results import previews
 from tests.reports.reading import pictures, words
-from tests.server.evidence import CHANGED_BOX, SIZE, photograph, pixels, related_pair, scripted_files
+from tests.server.evidence import CHANGED_BOX, SIZE, photograph, pixels, related_pair, scripted_files, statements
 
 PAGE = PageRecord(1, 400, 300, "photo", None)
 BOXES = st.tuples(st.integers(-20, 399), st.integers(-20, 299), st.integers(0, 400), st.integers(0, 300))
@@ -71,6 +71,21 @@ def test_a_report_gives_values_gaps_and_capture_facts_and_no_coordinates_or_untr
         assert expected in text
     assert "shade" not in text
     assert f"{RED_BOX[0]}, {RED_BOX[1]}" not in text
+
+
+def test_a_report_carries_the_cases_findings_with_both_places_and_its_decision(site):
+    case = site.screened(statements(), declared='{"person": "Ada Quill"}')
+    site.reviewer.post(f"/api/v1/cases/{case['id']}/reviews", json={"decision": "referred", "note": "Ring the bank."})
+    said = (
+        "<b>1800.00</b> became 5000.00.",
+        "april.pdf, page 1",
+        "1900.00 is carried over.",
+        "The bank's own statements",
+    )
+    for text in (words(site, case, format) for format in ("pdf", "html")):
+        for expected in (*said, "Ada Quill", "1 Mar 2026 to 31 Mar 2026", "Ring the bank.", "follow-on 1.0"):
+            assert expected in text
+    assert [crop.shape[1] > 5 * crop.shape[0] for crop in pictures(site, case)] == [True, True, False, False, False]
 
 
 def test_a_crop_is_enlarged_and_its_frame_shows_on_a_red_object(site):

@@ -1,9 +1,11 @@
 """Files for the analyzers in evidence_plugin."""
 
+import calendar
 import io
 
 import numpy as np
 from PIL import Image
+from reportlab.pdfgen.canvas import Canvas
 
 from tests.server.evidence_plugin.evidence_analyzers import AMOUNT, COPY, UNSEEN
 
@@ -35,6 +37,40 @@ def photograph(site, seed, taken):
     exif[0x010F], exif[0x0110] = "Acme", "Pocket 7"
     exif[0x8769], exif[0x8825] = {0x9003: taken}, {1: "N", 2: (51.0, 30.0, 0.0), 3: "W", 4: (0.0, 7.0, 30.0)}
     return site.png(seed, exif=exif)
+
+
+def statement(month, opening, pages=1, password=None):
+    """A bank statement for a month of 2026, on each of whose pages four payments of 25.00 leave the account."""
+    pdf, name, balance = io.BytesIO(), calendar.month_name[month], opening
+    canvas = Canvas(pdf, (595, 400), encrypt=password)
+
+    def row(y, *cells):
+        for x, cell in zip((40, 150, 440, 550), cells, strict=False):
+            (canvas.drawString if x < 400 else canvas.drawRightString)(x, y, cell)
+
+    row(370, "Harbour Bank"), row(350, "Bank statement"), row(330, "Account number 12345678")
+    row(310, f"Statement period 1 {name} 2026 to {calendar.monthrange(2026, month)[1]} {name} 2026")
+    row(280, "Opening balance", "", "", f"{opening:,.2f}")
+    row(260, "Closing balance", "", "", f"{opening - 100 * pages:,.2f}")
+    for number in range(1, pages + 1):
+        row(220, "Date", "Description", "Paid out", "Balance")
+        for line, shop in enumerate(("Baker", "Grocer", "Garage", "Chemist")):
+            balance -= 25
+            row(
+                200 - 20 * line,
+                f"{min(number, 28)} {name[:3]} 2026",
+                f"Card payment {shop}",
+                "25.00",
+                f"{balance:,.2f}",
+            )
+        canvas.showPage()
+    canvas.save()
+    return pdf.getvalue()
+
+
+def statements():
+    """Three that leave out March. February follows on from January, but April does not from February."""
+    return {"january.pdf": statement(1, 2000), "february.pdf": statement(2, 1900), "april.pdf": statement(4, 5000)}
 
 
 def related_pair(site):

@@ -160,9 +160,39 @@ def test_the_way_back_to_a_long_list_leads_to_the_files_row_or_the_next(filled, 
         assert re.search(r'id="file-(\w+)"', answer.text)[1] == exhibits[3]["id"]
 
 
+def test_cases_are_paged_across_verdicts_searched_and_kept_from_other_submitters(site, monkeypatch):
+    monkeypatch.setattr("tamperlens.server.pages.lists.ROWS", 2)
+    for seed, reference in enumerate(("red one", "clean one", "red two", "red three", "clean two")):
+        case = site.screened({"a.png": site.png(seed, red="red" in reference)}, reference=reference)
+    site.opened({"a.png": b"a"}, reference="waiting")
+    site.reviewer.post(f"/api/v1/cases/{case['id']}/reviews", json={"decision": "dismissed"})
+
+    def references(query, client=site.reviewer):
+        text = client.get(f"/cases?{query}").text
+        following = re.search(r'rel="next" href="\?([^"#]+)', text)
+        return re.findall(r'class="open".*<bdi>(.*)</bdi>', text) + (
+            references(html.unescape(following[1])) if following else []
+        )
+
+    assert references("") == ["red three", "red two", "red one", "waiting", "clean two", "clean one"]
+    assert (references("q=two&review=none"), references("review=dismissed")) == (["red two"], ["clean two"])
+    assert references("", site.rival) == []
+    assert {site.rival.get(f"/cases/{case['id']}{part}").status_code for part in ("", "/periods", "/next")} == {404}
+
+
 def test_every_page_renders_whatever_a_files_state(filled):
     filled.opened({"waiting.png": b"x"})
-    paths = ["/", "/?verdict=&q=", "/families", "/queue", "/admin", "/audit?q=harbour%20%25", "/account", "/docs"]
+    paths = [
+        "/",
+        "/?verdict=&q=",
+        "/cases",
+        "/families",
+        "/queue",
+        "/admin",
+        "/audit?q=harbour%20%25",
+        "/account",
+        "/docs",
+    ]
     for exhibit in listed(filled)["exhibits"]:
         paths += [f"/exhibits/{exhibit['id']}", f"/cases/{exhibit['case_id']}"]
     assert {filled.admin.get(path).status_code for path in paths} == {200}

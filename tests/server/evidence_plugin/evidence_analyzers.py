@@ -1,8 +1,10 @@
 """Analyzers whose findings have values, second boxes and links. Putting this folder on the path installs them."""
 
+from itertools import pairwise
+
 import numpy as np
 
-from tamperlens import Analyzer, Finding, Fingerprint, Link, Result, hookimpl
+from tamperlens import Analyzer, CaseAnalyzer, CaseFinding, CaseResult, Finding, Fingerprint, Link, Result, hookimpl
 
 # The blue level of a picture's first pixel tells `scripted` what to say.
 AMOUNT, COPY, UNSEEN = 11, 12, 13
@@ -46,6 +48,25 @@ class Mirror(Analyzer):
         return Result(0.0)
 
 
+class FollowOn(CaseAnalyzer):
+    """Holds each statement's closing balance against the next one's opening, in a case that declares a person."""
+
+    name, version = "follow-on", "1.0"
+
+    def analyze_case(self, case):
+        findings, agreements = [], []
+        statements = [exhibit for exhibit in case.exhibits if case.declared.person and exhibit.facts.first("account")]
+        for one, following in pairwise(statements):
+            closing, opening = one.facts.first("closing_balance"), following.facts.first("opening_balance")
+            places = [one.place(closing), following.place(opening)]
+            if closing.amount == opening.amount:
+                agreements.append(CaseFinding(f"{closing.value} is carried over.", places))
+            else:
+                summary = f"<b>{closing.value}</b> became {opening.value}."
+                findings.append(CaseFinding(summary, places, "gap", ask="the bank's own statements"))
+        return CaseResult(findings, agreements)
+
+
 @hookimpl
 def tamperlens_analyzers():
-    return [Scripted(), Mirror()]
+    return [Scripted(), Mirror(), FollowOn()]

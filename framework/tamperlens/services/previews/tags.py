@@ -57,7 +57,7 @@ def read(original: Original) -> dict[str, str]:
         if exhibit is None:
             return {}
         tags = [("Format", exhibit.format.upper())]
-        found = _of_pdf(exhibit.path, original.password) if exhibit.format == "pdf" else _of_picture(exhibit)
+        found = _of_pdf(exhibit) if exhibit.format == "pdf" else _of_picture(exhibit)
         # Bytes are a maker's private notes, profiles and thumbnails.
         tags += [(name, str(value).strip("\0 ")) for name, value in found if not isinstance(value, bytes)]
     return dict([(name[:MAX_NAME_LENGTH], value[:MAX_VALUE_LENGTH]) for name, value in tags if value][:MAX_TAGS])
@@ -69,7 +69,7 @@ def _exhibit(original: Original) -> Iterator[Exhibit | None]:
     with original.files.local(original.sha256) as path:
         with path.open("rb") as file:
             format = signatures.format_of(file.read(signatures.HEAD_BYTES))
-        yield Exhibit(path, format) if format else None
+        yield Exhibit(path, format, original.password) if format else None
 
 
 def _of_pdf(path: Path, password: str | None) -> Iterator[tuple[str, object]]:
