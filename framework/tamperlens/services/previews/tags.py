@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 
 from PIL import ExifTags, Image
 
@@ -72,12 +71,13 @@ def _exhibit(original: Original) -> Iterator[Exhibit | None]:
         yield Exhibit(path, format, original.password) if format else None
 
 
-def _of_pdf(path: Path, password: str | None) -> Iterator[tuple[str, object]]:
+def _of_pdf(exhibit: Exhibit) -> Iterator[tuple[str, object]]:
     import pypdfium2
 
+    from tamperlens.toolkit.pdf.documents import properties_of
+
     try:
-        with pypdfium2.PdfDocument(path, password) as document:
-            yield from document.get_metadata_dict().items()
+        yield from properties_of(exhibit).items()
     except (pypdfium2.PdfiumError, UnicodeDecodeError) as error:
         raise Unreadable(_DAMAGED) from error
 
