@@ -1,15 +1,18 @@
 """A case is read, declared and decided on its page."""
 
 import json
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
 from harness.pictures import drain
 from tests.browser.browsing import DROP, click, decide, press
-from tests.server.evidence import statement, statements
+from tests.server.evidence import facts_read, statement, statements
 
-pytestmark = pytest.mark.usefixtures("evidence_analyzers")
+__all__ = ["facts_read"]
+
+pytestmark = pytest.mark.usefixtures("evidence_analyzers", "facts_read")
 
 PERSON = json.dumps({"person": "Ada Quill"})
 DRAWN = "pictures => pictures.every((picture) => picture.complete && picture.naturalWidth > 0)"
@@ -116,5 +119,6 @@ def test_a_locked_pdf_opens_with_a_password_from_the_upload_or_its_page(site, pa
     drain(site.store)
     expect(page.locator("#exhibit img").first).to_have_js_property("naturalWidth", 1653)
     report = site.admin.get(f"/api/v1/cases/{case}/report.html").text
+    assert site.admin.get(f"/api/v1{urlsplit(page.url).path}/metadata").json()["Title"] == "untitled"
     assert report.count("<figure>") == 2
     assert "-secret" not in report + page.content()

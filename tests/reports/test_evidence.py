@@ -10,7 +10,18 @@ from tamperlens.services.previews import cutouts, evidence, places
 from tamperlens.services.previews.renderer import PreviewRenderer
 from tamperlens.store.schema.results import previews
 from tests.reports.reading import pictures, words
-from tests.server.evidence import CHANGED_BOX, SIZE, photograph, pixels, related_pair, scripted_files, statements
+from tests.server.evidence import (
+    CHANGED_BOX,
+    SIZE,
+    facts_read,
+    photograph,
+    pixels,
+    related_pair,
+    scripted_files,
+    statements,
+)
+
+__all__ = ["facts_read"]
 
 PAGE = PageRecord(1, 400, 300, "photo", None)
 BOXES = st.tuples(st.integers(-20, 399), st.integers(-20, 299), st.integers(0, 400), st.integers(0, 300))
@@ -73,6 +84,7 @@ def test_a_report_gives_values_gaps_and_capture_facts_and_no_coordinates_or_untr
     assert f"{RED_BOX[0]}, {RED_BOX[1]}" not in text
 
 
+@pytest.mark.usefixtures("facts_read")
 def test_a_report_carries_the_cases_findings_with_both_places_and_its_decision(site):
     case = site.screened(statements(), declared='{"person": "Ada Quill"}')
     site.reviewer.post(f"/api/v1/cases/{case['id']}/reviews", json={"decision": "referred", "note": "Ring the bank."})

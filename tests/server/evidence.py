@@ -4,6 +4,7 @@ import calendar
 import io
 
 import numpy as np
+import pytest
 from PIL import Image
 from reportlab.pdfgen.canvas import Canvas
 
@@ -11,6 +12,13 @@ from tests.server.evidence_plugin.evidence_analyzers import AMOUNT, COPY, UNSEEN
 
 SIZE = (200, 150)
 CHANGED_BOX = (20, 30, 40, 20)
+
+
+@pytest.fixture
+def facts_read(trial, monkeypatch):
+    """Reads files' facts, but looks for no mirror images, which statements would pass for. Ask before the site."""
+    monkeypatch.setenv("TAMPERLENS_ANALYZERS__FACTS__ENABLED", "true")
+    monkeypatch.setenv("TAMPERLENS_ANALYZERS__MIRROR__ENABLED", "false")
 
 
 def png(rgb, **options):

@@ -6,6 +6,7 @@ import inspect
 import json
 from dataclasses import asdict
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -52,11 +53,13 @@ def list_plugins(as_json: Json = False) -> None:
 
 
 @plugins.command()
-def new(name: str) -> None:
+def new(
+    name: str, case: Annotated[bool, typer.Option("--case", help="Its analyzer compares a case's files.")] = False
+) -> None:
     """Write an installable plugin, with a working analyzer and a test, in ./NAME."""
     from tamperlens.services import scaffold
 
-    module = scaffold.write(name, Path())
+    module = scaffold.write(name, Path(), for_cases=case)
     say(f"Wrote {module}. Next: pip install -e ./{name} && tamperlens plugins check {name}")
 
 

@@ -16,7 +16,7 @@ from tamperlens.server.api.cases import NewReview, Rerouting, screen_again
 from tamperlens.server.context import LIMIT_DRAWING, Anyone, AppContext, Context, Reviewer
 from tamperlens.server.rendering import as_download
 from tamperlens.server.schemas import Json
-from tamperlens.services.previews import cutouts, drawing, tags
+from tamperlens.services.previews import cutouts, drawing
 from tamperlens.services.previews.renderer import SIDES, Size
 from tamperlens.store.accounts import audit_log
 from tamperlens.store.accounts.users import Account
@@ -108,8 +108,8 @@ def _chunks(file: IO[bytes]) -> Iterator[bytes]:
 @router.get("/{id}/metadata", response_model=dict[str, str], dependencies=[LIMIT_DRAWING])
 def read_metadata(context: Context, account: Anyone, id: str) -> Json:
     """What the file says of itself: EXIF, or a PDF's document information. Anyone can write anything there."""
-    original = context.renderer.original(_stored(visible_exhibit(context, account, id)))
-    return Json(context.renderer.run(tags.read, original))
+    _stored(listed := visible_exhibit(context, account, id))
+    return Json(context.renderer.metadata(listed.record))
 
 
 @router.get("/{id}/features/{analyzer}")
