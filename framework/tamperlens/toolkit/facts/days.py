@@ -212,6 +212,8 @@ class Days:
 
 def _rank_as_day_of_issue(label: Label, kind: str) -> int | None:
     """Higher for a surer label, 0 for none, and None for the label of another date."""
+    if label.has("invoice") and label.has("date") and not label.has("due", "period", "opening"):
+        return 5 - min(label.unknown, 2)
     if label.has("due", *_NOT_ITS_DATE) or (label.has("period", "paid") and not label.has("issue")):
         return None
     if label.unknown > 2:
@@ -230,4 +232,4 @@ def _rank_as_pay_day(label: Label) -> int | None:
         return None
     if label.has("paid", "pay", "credit", "payable", "value_date"):
         return 3 - bool(label.unknown)
-    return 1 if label.has("date") and label.known == 1 and not label.unknown else 0
+    return 1 if label.has("date") and not label.has("issue") and label.known == 1 and not label.unknown else 0

@@ -10,9 +10,9 @@ from tamperlens.toolkit.facts.layout import Layout, part
 from tamperlens.toolkit.facts.vocabulary import Label, Term, label_from
 from tamperlens.toolkit.text.rows import Span
 
-_BETWEEN_WORDS = re.compile(r"[ ./()'’°-]{0,3}")
+_BETWEEN_WORDS = re.compile(r"[ ./()'’°-]{0,3}|, ")
 _BEFORE_VALUE = re.compile(r"[\s:;.,°#)=_–—-]*")
-_BOUNDARY = re.compile(r"(?:^|\d\S*|[|·•,;:(–—-]|\.(?= ))\W*$")
+_BOUNDARY = re.compile(r"(?:^|\d\S*|[|·•,;:(]| [–—-]|\.(?= ))\W*$")
 
 
 class Field(NamedTuple):

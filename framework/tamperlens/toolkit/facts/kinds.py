@@ -56,7 +56,13 @@ def kind_of(layout: Layout, table: Table) -> str:
         + bool(seen["employee"] or seen["employer"])
         - 3 * (not (seen["net"] or seen["gross"]))
     )
-    scores["invoice"] += 1.5 * has_total + is_taxed + 1.5 * bool(seen["payable"]) + both("invoice", "number", "date")
+    scores["invoice"] += (
+        1.5 * has_total
+        + is_taxed
+        + 1.5 * bool(seen["payable"])
+        + 0.6 * bool(seen["quantity"] or seen["subtotal"])
+        + both("invoice", "number", "date")
+    )
     scores["identity"] += 2 * bool(seen["birth"]) + bool(seen["expiry"]) + bool(seen["surname"] or seen["given"])
     scores["identity"] += len(layout.dates) > 1 and not layout.amounts
     scores["identity"] -= 4 * (len(layout.amounts) > 3)

@@ -102,7 +102,10 @@ def _labelled_people(layout: Layout, fields: Sequence[Field]) -> Iterator[Party]
     for field in fields:
         label = field.label
         is_other = label.has("employer", "business", "other_number", "seller", "till", "description", "date", "period")
-        if not field.starts or not label.has(*_PEOPLE, "name") or is_other or field.span.page > 1:
+        is_addressed = (
+            label.has("addressee") and label.words == 1 and field.span.row.text.startswith(":", field.span.end)
+        )
+        if not field.starts or not (is_addressed or label.has(*_PEOPLE, "name")) or is_other or field.span.page > 1:
             continue
         if field.is_in_a_sentence or (label.has("number", "tax", "deductions", "other_pay") and not label.has("name")):
             continue
@@ -146,7 +149,7 @@ def _address_from(layout: Layout, first: Span, cell: Span) -> list[Span]:
             break
         lines.append(cell := below)
     if names.has_postcode(lines[-1].text):
-        return lines if len(lines) > 1 or names.is_street(first.text) or "," in first.text else []
+        return lines if len(lines) > 1 or layout.label(first.text).has("street") or "," in first.text else []
     return [first] if re.search(r"\d", first.text) and layout.label(first.text).has("street") else []
 
 
@@ -267,7 +270,7 @@ def _issuer(layout: Layout, cells: Sequence[Span], taken: Sequence[Span], kind: 
         if not name:
             continue
         is_firm, is_top = names.is_firm(name.text), cell.row.index < TOP_ROWS
-        is_bank = kind == "payslip" and re.search(r"(?i)ban[kcq]|kasse", name.text)
+        is_bank = kind != "bank_statement" and not is_top and re.search(r"(?i)ban[kcq]|kasse", name.text)
         score = 2 * is_firm + names.has_legal_form(name.text) * (1 if kind == "receipt" else 0.3) - 2 * bool(is_bank)
         score += is_top * (1.5 - 0.2 * cell.row.index + 1.5 * _is_large(layout, name)) - 0.004 * cell.row.index
         if letterheads and _block(layout, name, cell).address and kind != "receipt":

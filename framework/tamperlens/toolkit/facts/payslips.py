@@ -29,6 +29,11 @@ def pay_facts(layout: Layout) -> Iterator[Reading]:
     unsaid = [it for it in yearly if not (it.label.has("year_to_date") or it.labelled.heading.has("year_to_date"))]
     net = next((it.number for it in _ranked(monthly, _rank_as_net) or _ranked(unsaid, _rank_as_net)), None)
     gross = _first_above(_ranked(monthly, _rank_as_gross), net) or _gross_by_arithmetic(monthly, net)
+    deducted = next((it.number for it in monthly if it.label.has("deductions") and it.label.has("total")), None)
+    if deducted and bool(gross) != bool(net):  # the other has a label that the tables lack
+        size = gross.size - deducted.size if gross else (net or deducted).size + deducted.size
+        other = next((it.amount for it in reversed(layout.amounts) if it.amount and it.amount.size == size), None)
+        gross, net = gross or other, net or other
     beside = [it for it in yearly if gross and _share_a_label(layout, gross, it.number)]
     year = next((it.number for it in beside or _ranked(yearly, _rank_as_yearly_gross)), None)
     for name, number in (("gross_pay", gross), ("net_pay", net), ("year_to_date", year)):
@@ -118,7 +123,7 @@ def _rank_as_yearly_gross(label: Label) -> float:
         return 0
     if label.has("pay", "taxable"):
         return 1 if label.has("taxable") else 1.2 * label.has("total", "year_to_date")
-    return 0.5 * label.only("year_to_date", "total", "amount")
+    return 0.5 * label.has("year_to_date")
 
 
 def _first_above(grosses: list[PayFigure], net: Number | None) -> Number | None:

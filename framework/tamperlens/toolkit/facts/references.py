@@ -21,7 +21,7 @@ _TELEPHONE = re.compile(r"(?:1-\d{3}|8\d\d)-\d{3}-\d{4}")
 _CAPITALS = re.compile(r"[A-Z]{5,12}$")
 _ACCOUNT = re.compile(r"(?:[*xX•·.…]{2,}[ -]?|[A-Z]{0,4}\d+[A-Z]?(?:[ ./-](?=[\d*xX•]))?)*\d[A-Z]?(?![\w,])")
 _OWN_NAMES = {
-    "invoice": ("invoice", "receipt"),
+    "invoice": ("invoice", "receipt", "statement"),
     "receipt": ("invoice", "receipt"),
     "bank_statement": ("statement",),
     "payslip": ("payslip",),

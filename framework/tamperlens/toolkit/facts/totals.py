@@ -77,7 +77,7 @@ def _rank(label: Label) -> float:
         rank = 1.0
     elif label.has("payable"):
         rank = 4.5
-    elif label.has("grand"):
+    elif label.has("grand") and (label.has("total") or not label.unknown):
         rank = 4.5 if label.has("total", "amount", "invoice") or label.known == 1 else 2
     elif label.has("total"):
         rank = (
@@ -103,7 +103,15 @@ def _penalty(layout: Layout, value: Labelled, label: Label) -> float:
         return 0
     is_net = value.heading.has("net", "excluding", "tax") and not value.heading.has("including")
     is_net |= len(others) == 1 and not value.place and 0 < 3 * others[0].size < item.amount.size  # before its tax
-    return 5 if any(it.size > item.amount.size for it in others) else 3 if is_net else 1
+    return (
+        5
+        if any(it.size > item.amount.size for it in others)
+        else 3
+        if is_net
+        else 0.2
+        if value.heading.has("gross")
+        else 1
+    )
 
 
 def _paid(values: list[Labelled], numbers: list[Number]) -> Counter[int]:

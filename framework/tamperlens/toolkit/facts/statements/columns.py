@@ -69,7 +69,7 @@ def heading_at(layout: Layout, row: Row) -> Heading | None:
         labels.append(layout.label(text))
         role = "amount" if is_currency(text.strip("() ")) else _role(labels[-1])
         columns.append(Column(max(stack, key=lambda it: it.right - it.left), role))
-    heading = Heading(columns, last)
+    heading = Heading(_with_implied_roles(columns), last)
     is_summary = any(it.has("due", "payable") or (it.has("opening") and it.has("balance")) for it in labels)
     is_known = sum(it.known for it in labels) > sum(it.unknown for it in labels)
     return (
@@ -77,6 +77,19 @@ def heading_at(layout: Layout, row: Row) -> Heading | None:
         if heading.count(*MOVEMENTS) and heading.count(*DATES, "description") and is_known and not is_summary
         else None
     )
+
+
+def _with_implied_roles(columns: list[Column]) -> list[Column]:
+    """A column of debits has one of credits beside it, and a last one after those holds the balance."""
+    roles = [it.role for it in columns]
+    for known, missing, side in (("debit", "credit", 1), ("credit", "debit", -1)):
+        if known in roles and missing not in roles:
+            beside = [at for at in (roles.index(known) + side, roles.index(known) - side) if 0 < at < len(roles)]
+            if (at := next((it for it in beside if roles[it] is None), None)) is not None:
+                roles[at] = missing
+    if roles[-1] is None and roles[-2] in MOVEMENTS and "balance" not in roles:
+        roles[-1] = "balance"
+    return [it._replace(role=role) for it, role in zip(columns, roles, strict=True)]
 
 
 def _may_be_a_heading(layout: Layout, row: Row) -> bool:

@@ -47,12 +47,15 @@ def statement_facts(layout: Layout, days: Days, table: Table, rows: Sequence[int
             period = Period(start + datetime.timedelta(is_carried), end, (opening.day.span, closing.day.span))
     yield from [issued] if issued else []
     yield from period.readings if period else filter(None, [days.period_end(rows)])
-    for name, balance in (("opening_balance", opening), ("closing_balance", closing)):
-        if balance:
-            yield amount_reading(name, balance.number, balance.value)
     is_card = any(it.label.has("card_statement") and it.label.words < 6 for it in layout.texts)
     ends = (opening and opening.value, closing and closing.value)
     amounts = signed_amounts(table.entries, *ends, newest_first=newest_first, is_card=is_card)
+    implied = _implied_balances(table.entries, amounts, newest_first)
+    for name, balance, value in zip(("opening_balance", "closing_balance"), (opening, closing), implied, strict=True):
+        if balance:
+            yield amount_reading(name, balance.number, balance.value)
+        elif value is not None and (number := _printed_apart(layout, rows, value)):
+            yield amount_reading(name, number, value)
     for entry, day, amount in zip(table.entries, dates, amounts, strict=True):
         if day and amount is not None:
             yield _transaction(entry, day, amount)
@@ -136,4 +139,26 @@ def _opening_and_closing(
         earliest, latest = (bottom, top) if newest_first else (top, bottom)
         opening = opening or next((it for it in earliest if it.day or it.label.has("forward")), None)
         closing = closing or next((it for it in reversed(latest) if not it.label.has("opening")), None)
-    return opening, closing
+    return opening, closing or next((it for it in others if it.before == 0 and it.label.has("closing")), None)
+
+
+def _implied_balances(
+    entries: list[Entry], amounts: list[Decimal | None], newest_first: bool
+) -> tuple[Decimal | None, Decimal | None]:
+    """The opening and closing balances by the running ones."""
+    if not entries:
+        return None, None
+    first, last = (-1, 0) if newest_first else (0, -1)
+    after_first, after_last, amount = entries[first].balance, entries[last].balance, amounts[first]
+    return after_first and amount and balance_value(after_first) - amount, after_last and balance_value(after_last)
+
+
+def _printed_apart(layout: Layout, rows: Sequence[int], value: Decimal) -> Number | None:
+    """An amount outside the entries that has this value and some label, whatever that says."""
+    for index in rows:
+        for item in layout.items[index]:
+            if item.amount and item.amount.value == value and item.amount.alone:
+                labelled = layout.labelled(item)
+                if (labelled.beside.unknown or labelled.stacked.unknown) and not labelled.label.has("other_balance"):
+                    return item.amount
+    return None
