@@ -27,7 +27,7 @@ from tamperlens.store.cases import intake
 from tamperlens.store.db.database import Store
 from tamperlens.store.links import fingerprint_codes as coding
 from tamperlens.store.links import fingerprints
-from tamperlens_reuse import codes, shortlist
+from tamperlens_reuse import codes, search
 from tamperlens_reuse.landmarks import CODES, Landmarks, Trait
 
 BUCKET_FLIPS, OTHER_FLIPS, TEMPLATE_FLIPS, STRAY_FLIPS = 0.05, 0.12, 0.02, 0.18  # the chance of each bit
@@ -151,7 +151,7 @@ def measure(store, real, queries, count):
         times.append(1000 * (time.process_time() - start + server_seconds(store) - server))
         own = Landmarks.of(query, probes=True)
         landmarks = [(other, Landmarks.of(it.fingerprint)) for other, it in near]
-        similar = {other for other, marks in landmarks if shortlist.similarity(own, marks)}
+        similar = {other for other, marks in landmarks if search.similarity(own, marks)}
         found, strangers = found + (ids[id] in similar), strangers + len(similar - set(ids.values()))
     print(
         f"{count:,} pictures: {found} of {len(queries)} originals shortlisted, with {strangers} synthetic strangers; "

@@ -52,7 +52,7 @@ class Reuse(ComparingAnalyzer):
 
 
 def _evidence(candidate: Candidate, match: Match, joint: bool, paid: bool) -> Iterator[Evidence]:
-    where = "in this case" if candidate.same_case else "in another case"
+    where = "submitted in this case" if candidate.same_case else "submitted in another case"
     if other_party := candidate.same_party is False and not candidate.same_case:
         where += ", by another party"
     elif candidate.same_party and not candidate.same_case:
@@ -63,17 +63,13 @@ def _evidence(candidate: Candidate, match: Match, joint: bool, paid: bool) -> It
         # The other exhibit's wording is not quoted, since this finding would outlive that exhibit's erasure.
         values = {"here": difference.texts[0]} if difference.texts else {}
         how = f"reads “{values['here']}” here and something else there" if values else "differs"
-        summary = (
-            f"The same picture was also submitted {where}, and the marked region {how}. Either may be the original."
-        )
+        summary = f"The same picture was also {where}, and the marked region {how}. Either may be the original."
         yield Evidence("altered", summary, ALTERED_SCORE, difference.box, difference.other_box, values, link=link)
     if match.mirrored:
-        summary = f"A mirror image of this picture was also submitted {where}."
+        summary = f"A mirror image of this picture was also {where}."
         yield Evidence("mirrored", summary, MIRRORED_SCORE, link=link)
     elif not changes:
-        summary = (
-            f"The same {'file' if candidate.identical else 'bill' if paid else 'picture'} was also submitted {where}."
-        )
+        summary = f"The same {'file' if candidate.identical else 'bill' if paid else 'picture'} was also {where}."
         summary += " One of the two shows a payment." * paid + " It is of a joint account." * (joint and other_party)
         cue, score = ("other-party", OTHER_PARTY_SCORE) if other_party and not joint else ("seen", 0.0)
         yield Evidence(cue, summary, score, link=link)

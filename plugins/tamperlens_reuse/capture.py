@@ -89,11 +89,8 @@ def _repetition(grain: np.ndarray, cells: np.ndarray) -> float:
     peaks = []
     for row, column in cells[:: 1 + len(cells) // REPETITION_TILES] * TILE:
         top, left = max(0, row - 2 * TILE), max(0, column - 2 * TILE)
-        around, tile = (
-            grain[top : row + 3 * TILE, left : column + 3 * TILE],
-            grain[row : row + TILE, column : column + TILE],
-        )
-        likeness = cv2.matchTemplate(around, tile, cv2.TM_CCOEFF_NORMED)
+        around = grain[top : row + 3 * TILE, left : column + 3 * TILE]
+        likeness = cv2.matchTemplate(around, grain[row : row + TILE, column : column + TILE], cv2.TM_CCOEFF_NORMED)
         peaks.append(cv2.circle(likeness, (int(column - left), int(row - top)), 4, 0, -1).max())
     return float(np.median(peaks))
 

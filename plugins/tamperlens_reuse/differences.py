@@ -9,6 +9,7 @@ import numpy as np
 
 from tamperlens import Box
 from tamperlens.toolkit import boxes
+from tamperlens_reuse.alignment import Overlay
 from tamperlens_reuse.texture import tiles
 
 BLURS = (0.5, 0.8, 1.2, 1.7, 2.4)  # pixels
@@ -17,10 +18,21 @@ SAMPLE_SIDE = 192
 
 @dataclass(frozen=True)
 class Change:
-    """A region of an overlay in which the two pictures differ, with what each reads there if that is known."""
+    """Where two copies differ, with what each reads there if known. Without `other_box`, `box` is on their overlay."""
 
     box: Box
-    texts: tuple[str, str] | None = None
+    texts: tuple[str, ...] | None = None
+    other_box: Box | None = None
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """Two pictures of one sheet or scene."""
+
+    overlay: Overlay
+    changes: list[Change]
+    one_capture: bool = False  # Both come from one scan or photograph, so no program can have issued each.
+    exact: bool = True  # Nothing that looks like writing was left unexplained.
 
 
 def equally_sharp(one: np.ndarray, other: np.ndarray, shared: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -32,9 +44,7 @@ def equally_sharp(one: np.ndarray, other: np.ndarray, shared: np.ndarray) -> tup
     inside = shared[sample] > 0
 
     def likeness(blurs: tuple[float, float]) -> float:
-        a, b = (
-            blurred(plane[sample].astype(np.float32), blur) for plane, blur in zip((one, other), blurs, strict=True)
-        )
+        a, b = map(blurred, (one[sample].astype(np.float32), other[sample].astype(np.float32)), blurs)
         return correlation(*(cv2.Laplacian(blurred(plane, 1), -1)[inside] for plane in (a, b)))
 
     first, second = max([(0, 0), *((blur, 0) for blur in BLURS), *((0, blur) for blur in BLURS)], key=likeness)

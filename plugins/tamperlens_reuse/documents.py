@@ -16,14 +16,15 @@ import numpy as np
 from tamperlens import Box
 from tamperlens.toolkit import boxes, ocr
 from tamperlens.toolkit.text.numbers import has_amount
-from tamperlens_reuse import capture, ink, markup, page_text
+from tamperlens_reuse import capture, ink, page_text
 from tamperlens_reuse.alignment import Overlay
-from tamperlens_reuse.differences import Change
+from tamperlens_reuse.differences import Change, Judgement
 from tamperlens_reuse.ink import Inks
 
 MAX_PIXELS = 1_800_000
 RIGID_SLACK, BENT_SLACK = 0.3, 0.8
 MAX_DIFFERING_INK = 0.3  # as a share of all the ink
+MAX_FAINT_PLACES = 24  # Among more, the faint ones are noise, and only the strong ones are read.
 STRONG_FROM, STRONG_AREA = 0.5, 0.02  # the surplus of ink, and its area in squares of the letter height
 FLOURISH_HEIGHT, RULE_HEIGHT = 2.8, 0.4  # letter heights; a ring or a tick is higher, and an underlining lower
 ONE_SIDED_SHARE = 0.9
@@ -38,20 +39,6 @@ MAX_CHANGES = 10  # More are another filling-in of one scanned form.
 MAX_UNEXPLAINED = 1
 
 _ALIKE = str.maketrans("oil|sb", "011158")
-
-
-@dataclass(frozen=True)
-class Judgement:
-    """Two pictures of one sheet.
-
-    Attributes:
-        one_capture: Shared grain or flaws prove that both come from one scan or photograph.
-        exact: Nothing that looks like writing was left unexplained.
-    """
-
-    one_capture: bool
-    exact: bool
-    changes: list[Change]
 
 
 @dataclass(frozen=True)
@@ -82,7 +69,7 @@ def compare(overlay: Overlay, *, born_digital: bool, dated: bool) -> Judgement |
     """
     if (inks := ink.inks_of(overlay)) is None:
         return None
-    surplus = _surplus(overlay, inks)
+    whole, surplus = overlay, _surplus(overlay, inks)
     found = ink.words_in(surplus != 0, inks)
     may_be_one_capture = overlay.rigid and not born_digital
     if may_be_one_capture and (part := _without_surround(overlay, inks, found)):
@@ -95,7 +82,7 @@ def compare(overlay: Overlay, *, born_digital: bool, dated: bool) -> Judgement |
     if may_be_one_capture and capture.is_shared(overlay, inks):
         changed = (Change(place.box, place.texts) for place in places if place.strong or place.texts)
         changes = list(islice(changed, MAX_CHANGES + 1))
-        return Judgement(True, True, changes) if len(changes) <= MAX_CHANGES else None
+        return Judgement(whole, changes, one_capture=True) if len(changes) <= MAX_CHANGES else None
     changes, unexplained = [], 0
     for place in places:
         if place.texts:
@@ -109,7 +96,7 @@ def compare(overlay: Overlay, *, born_digital: bool, dated: bool) -> Judgement |
             return None
     if changes and (unexplained or len(found) > MAX_CHANGES or capture.is_separate(overlay, inks)):
         return None
-    return Judgement(False, not unexplained, changes)
+    return Judgement(whole, changes, exact=not unexplained)
 
 
 def _surplus(overlay: Overlay, inks: Inks) -> np.ndarray:
@@ -117,7 +104,7 @@ def _surplus(overlay: Overlay, inks: Inks) -> np.ndarray:
     surplus = ink.surplus(inks, RIGID_SLACK if overlay.rigid else BENT_SLACK)
     differing = np.abs(surplus) > ink.DIFFERENT_FROM
     if differing.any():
-        covered = markup.covered(overlay, inks)
+        covered = ink.markup(overlay, inks)
         differing &= ~covered
         for box in ink.words_in(differing, inks) if covered.any() else ():
             # A stamp has parts that are too dark to show their colour.
@@ -134,10 +121,8 @@ def _is_one_sided(surplus: np.ndarray) -> bool:
 
 def _without_surround(overlay: Overlay, inks: Inks, found: list[Box]) -> tuple[Overlay, Inks] | None:
     """The part with ink on both, if the rest is a surround: the fill of a tilted crop, or the app around it."""
-    if (
-        not found
-        or (inked := cv2.findNonZero((np.minimum(*inks.planes) > inks.level * BOTH_INKED).view(np.uint8))) is None
-    ):
+    inked = cv2.findNonZero((np.minimum(*inks.planes) > inks.level * BOTH_INKED).view(np.uint8)) if found else None
+    if inked is None:
         return None
     hull = cv2.convexHull(inked)
     rim = round(inks.letter_height)
@@ -153,13 +138,13 @@ def _without_surround(overlay: Overlay, inks: Inks, found: list[Box]) -> tuple[O
 
 def _read(overlay: Overlay, inks: Inks, surplus: np.ndarray, found: list[Box]) -> Iterator[_Place]:
     height = inks.letter_height
-    for box in found:
+    for rank, box in enumerate(found):
         here = surplus[boxes.slices(box)]
         if _is_one_sided(here) and (box[3] > FLOURISH_HEIGHT * height or box[3] < RULE_HEIGHT * height < box[2] / 4):
             continue
         strong = np.count_nonzero(np.abs(here) > STRONG_FROM) >= max(3, STRONG_AREA * height**2)
-        word = _word_around(box, inks)
-        if not overlay.rigid and _is_displaced(word, inks):
+        word = _word_around(box, inks) if strong or rank < MAX_FAINT_PLACES else None
+        if word is None or (not overlay.rigid and _is_displaced(word, inks)):
             continue
         strip = ocr.Strip(word[0] + word[2] / 2, word[1] + word[3] / 2, word[2], word[3])
         one, other = (ocr.read_again(picture, strip) for picture in overlay.pictures)

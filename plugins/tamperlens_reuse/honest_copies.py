@@ -38,10 +38,8 @@ def without_inserts(page: PageSummary, own: Landmarks, matches: Mapping[Candidat
 
 
 def is_joint_statement(page: PageSummary, own: Landmarks) -> bool:
-    if Trait.DOCUMENT not in own.traits:
-        return False
-    facts = page.extract(FACTS)
-    return facts.text("type") == "bank_statement" and len({fact.value for fact in facts.all("person")}) > 1
+    is_statement = Trait.DOCUMENT in own.traits and page.extract(FACTS).text("type") == "bank_statement"
+    return is_statement and len({fact.value for fact in page.extract(FACTS).all("person")}) > 1
 
 
 def records_a_payment(page: PageSummary, match: Match) -> bool:

@@ -94,9 +94,7 @@ def fingerprint(page: Page) -> Fingerprint | None:
     facts = size, traits, float(np.angle(direction, deg=True)), min(len(sure), 255), signature
 
     def joined(numbers: tuple[np.ndarray, ...], patches: tuple[np.ndarray, ...]) -> Landmarks:
-        return Landmarks(
-            *facts, len(numbers[0]), *(np.concatenate(both) for both in zip(numbers, patches, strict=True))
-        )
+        return Landmarks(*facts, len(numbers[0]), *map(np.concatenate, zip(numbers, patches, strict=True)))
 
     points, numbers = page.cached(keypoints_of), page_text.numbers(words)
     kept = tuple(column[:NUMBERS] for column in numbers)

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tamperlens import Box, Page
+from tamperlens import Page
 from tamperlens.toolkit import boxes
 from tamperlens_reuse import alignment, documents, photographs, texture
 from tamperlens_reuse.alignment import Overlay, carried
-from tamperlens_reuse.differences import Change
+from tamperlens_reuse.differences import Change, Judgement
 from tamperlens_reuse.landmarks import Landmarks, Trait, keypoints_of
 
 SCENERY_FROM = 0.4  # of what the overlap shows
@@ -23,26 +23,15 @@ SAME_VIEW_WITHIN = 0.01  # of a side
 EDGE_OFFSETS = 0.015, -0.015, -0.045  # of a picture's side: just within its edge, just beyond, and further beyond
 EDGE_CONTRAST, MIN_EDGE_LEVELS, MIN_EDGES = 2.5, 6, 3
 
-
-@dataclass(frozen=True)
-class Difference:
-    """Where two copies differ, on this picture and on the candidate's, with what each reads there if that is known."""
-
-    box: Box
-    other_box: Box
-    texts: tuple[str, ...] | None
+Pages = tuple[Page, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Match:
-    """The same picture or sheet. `transform` carries this picture's pixels onto the candidate's.
-
-    Attributes:
-        one_capture: Both come from one scan or photograph, so that no program can have issued each.
-    """
+    """The same picture or sheet. `transform` carries this picture's pixels onto the candidate's."""
 
     transform: np.ndarray
-    differences: list[Difference]
+    differences: list[Change]
     one_capture: bool = False
 
     @property
@@ -60,14 +49,12 @@ def verify(page: Page, own: Landmarks, other_page: Page, other: Landmarks) -> Ma
     compare = _compare_photographs if _shows_scenery(pages[0], landmarks, matrix) else _compare_documents
     if (found := compare(pages, landmarks, matrix)) is None:
         return None
-    overlay, changes, one_capture = found
-    transform = np.linalg.matrix_power(overlay.transform, order)
-    differences = []
-    for change in changes:
-        here, there = overlay.boxes_of(change.box)[::order]
-        on_pictures = boxes.grown(here, 2, page.gray.shape), boxes.grown(there, 2, other_page.gray.shape)
-        differences.append(Difference(*on_pictures, change.texts and change.texts[::order]))
-    return Match(transform / transform[2, 2], differences, one_capture)
+    transform, differences = np.linalg.matrix_power(found.overlay.transform, order), []
+    for change in found.changes:
+        here, there = found.overlay.boxes_of(change.box)[::order]
+        here, there = boxes.grown(here, 2, page.gray.shape), boxes.grown(there, 2, other_page.gray.shape)
+        differences.append(Change(here, change.texts and change.texts[::order], there))
+    return Match(transform / transform[2, 2], differences, found.one_capture)
 
 
 def _shows_scenery(page: Page, landmarks: tuple[Landmarks, ...], matrix: np.ndarray) -> bool:
@@ -84,24 +71,22 @@ def _shows_scenery(page: Page, landmarks: tuple[Landmarks, ...], matrix: np.ndar
     return scenery > SCENERY_FROM * anything
 
 
-def _compare_photographs(
-    pages: tuple[Page, ...], landmarks: tuple[Landmarks, ...], matrix: np.ndarray
-) -> tuple[Overlay, list[Change], bool] | None:
+def _compare_photographs(pages: Pages, landmarks: tuple[Landmarks, ...], matrix: np.ndarray) -> Judgement | None:
     overlay = alignment.overlay(pages[0].rgb, pages[1].rgb, matrix, photographs.MAX_PIXELS)
     if overlay is None:
         return None
     if not overlay.affine and _one_frames_the_other(pages, overlay.transform):
         overlay = alignment.overlay(pages[0].rgb, pages[1].rgb, matrix, photographs.MAX_PIXELS, bend=True)
-        return (overlay, [], True) if overlay and photographs.look_alike(overlay) else None
+        return Judgement(overlay, [], one_capture=True) if overlay and photographs.look_alike(overlay) else None
     if not overlay.rigid or (not overlay.affine and _each_shows_more(pages, overlay.transform)):
         return None
     carried_corners = carried(alignment.corners(landmarks[0].size), overlay.transform) / landmarks[1].size
     off = np.abs(carried_corners[:, None] - alignment.corners((1, 1))).max(2).min(1)
     changes = photographs.compare(overlay, same_view=off.max() < SAME_VIEW_WITHIN)
-    return None if changes is None else (overlay, changes, True)
+    return None if changes is None else Judgement(overlay, changes, one_capture=True)
 
 
-def _one_frames_the_other(pages: tuple[Page, ...], matrix: np.ndarray) -> bool:
+def _one_frames_the_other(pages: Pages, matrix: np.ndarray) -> bool:
     """Whether one shows the other's edges, as a photograph of a print does. In a wider shot the scene would go on."""
     along = np.linspace(0.05, 0.95, 40)
     for inner, outer, onto in _both_ways(pages, matrix):
@@ -118,7 +103,7 @@ def _one_frames_the_other(pages: tuple[Page, ...], matrix: np.ndarray) -> bool:
     return False
 
 
-def _each_shows_more(pages: tuple[Page, ...], matrix: np.ndarray) -> bool:
+def _each_shows_more(pages: Pages, matrix: np.ndarray) -> bool:
     """Whether each picture has something beyond the other's edge, as two shots have when the camera turns."""
     for page, other, onto in _both_ways(pages, matrix):
         points = page.cached(keypoints_of)
@@ -131,27 +116,19 @@ def _each_shows_more(pages: tuple[Page, ...], matrix: np.ndarray) -> bool:
     return True
 
 
-def _compare_documents(
-    pages: tuple[Page, ...], landmarks: tuple[Landmarks, ...], matrix: np.ndarray
-) -> tuple[Overlay, list[Change], bool] | None:
-    overlay = alignment.overlay(pages[0].rgb, pages[1].rgb, matrix, documents.MAX_PIXELS, landmarks[0].angle, bend=True)
+def _compare_documents(pages: Pages, landmarks: tuple[Landmarks, ...], matrix: np.ndarray) -> Judgement | None:
+    angle, dated = landmarks[0].angle, all(Trait.DATED in marks.traits for marks in landmarks)
+    overlay = alignment.overlay(pages[0].rgb, pages[1].rgb, matrix, documents.MAX_PIXELS, angle, bend=True)
     if overlay is None:
         return None
-    dated = all(Trait.DATED in marks.traits for marks in landmarks)
     judgement = documents.compare(overlay, born_digital=all(page.rendered for page in pages), dated=dated)
-    if judgement is None or not _shares_more_than_a_template(landmarks, overlay, judgement):
-        return None
-    return overlay, judgement.changes, judgement.one_capture
+    return judgement if judgement and _shares_more_than_a_template(landmarks, judgement) else None
 
 
-def _shares_more_than_a_template(
-    landmarks: tuple[Landmarks, ...], overlay: Overlay, judgement: documents.Judgement
-) -> bool:
+def _shares_more_than_a_template(landmarks: tuple[Landmarks, ...], judgement: Judgement) -> bool:
     """Whether what the two have in common is more than a letterhead, a blank form or small print."""
-    one, other = landmarks
-    coverage = [
-        _compared_share(marks, overlay, matrix) for marks, matrix in zip(landmarks, overlay.matrices, strict=True)
-    ]
+    (one, other), overlay = landmarks, judgement.overlay
+    coverage = [_compared_share(landmarks[side], overlay, overlay.matrices[side]) for side in (0, 1)]
     if max(coverage) < MOSTLY_FROM and not judgement.one_capture:
         return False  # A false alignment may leave so little overlap that nothing in it differs.
     either, both = one.traits | other.traits, one.traits & other.traits
@@ -178,7 +155,7 @@ def _compared_share(marks: Landmarks, overlay: Overlay, from_frame: np.ndarray) 
     return np.count_nonzero(overlay.shared[y, x]) / len(places)
 
 
-def _both_ways(pages: tuple[Page, ...], matrix: np.ndarray) -> list[tuple[Page, Page, np.ndarray]]:
+def _both_ways(pages: Pages, matrix: np.ndarray) -> list[tuple[Page, Page, np.ndarray]]:
     return [(pages[0], pages[1], matrix), (pages[1], pages[0], np.linalg.inv(matrix))]
 
 

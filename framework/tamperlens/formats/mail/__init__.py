@@ -66,6 +66,7 @@ def _flattened(
         # A sender chooses the name, so it may not add folders of its own.
         path = (*folders, " ".join(part.name.replace("/", "_").replace("\\", "_").split()) or f"part-{number}")
         name = "/".join(path)
+        inner: Iterator[Part | Forwarded] | None
         try:
             if isinstance(part, Part) and smime.is_wrapped(part.data):
                 inner, path = _signed(part), folders

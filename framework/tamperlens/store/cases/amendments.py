@@ -63,7 +63,7 @@ def amend(
     return job_ids
 
 
-def _case(connection: Connection, case_id: int) -> Row[Any]:
+def _case(connection: Connection, case_id: int) -> Any:
     serialise(connection)
     query = select(*cases.c["id", "public_id", "reference", "party", "declared"], SCOPE.label("scope"))
     if (case := connection.execute(query.where(cases.c.id == case_id)).first()) is None:

@@ -102,7 +102,7 @@ def nearest(
     # `+ 0` keeps the databases from walking the indexes of those columns.
     on_side = fingerprints.c.exhibit_id + 0 > exhibit_id if later else fingerprints.c.exhibit_id + 0 < exhibit_id
     in_scope = select(fingerprints, exhibits.c.sha256, cases.c.party).join_from(fingerprints, exhibits).join(cases)
-    in_scope = in_scope.where(fingerprints.c.space + 0 == space, scope == SCOPE, on_side)
+    in_scope = in_scope.where(fingerprints.c.space + 0 == space, literal(scope) == SCOPE, on_side)
     found = [
         *_identical(connection, in_scope.where(exhibits.c.sha256 == sha256), fingerprint, party),
         *_close(connection, in_scope, space, fingerprint, _of(exhibit_id, analyzer)),
@@ -194,7 +194,7 @@ def _remove(connection: Connection, *which: ColumnElement[bool]) -> None:
             connection.execute(buckets.update().where(buckets.c.id == bindparam("bucket")), changes)
     added: dict[int, bytes] = defaultdict(bytes)
     for heir in heirs:
-        _enter(connection, *heir, added)
+        _enter(connection, heir.id, heir.space, heir.codes, added)
     _append(connection, added)
 
 
