@@ -65,7 +65,14 @@ def test_a_transaction_that_was_not_read_is_no_difference():
     [("2026-09-12", ["created-before"]), ("2025-10-01", ["created-before"]), ("2026-09-25", []), ("2019-03-17", [])],
 )
 def test_a_pdf_lists_nothing_from_after_it_was_made_unless_that_date_is_its_templates(created, expected):
-    assert alarms(judge(statement(9, *SPENDING, created_at=f"{created}T02:15:00+00:00"), party=False)) == expected
+    dates = dict.fromkeys(("created_at", "modified_at"), f"{created}T02:15:00+00:00")
+    assert alarms(judge(statement(9, *SPENDING, **dates), party=False)) == expected
+
+
+def test_a_creation_date_alone_accuses_only_if_the_bank_is_seen_to_date_each_file():
+    early = statement(9, *SPENDING, created_at="2026-07-12T06:00:00")
+    assert not alarms(judge(early))
+    assert alarms(judge(early, statement(6, *SPENDING, created_at="2026-07-01T06:00:00"))) == ["created-before"]
 
 
 def test_weekdays_must_fit_their_dates():

@@ -28,7 +28,7 @@ def exhibit(kind: str, printed: str = "", ocr: bool = False, **facts: object) ->
 def exhibit_of(paper: Paper | Photo) -> CaseExhibit:
     facts, printed = paper.facts(), ""
     if isinstance(paper, Paper):
-        facts["created_at"] = [f"{paper.created}T06:15:00+00:00"]
+        facts["created_at"] = facts["modified_at"] = [f"{paper.created}T06:15:00+00:00"]
     if isinstance(paper, Payslip):
         facts["account"], printed = paper.accounts, amount(paper.elsewhere) if paper.elsewhere else ""
     return exhibit(facts.pop("type")[0], printed, **facts)

@@ -20,12 +20,16 @@ ASK = "the statement straight from the bank"
 
 def check(papers: Sequence[Paper], report: Report) -> None:
     statements = [paper for paper in papers if isinstance(paper, Statement) and paper.entries]
-    starts: dict[object, set[date]] = defaultdict(set)
+    starts: dict[tuple[str | None, str | None], set[date]] = defaultdict(set)
     for statement in statements:
         starts[_stamp(statement)].add(min(entry.day for entry in statement.entries))
     earliest = {stamp: min(days) for stamp, days in starts.items() if len(days) > 1}
+    dates_by_producer = Counter(producer for created, producer in starts if created)
     for statement in statements:
-        _check_creation(statement, earliest.get(_stamp(statement)), report)
+        # A file that does not say when it was last written may carry its template's date, unless others of the
+        # program's show that it dates each afresh.
+        is_dated = bool(statement.facts.first("modified_at")) or dates_by_producer[_stamp(statement)[1]] > 1
+        _check_creation(statement, is_dated, earliest.get(_stamp(statement)), report)
         _check_weekdays(statement, report)
 
 
@@ -33,7 +37,7 @@ def _stamp(statement: Statement) -> tuple[str | None, str | None]:
     return statement.facts.text("created_at"), statement.facts.text("producer")
 
 
-def _check_creation(statement: Statement, shared_since: date | None, report: Report) -> None:
+def _check_creation(statement: Statement, is_dated: bool, shared_since: date | None, report: Report) -> None:
     created = statement.facts.date("created_at")
     if not created or not statement.start or not statement.end:
         return
@@ -56,6 +60,9 @@ def _check_creation(statement: Statement, shared_since: date | None, report: Rep
         report.note(
             CREATED, f"{summary} So old a date is usually that of the bank's template.", statement.at(last.fact)
         )
+    elif not is_dated:
+        summary += " That may be the date of the bank's template, as the file does not say when it was last written."
+        report.note(CREATED, summary, statement.at(last.fact), ask=ASK)
     else:
         report.accuse(CREATED, summary, statement.at(last.fact), ask=ASK, score=0.85, created=created, later=len(later))
 
