@@ -12,7 +12,7 @@ import numpy as np
 from harness.photo_sets import pages
 from tamperlens.services.evaluation.figures import auc
 from tamperlens.toolkit.dct import blocks
-from tamperlens_photo.splicing.blocks import magnitudes
+from tamperlens.toolkit.vision.jpeg_history.blocks import magnitudes
 
 FILES = 100
 

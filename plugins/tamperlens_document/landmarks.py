@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-import cv2
 import numpy as np
 
 from tamperlens import Page
 from tamperlens.toolkit.boxes import slices
+from tamperlens.toolkit.vision.alignment import consensus
+from tamperlens.toolkit.vision.keypoints import pairs, sift
 from tamperlens_document.ink import shrunk
 from tamperlens_document.regions import regions_of
 
@@ -17,7 +18,7 @@ _LETTER_HEIGHT = 11  # at this size a descriptor spans a few letters, and the gr
 _FEWEST_PIXELS = 250_000  # a card has so little print that its finer detail is needed
 _MOST_PIXELS = 900_000
 _MOST_POINTS = 1500
-_FEWEST_PAIRS, _FEWEST_AGREEING, _MOST_PAIRS = 6, 8, 400
+_MOST_PAIRS = 400
 SCALES = 0.3, 3  # between two pages of one family
 _TOLERANCE = 4.0  # pixels at that size; paper curls and stretches
 
@@ -41,12 +42,7 @@ class Landmarks:
 
 
 def find_landmarks(picture: np.ndarray, most: int) -> Landmarks:
-    points, looks = cv2.SIFT.create(most, sigma=1.8).detectAndCompute(picture, None)
-    return Landmarks(
-        np.array([point.pt for point in points], np.float32).reshape(-1, 2),
-        np.array(looks if points else [], np.uint8).reshape(-1, 128),
-        np.array(picture.shape[::-1]),
-    )
+    return Landmarks(*sift(picture, nfeatures=most, sigma=1.8), np.array(picture.shape[::-1]))
 
 
 def landmarks_of(page: Page) -> Landmarks:
@@ -60,27 +56,19 @@ def landmarks_of(page: Page) -> Landmarks:
 
 
 def align(known: Landmarks, page: Landmarks, parts: int = 1) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Which known landmarks are on the page in their known arrangement, and the 2×3 map of each part.
+    """Which known landmarks are on the page in their known arrangement, and the 3×3 matrix of each part.
 
     Several `parts` may each lie in a place of their own, as a receipt's head and foot do.
     """
     found = np.zeros(len(known.points), bool)
     placings: list[np.ndarray] = []
-    if min(len(known.points), len(page.points)) < _FEWEST_PAIRS:
-        return found, placings
-    likeness = known.directions @ page.directions.T
-    nearest = likeness.argmax(1)
-    order = np.argsort(-likeness[np.arange(len(nearest)), nearest])
-    left = order[np.sort(np.unique(nearest[order], return_index=True)[1])][:_MOST_PAIRS]
+    ours, theirs = (rows[:_MOST_PAIRS] for rows in pairs(known.directions, page.directions, ratio=None))
     for _ in range(parts):
-        if len(left) < _FEWEST_PAIRS:
+        fit = consensus(known.points[ours], page.points[theirs], _TOLERANCE, perspective=False)
+        if fit is None or not SCALES[0] < np.hypot(*fit[0][0, :2]) < SCALES[1]:
             break
-        fit, agrees = cv2.estimateAffinePartial2D(
-            known.points[left], page.points[nearest[left]], ransacReprojThreshold=_TOLERANCE, maxIters=1000
-        )
-        if fit is None or agrees.sum() < _FEWEST_AGREEING or not SCALES[0] < np.hypot(*fit[0, :2]) < SCALES[1]:
-            break
-        found[left[agrees[:, 0] > 0]] = True
-        placings.append(fit)
-        left = left[agrees[:, 0] == 0]
+        placing, agrees = fit
+        found[ours[agrees]] = True
+        placings.append(placing)
+        ours, theirs = ours[~agrees], theirs[~agrees]
     return found, placings

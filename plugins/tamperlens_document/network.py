@@ -5,7 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from tamperlens.toolkit import networks
+from tamperlens.toolkit.vision import networks
 from tamperlens_document.planes import MULTIPLE, SCALES, STRIDE, planes_of
 from tamperlens_document.weights import EDITS
 

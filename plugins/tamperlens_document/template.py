@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tamperlens.toolkit.vision.alignment import carried
 from tamperlens_document.landmarks import Landmarks, align
 
 CHANCE = 12  # landmarks; pages of unrelated issuers seldom share any, and then about 8 to 11
@@ -46,7 +47,7 @@ def fit_of(references: Sequence[Landmarks], page: Landmarks) -> Fit:
 
 def _beyond(points: np.ndarray, placings: Sequence[np.ndarray], page: Landmarks) -> float:
     """The share of the points that every placing lays outside the page."""
-    placed = np.array([points @ placing[:, :2].T + placing[:, 2] for placing in placings])
+    placed = np.array([carried(points, placing) for placing in placings])
     return float(((placed < -_OVERHANG) | (placed > page.size + _OVERHANG)).any(2).all(0).mean())
 
 

@@ -10,11 +10,11 @@ import numpy as np
 
 from tamperlens import Box
 from tamperlens.toolkit import boxes
+from tamperlens.toolkit.vision.alignment import carried, consensus, corners
+from tamperlens.toolkit.vision.keypoints import pairs
 from tamperlens_reuse.keypoints import Keypoints, describe, odd, resized
 from tamperlens_reuse.texture import tiles
 
-MAX_DISTANCE_RATIO = 0.85  # of a keypoint's nearest description to its second nearest
-MIN_INLIERS = 8
 ROUGH_TOLERANCE = 0.008  # of the longer side
 MIN_OVERLAP_SHARE = 0.25  # of at least one of the pictures
 MIN_FRAME_SIDE = 48
@@ -67,26 +67,17 @@ class Overlay:
         return one, other
 
 
-def carried(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    return cv2.perspectiveTransform(np.asarray(points, np.float64)[None], matrix)[0]
-
-
 def rough_homography(one: Keypoints, other: Keypoints, other_size: tuple[int, int]) -> np.ndarray | None:
     """The matrix that carries one picture onto the other, mirrored or not, if enough keypoints agree on one."""
-    if min(len(one.places), len(other.places)) < MIN_INLIERS:
-        return None
     ours, theirs = describe(one.patches), describe(other.patches)
-    best, most = None, MIN_INLIERS - 1
+    best, most, tolerance = None, 0, ROUGH_TOLERANCE * max(other_size)
     for handedness in (1, -1):
-        pairs = cv2.BFMatcher().knnMatch(ours * np.where(odd(), handedness, 1).astype(np.float32), theirs, k=2)
-        clear = sorted((a for a, b in pairs if a.distance < MAX_DISTANCE_RATIO * b.distance), key=lambda a: a.distance)
-        matches = dict(reversed([(match.trainIdx, match.queryIdx) for match in clear]))
-        if len(matches) <= most:
+        rows, other_rows = pairs(ours * np.where(odd(), handedness, 1), theirs)
+        if len(rows) <= most:
             continue
-        source, target = one.places[list(matches.values())] * [handedness, 1], other.places[list(matches)]
-        matrix, inliers = cv2.findHomography(source, target, cv2.USAC_DEFAULT, ROUGH_TOLERANCE * max(other_size))
-        if matrix is not None and inliers.sum() > most:
-            best, most = matrix @ np.diag([handedness, 1, 1]), inliers.sum()
+        found = consensus(one.places[rows] * [handedness, 1], other.places[other_rows], tolerance)
+        if found and found[1].sum() > most:
+            best, most = found[0] @ np.diag([handedness, 1, 1]), found[1].sum()
     return best
 
 
@@ -237,10 +228,6 @@ def _is_affine(start: np.ndarray, end: np.ndarray, homography_misfit: np.ndarray
     affine = np.linalg.lstsq(source, target)[0]
     misfit = np.hypot(*(source @ affine - target).T) / abs(np.linalg.det(affine[:2])) ** 0.5
     return bool(misfit.mean() < homography_misfit[fitted].mean() + AFFINE_WITHIN)
-
-
-def corners(size: tuple[int, ...]) -> np.ndarray:
-    return np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]]) * size
 
 
 def _area(polygon: np.ndarray) -> float:

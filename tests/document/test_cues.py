@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from tamperlens import Page
 from tamperlens.toolkit.boxes import overlap, slices
+from tamperlens.toolkit.vision.jpeg_history.lattice import EarlierSave, earlier_save, misfit
 from tamperlens_document.cues.clean_patches import too_clean
-from tamperlens_document.cues.compression import EarlierSave, earlier_save, misfit, missing_jpeg_traces
+from tamperlens_document.cues.compression import missing_jpeg_traces
 from tamperlens_document.cues.cut_outs import cut_out
 from tamperlens_document.cues.duplicates import copied_on_the_page
 from tamperlens_document.cues.lifted_marks import lifted_marks, marks_of

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from tamperlens import read
+from tamperlens.toolkit.vision.jpeg_history.combs import BINS, find_comb
+from tamperlens.toolkit.vision.jpeg_history.grid import displaced_grid
 from tamperlens_photo.splicing import blocks
 from tamperlens_photo.splicing.cues.double_quantisation import block_support, double_quantisation
-from tamperlens_photo.splicing.cues.earlier_save import BINS, find_comb
-from tamperlens_photo.splicing.cues.grid import displaced_grid
 from tests.photo.scenes import BOX, marks, overlap, pasted, photo, saved, score
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from tamperlens import Box, Page
 from tamperlens.toolkit.boxes import slices
 from tamperlens.toolkit.evidence import Evidence
-from tamperlens_document.cues.strength import blobs, doubt, standing_out
+from tamperlens_document.cues.strength import blobs, evidence_at, standing_out
 from tamperlens_document.ink import Ink, shrunk, square
 from tamperlens_document.regions import regions_of
 
@@ -44,7 +44,7 @@ def too_clean(page: Page) -> list[Evidence]:
     ]
     summary = "This {} seems painted over: it lacks the grain of the paper around it."
     return [
-        doubt(
+        evidence_at(
             "clean-patch", regions.on_page((x * CELL - 4, y * CELL - 4, w * CELL + 6, h * CELL + 6)), strength, summary
         )
         for strength, (x, y, w, h) in standing_out(sorted(found, reverse=True), ENOUGH, 3, 4)

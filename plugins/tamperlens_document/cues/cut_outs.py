@@ -12,7 +12,7 @@ import numpy as np
 from tamperlens import Page
 from tamperlens.toolkit.boxes import slices
 from tamperlens.toolkit.evidence import Evidence
-from tamperlens_document.cues.strength import doubt
+from tamperlens_document.cues.strength import evidence_at
 from tamperlens_document.ink import square
 from tamperlens_document.regions import Regions, regions_of
 
@@ -66,5 +66,5 @@ def cut_out(page: Page) -> list[Evidence]:
         if halo and (expected := usual * halo[1]) > FAINTEST_HALO:
             strength = (SHARE_LEFT * expected / max(abs(halo[0]), 0.2)) ** 1.5
             summary = "This {} seems cut out and pasted in: it lacks the faint shadow that all other ink here has."
-            evidence.append(doubt("cut-out", regions.on_page((x, y, width, height)), strength, summary))
+            evidence.append(evidence_at("cut-out", regions.on_page((x, y, width, height)), strength, summary))
     return evidence

@@ -17,7 +17,7 @@ from tamperlens import Box, Page
 from tamperlens.toolkit import dct
 from tamperlens.toolkit.boxes import grown, slices
 from tamperlens.toolkit.evidence import Evidence
-from tamperlens_document.cues.strength import MOST_EVIDENCE, UNSURE, doubt
+from tamperlens_document.cues.strength import MOST_EVIDENCE, UNSURE, evidence_at
 from tamperlens_document.ink import square
 from tamperlens_document.regions import regions_of
 
@@ -175,7 +175,7 @@ def copied_on_the_page(page: Page) -> list[Evidence]:
         # Paper that is spotless right up to the ink is a screen's, or black and white, where letters repeat by chance.
         if typeset or any(_flatness(page, grown(each, 20, page.rgb.shape), 3) > SPOTLESS for each in (box, twin)):
             strength = min(strength, UNSURE)
-        evidence.append(doubt("duplicate", box, strength, summary, twin))
+        evidence.append(evidence_at("duplicate", box, strength, summary, twin))
     return evidence
 
 
@@ -189,7 +189,7 @@ def copied_from(patches: PagePatches, enrolled: Patches) -> list[Evidence]:
     rare = np.bincount(exact, minlength=len(patches.places))[pairs.rows] < 2
     summary = "This {} is a copy of part of an enrolled page: two printings are never so exactly alike."
     copies = _copies(patches, pairs, elsewhere & moved & rare)
-    return [doubt("lifted", box, strength, summary) for strength, box, _ in copies]
+    return [evidence_at("lifted", box, strength, summary) for strength, box, _ in copies]
 
 
 def _same_sheets(patches: Patches, pairs: _Pairs) -> list[int]:

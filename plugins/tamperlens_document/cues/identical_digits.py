@@ -10,7 +10,7 @@ from collections import defaultdict
 from tamperlens import Page
 from tamperlens.toolkit.boxes import around, scaled, slices
 from tamperlens.toolkit.evidence import Evidence
-from tamperlens_document.cues.strength import UNSURE, doubt
+from tamperlens_document.cues.strength import UNSURE, evidence_at
 from tamperlens_document.screens.glyphs import glyphs_of
 from tamperlens_document.screens.numbers import numbers_of
 
@@ -36,6 +36,8 @@ def identical_digits(page: Page) -> list[Evidence]:
     summary = "This number seems to have been typed or pasted in: its digits repeat exactly, as scanned ones never do."
     # One pair of digits in two different numbers may still be chance on a very clean print.
     return [
-        doubt("duplicate", boxes[number], SURE if twins.count(number) > 1 or len(repeated) > 1 else UNSURE, summary)
+        evidence_at(
+            "duplicate", boxes[number], SURE if twins.count(number) > 1 or len(repeated) > 1 else UNSURE, summary
+        )
         for number, twins in doubted.items()
     ]

@@ -15,7 +15,8 @@ import numpy as np
 from tamperlens import Page
 from tamperlens.toolkit.boxes import slices
 from tamperlens.toolkit.evidence import Evidence
-from tamperlens_document.cues.strength import doubt
+from tamperlens.toolkit.vision.alignment import refined
+from tamperlens_document.cues.strength import evidence_at
 from tamperlens_document.landmarks import Landmarks, align, find_landmarks
 from tamperlens_document.regions import regions_of
 
@@ -59,12 +60,10 @@ def marks_of(page: Page) -> list[Mark]:
 
 
 def _likeness(known: Mark, mark: Mark, rough: np.ndarray) -> tuple[float, bool]:
-    """The correlation of their detail once a rough 2×3 map is refined, and whether both lie alike on their pages."""
-    size, stop = known.pixels.shape[::-1], (cv2.TERM_CRITERIA_COUNT, 6, 0)
-    try:
-        _, placing = cv2.findTransformECC(known.detail, mark.detail, rough.astype(np.float32), cv2.MOTION_AFFINE, stop)
-    except cv2.error:  # its way of saying that the two do not converge
+    """The correlation of their detail once a rough matrix is refined, and whether both lie alike on their pages."""
+    if (fit := refined(known.detail, mark.detail, rough, steps=6)) is None:
         return 0.0, False
+    size, placing = known.pixels.shape[::-1], fit[1][:2]
     laid = cv2.warpAffine(mark.detail, placing, size, flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP)
 
     def local(product: np.ndarray) -> np.ndarray:
@@ -98,5 +97,5 @@ def lifted_marks(marks: Sequence[Mark], enrolled: Sequence[Mark]) -> list[Eviden
             strength = min(3.0, (1 - SAME_IMPRESSION) / max(1 - best, 1e-3))
             summary = "This {} is the same impression as one on an enrolled page, down to the grain of its ink."
             x, y, width, height = mark.frame[:4].tolist()
-            evidence.append(doubt("lifted", (x, y, width, height), strength, summary))
+            evidence.append(evidence_at("lifted", (x, y, width, height), strength, summary))
     return evidence

@@ -8,7 +8,7 @@ import numpy as np
 from tamperlens import Box, Page
 from tamperlens.toolkit.boxes import grown, slices
 from tamperlens.toolkit.evidence import Evidence
-from tamperlens_document.cues.strength import blobs, doubt
+from tamperlens_document.cues.strength import blobs, evidence_at
 from tamperlens_document.ink import square
 from tamperlens_document.network import cell_log_odds
 from tamperlens_document.planes import STRIDE
@@ -46,7 +46,7 @@ def learned_edits(page: Page) -> list[Evidence]:
             weight = _weight_mirrored(rgb, log_odds, cells) if rank < SECOND_LOOKS else min(weight, enough / 2)
         box = _in_pixels(cells)
         weight *= OFF_THE_LINES if _is_blank_between_lines(regions, box) else 1
-        evidence.append(doubt("network", regions.on_page(box), weight / enough, _summary(regions, box)))
+        evidence.append(evidence_at("network", regions.on_page(box), weight / enough, _summary(regions, box)))
     return evidence
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from tamperlens import Page
 from tamperlens.toolkit.boxes import around, grown, scaled
 from tamperlens.toolkit.evidence import Evidence
-from tamperlens_document.cues.strength import MOST_EVIDENCE, doubt
+from tamperlens_document.cues.strength import MOST_EVIDENCE, evidence_at
 from tamperlens_document.screens import models
 from tamperlens_document.screens.numbers import is_amount, numbers_of
 from tamperlens_document.screens.traits import BLACK_AND_WHITE, Traits, glyphs_and_coding, traits_of
@@ -47,7 +47,7 @@ def odd_numbers(page: Page) -> list[Evidence]:
         box = grown(around(glyphs.boxes[digits]), _MARGIN, glyphs.mask.shape)
         reason = _reason(traits, row) if log_odds[row] > 0 else "it differs slightly from the page's other numbers"
         summary = f"This number seems to have been changed: {reason}."
-        evidence.append(doubt("odd-number", scaled(box, glyphs.scale), float(strength), summary))
+        evidence.append(evidence_at("odd-number", scaled(box, glyphs.scale), float(strength), summary))
     return evidence
 
 

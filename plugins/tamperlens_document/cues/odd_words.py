@@ -8,7 +8,7 @@ from scipy.spatial import cKDTree
 
 from tamperlens import Page
 from tamperlens.toolkit.evidence import Evidence
-from tamperlens_document.cues.strength import MOST_EVIDENCE, doubt
+from tamperlens_document.cues.strength import MOST_EVIDENCE, evidence_at
 from tamperlens_document.ink import square
 from tamperlens_document.regions import Regions, regions_of
 
@@ -112,5 +112,5 @@ def odd_words(page: Page, family_spread: np.ndarray | None) -> list[Evidence]:
         if regions.name_of(box) == "word" and not regions.is_on_a_mark(box):
             ways = " and ".join(str(TRAITS[t][high[word, t]]) for t in np.argsort(-oddness[word])[:2])
             summary = f"This {{}}'s ink is {ways} than the rest of its line."
-            evidence.append(doubt("odd-word", box, float(strengths[word]), summary))
+            evidence.append(evidence_at("odd-word", box, float(strengths[word]), summary))
     return evidence

@@ -12,7 +12,7 @@ import numpy as np
 from tamperlens import Page
 from tamperlens.toolkit.boxes import grown, overlap, slices
 from tamperlens.toolkit.evidence import Evidence
-from tamperlens_document.cues.strength import doubt
+from tamperlens_document.cues.strength import evidence_at
 from tamperlens_document.ink import square
 from tamperlens_document.regions import Regions, regions_of
 
@@ -45,7 +45,7 @@ def other_paper(page: Page) -> list[Evidence]:
     marks = [box for each in regions.marks.values() for box in each]
     summary = "This {} has paper of another tint than the paper around it, as if it was pasted in."
     return [
-        doubt("paper-tint", regions.on_page(box), max(0, oddness[row]) / enough, summary)
+        evidence_at("paper-tint", regions.on_page(box), max(0, oddness[row]) / enough, summary)
         for row in np.argsort(-oddness)[:_MOST_DOUBTED]
         for box in [grown(boxes[row], _MARGIN, regions.gray.shape)]
         if not any(overlap(box, mark) for mark in marks)

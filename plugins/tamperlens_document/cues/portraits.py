@@ -7,7 +7,7 @@ import numpy as np
 from tamperlens import Page
 from tamperlens.toolkit.boxes import slices
 from tamperlens.toolkit.evidence import Evidence
-from tamperlens_document.cues.strength import doubt
+from tamperlens_document.cues.strength import evidence_at
 from tamperlens_document.regions import Regions, regions_of
 
 SPAN = 4  # pixels over which a scanned edge has risen in full
@@ -44,5 +44,5 @@ def pasted_portraits(page: Page) -> list[Evidence]:
         border = sorted(_border_sharpness(band, near) for band, near in sides)[1]
         summary = "This {}'s border is sharper than the writing, as if it was laid on after the scan."
         box = regions.on_page((x, y, width, height))
-        evidence.append(doubt("portrait", box, max(0, border - writing) / ENOUGH, summary))
+        evidence.append(evidence_at("portrait", box, max(0, border - writing) / ENOUGH, summary))
     return evidence

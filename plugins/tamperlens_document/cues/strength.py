@@ -35,8 +35,8 @@ def box_of(evidence: Evidence) -> Box:
     return evidence.box
 
 
-def doubt(cue: str, box: Box, strength: float, summary: str, other_box: Box | None = None) -> Evidence:
-    """Evidence of this strength.
+def evidence_at(cue: str, box: Box, strength: float, summary: str, other_box: Box | None = None) -> Evidence:
+    """Evidence of this strength at a box.
 
     Args:
         summary: The finding, with `{}` for what is in the box: "word", "stamp" and so on.

@@ -11,7 +11,7 @@ import numpy as np
 from tamperlens import Box, Page
 from tamperlens.toolkit.boxes import around, grown, overlap, scaled, slices
 from tamperlens.toolkit.evidence import Evidence
-from tamperlens_document.cues.strength import UNSURE, blobs, doubt, standing_out
+from tamperlens_document.cues.strength import UNSURE, blobs, evidence_at, standing_out
 from tamperlens_document.ink import shrunk, square
 from tamperlens_document.screens.glyphs import glyphs_of
 from tamperlens_document.screens.numbers import numbers_of
@@ -57,7 +57,7 @@ def wrong_shades(page: Page) -> list[Evidence]:
             strength = min(np.sqrt(strength), UNSURE if designed else _MOST_STRENGTH)
             shade = "lighter" if levels.mean() > 0 else "darker"
             summary = f"Something seems to have been painted over here: the background is slightly {shade}."
-            evidence.append(doubt("wrong-shade", box, strength, summary))
+            evidence.append(evidence_at("wrong-shade", box, strength, summary))
     return evidence
 
 

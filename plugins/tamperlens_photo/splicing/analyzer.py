@@ -43,7 +43,7 @@ class Splicing(Analyzer):
 
     @cached_property
     def shipped_model(self) -> str:  # type: ignore[override]
-        from tamperlens.toolkit.networks import weights_hash
+        from tamperlens.toolkit.vision.networks import weights_hash
 
         return weights_hash(weights.LOCALISER, weights.GENERATIVE, weights.TEXTURE, weights.COPY_MOVE)
 

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from tamperlens import Page
-from tamperlens.toolkit import networks
+from tamperlens.toolkit.vision import networks
 
 # The networks take sides divisible by STRIDE. Each tile sees OVERLAP pixels beyond the part that it answers for.
 STRIDE, TILE, OVERLAP = 32, 1344, 64

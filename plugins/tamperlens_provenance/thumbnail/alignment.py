@@ -9,6 +9,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from tamperlens.toolkit.vision.alignment import carried, consensus, corners, refined
+from tamperlens.toolkit.vision.keypoints import pairs, sift
 from tamperlens_provenance.thumbnail.miniatures import MIN_SIDE, SIDE, edge_likeness, gray_of, reduced, resized
 
 # Set on camera originals and honestly handled copies of them; docs/provenance.md has the figures.
@@ -16,13 +18,11 @@ SAME_VIEW = 0.97  # correlation from which no other alignment is tried
 SAME_SCENE = 0.9  # correlation from which it is the same scene, however coarse the thumbnail
 SAME_DETAIL = 0.45  # correlation of edges below which the thumbnail is of something else
 TIGHT_CROP = 0.3  # under this share, any picture resembles some part of the thumbnail, so it must match closely
-MIN_KEYPOINTS = 8  # that agree on a warp
 MAX_MISFIT = 0.35  # of a detail's contrast, by which it may differ from its place in the thumbnail
 NOISE = 15  # levels that count as contrast even in a plain detail
 MIN_RETONED = 22  # pixels of the thumbnail; a smaller detail in other tones cannot be told from chance
 EDGE = 3  # pixels left out all round, where bars and padding bleed in
 
-_CORNERS = np.array([[(0, 0), (1, 0), (1, 1), (0, 1)]], float)
 _likeness = attrgetter("likeness")
 
 
@@ -36,7 +36,7 @@ class Fit(NamedTuple):
     @property
     def corners(self) -> np.ndarray:
         """The picture's, on the thumbnail."""
-        return cv2.perspectiveTransform(_CORNERS, self.warp)[0].astype(np.float32)
+        return carried(corners((1, 1)), self.warp).astype(np.float32)
 
     @property
     def cover(self) -> float:
@@ -67,7 +67,7 @@ def aligned(thumbnail: np.ndarray, picture: np.ndarray) -> Fit | None:
     nested = (fit for turn in turns for fit in _nested(turn, gray))
     fits = [_refined(fit, picture) for fit in nlargest(3, nested, _likeness)]
     fits = [f for f in fits if f.cover >= TIGHT_CROP or (whole.likeness < SAME_SCENE and f.likeness >= SAME_VIEW)]
-    fits += [_refined(fit, picture, cv2.MOTION_HOMOGRAPHY) for fit in _by_keypoints(turns[::4], gray)]
+    fits += [_refined(fit, picture, perspective=True) for fit in _by_keypoints(turns[::4], gray)]
     fits += [_refined(fit, picture) for fit in nlargest(1, _rotated(turns[:4], gray), _likeness)]
     fits += [whole, stretched]  # uneven shading can pull a refinement astray
     detail, best = max(((edge_likeness(*fit.side_by_side(picture)), fit) for fit in fits), key=lambda pair: pair[0])
@@ -132,34 +132,21 @@ def _rotated(thumbnails: list[np.ndarray], gray: np.ndarray) -> Iterator[Fit]:
 
 def _by_keypoints(thumbnails: list[np.ndarray], gray: np.ndarray) -> Iterator[Fit]:
     """The picture at any angle or perspective, where both have corners and spots enough to match."""
-    sift = cv2.SIFT.create(contrastThreshold=0.01)
-    points, looks = sift.detectAndCompute(gray, None)
+    places, looks = sift(gray, contrastThreshold=0.01)
     for thumbnail in thumbnails:
-        own_points, own_looks = sift.detectAndCompute(gray_of(thumbnail), None)
-        if min(len(points), len(own_points)) < MIN_KEYPOINTS:
-            continue
-        nearest = cv2.BFMatcher().knnMatch(own_looks, looks, 2)
-        pairs = [
-            (points[a.trainIdx].pt, own_points[a.queryIdx].pt) for a, b in nearest if a.distance < 0.85 * b.distance
-        ]
-        if len(pairs) < MIN_KEYPOINTS:
-            continue
-        sources, targets = np.array(pairs, np.float32).swapaxes(0, 1)
-        warp, agreeing = cv2.findHomography(sources, targets, cv2.RANSAC, 2)
-        if warp is not None and agreeing.sum() >= MIN_KEYPOINTS:
-            fit = Fit(0, thumbnail, warp * (*gray.shape[::-1], 1))
+        own_places, own_looks = sift(gray_of(thumbnail), contrastThreshold=0.01)
+        own, other = pairs(own_looks, looks)
+        if found := consensus(places[other], own_places[own], tolerance=2):
+            fit = Fit(0, thumbnail, found[0] * (*gray.shape[::-1], 1))
             # Chance matches fold the picture, shrink it to a spot or throw it far away.
             if cv2.isContourConvex(fit.corners) and fit.cover > 0.03 and np.abs(fit.corners).max() < 3 * SIDE:
                 yield fit
 
 
-def _refined(fit: Fit, picture: np.ndarray, motion: int = cv2.MOTION_AFFINE) -> Fit:
-    """The fit to a fraction of a pixel, by Evangelidis and Psarakis's enhanced correlation coefficient."""
+def _refined(fit: Fit, picture: np.ndarray, perspective: bool = False) -> Fit:
+    """The fit to a fraction of a pixel, unless that leads far astray."""
     small, warp = fit.in_pixels(picture)
-    rows, until = 2 if motion == cv2.MOTION_AFFINE else 3, (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 25, 1e-4)
-    try:
-        likeness, warp[:rows] = cv2.findTransformECC(gray_of(small), gray_of(fit.thumbnail), warp[:rows], motion, until)
-    except cv2.error:  # it did not converge
+    if (found := refined(gray_of(small), gray_of(fit.thumbnail), warp, 25, perspective=perspective)) is None:
         return fit
-    refined = Fit(likeness, fit.thumbnail, warp * (*small.shape[1::-1], 1))
-    return refined if np.abs(refined.corners - fit.corners).max() <= SIDE / 8 else fit
+    exact = Fit(found[0], fit.thumbnail, found[1] * (*small.shape[1::-1], 1))
+    return exact if np.abs(exact.corners - fit.corners).max() <= SIDE / 8 else fit

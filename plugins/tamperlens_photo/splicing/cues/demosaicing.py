@@ -11,7 +11,7 @@ import numpy as np
 
 from tamperlens import Page
 from tamperlens.toolkit.evidence import Evidence
-from tamperlens_photo.splicing.blocks import block_means, by_strips, clipped_pixels
+from tamperlens.toolkit.vision.jpeg_history.blocks import block_means, by_strips, clipped_pixels
 from tamperlens_photo.splicing.patches import find_patches
 
 CUE = "demosaicing"

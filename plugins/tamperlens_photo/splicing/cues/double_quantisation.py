@@ -13,9 +13,9 @@ import numpy as np
 from tamperlens import Page
 from tamperlens.toolkit.dct import blocks
 from tamperlens.toolkit.evidence import Evidence
-from tamperlens_photo.splicing.blocks import MODES, by_strips, clipped_pixels, magnitudes
-from tamperlens_photo.splicing.cues.earlier_save import BINS, SCALES, Comb, find_comb
-from tamperlens_photo.splicing.cues.grid import displaced_grid
+from tamperlens.toolkit.vision.jpeg_history.blocks import MODES, by_strips, clipped_pixels, magnitudes
+from tamperlens.toolkit.vision.jpeg_history.combs import BINS, SCALES, Comb, find_comb
+from tamperlens.toolkit.vision.jpeg_history.grid import displaced_grid
 from tamperlens_photo.splicing.patches import Patches, find_patches
 
 CUE = "double-quantisation"

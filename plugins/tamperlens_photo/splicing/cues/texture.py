@@ -5,7 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from tamperlens.toolkit.networks import session
+from tamperlens.toolkit.vision.networks import session
 from tamperlens_photo.splicing import weights
 
 TILE = 64

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from tamperlens_photo.splicing.blocks import magnitudes
+from tamperlens.toolkit.vision.jpeg_history.blocks import magnitudes
 
 PATCHES = 300
 # On the development sets, chance dips seldom passed 0.05, and clearly displaced grids gave 0.09 and more.
