@@ -1,4 +1,4 @@
-"""Error rates of `splicing`: `python -m harness.photo_sets|honest|handling|generated FOLDER…`.
+"""Error rates of `splicing`: `python -m benchmarks.splicing sets|honest|handling|generated FOLDER…`.
 
 `sets` takes labelled sets. It prints their figures, also after one more save, then each cue's worth, then what happens
 to each set under a threshold chosen on the others. `honest` counts false alarms on folders of unedited photographs,

@@ -7,8 +7,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from tamperlens import Analyzer, Finding, Model, Page, Result
-from tamperlens_document.admission import require_enough_pages, too_small
+from tamperlens import Enrollable, Finding, Matching, Model, Page, PageAnalyzer, Result, Shortlisting
+from tamperlens_document.admission import TOO_SMALL, require_enough_pages, too_small
 
 if TYPE_CHECKING:
     import numpy as np
@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     from tamperlens_document.family import Family
 
 
-class Document(Analyzer):
+class Document(PageAnalyzer, Enrollable, Matching, Shortlisting):
     """Finds edits on scans, photographs of paper and screenshots, by comparing each part with its page and family."""
 
-    name, version, kinds = "document", "2.0", frozenset({"document"})
+    name, version, kinds = "document", "3.0", frozenset({"document"})
     shipped_model = "e4e8d0ee61d3d52ea0c4c392fb07365fb7a703e8c4e6f5fe530832d363b3e85f"
     error_rates = (
         "On real receipts and invoices with one word or stamp edited by a program, it caught 63 of 67 edits with the "
@@ -42,7 +42,7 @@ class Document(Analyzer):
 
     def analyze(self, page: Page) -> Result:
         if too_small(page):
-            return Result(findings=[Finding("The page is too small or too narrow to compare its parts.", note=True)])
+            return Result(findings=[Finding(TOO_SMALL, note=True)])
         if page.rendered and not page.family_claimed:
             return Result()  # the `pdf` analyzer judges such a page by its objects
         from tamperlens.toolkit.recapture import recapture

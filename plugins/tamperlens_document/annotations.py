@@ -44,7 +44,8 @@ _BADGE = "This is the badge of a scanner app. It is not counted."
 
 
 def apart_from_annotations(page: Page, evidence: Sequence[Evidence]) -> tuple[list[Evidence], list[Finding]]:
-    """The evidence that stands, and a note on each annotation."""
+    """The evidence that has a place and stands, and a note on each annotation."""
+    evidence = [each for each in evidence if each.box]
     if page.rendered or page.cached(is_screen):
         return list(evidence), []
     regions = page.cached(regions_of)

@@ -9,7 +9,7 @@ import numpy as np
 
 from tamperlens import Box, Page
 from tamperlens.toolkit.boxes import around, grown, slices
-from tamperlens.toolkit.evidence import Evidence
+from tamperlens.toolkit.evidence import Evidence, not_checked
 from tamperlens_document.cues.clean_patches import too_clean
 from tamperlens_document.cues.compression import ENOUGH_ON_A_SCREEN, missing_jpeg_traces
 from tamperlens_document.cues.cut_outs import cut_out
@@ -19,10 +19,11 @@ from tamperlens_document.cues.network import learned_edits
 from tamperlens_document.cues.odd_numbers import odd_numbers
 from tamperlens_document.cues.paper_tints import other_paper
 from tamperlens_document.cues.portraits import pasted_portraits
-from tamperlens_document.cues.strength import box_of, unsure
+from tamperlens_document.cues.strength import box_of, strength_of, unsure
 from tamperlens_document.cues.wrong_shades import wrong_shades
 from tamperlens_document.medium import is_black_and_white, is_screen
 from tamperlens_document.regions import regions_of
+from tamperlens_document.scoring import THRESHOLD
 
 _BLOCK = 8  # pixels on a side of a JPEG block
 _LEAST_INK = 0.0005  # share of a layered page that its masks must cover to be holding its text
@@ -43,7 +44,11 @@ def against_itself(page: Page) -> list[Evidence]:
     if page.layers:
         return _on_layers(page)
     found = _on_a_screen(page) if page.cached(is_screen) else _on_paper(page)
-    return [each for each in found if not _may_show_through(page, box_of(each))]
+    hidden = [each for each in found if each.box and _may_show_through(page, each.box)]
+    if any(strength_of(each) >= THRESHOLD for each in hidden):
+        reason = "The picture has transparent parts, and an edit beside them cannot be told from their edges."
+        found.append(not_checked("network", reason, "the scan or photograph as it was made"))
+    return [each for each in found if each not in hidden]
 
 
 def _on_a_screen(page: Page) -> list[Evidence]:

@@ -20,6 +20,7 @@ from tamperlens_document.scoring import THRESHOLD, places_of
 from tamperlens_document.template import CHANCE, Fit, learn_template
 
 MOST_ORIGINALS = 50  # pages whose pixels are kept, the last given; screening time grows with them
+MOST_MARKS = 8  # stamps and signatures that are kept of each, for the same reason
 BELONGS_FROM = 0.15  # of the landmarks that a typical page shares; badly faded receipts have 0.25
 ONE_SIZE, TRIMMED_FROM, _NEVER = 0.03, 0.18, 2.0  # shares of the sheet
 LOST_MARGIN = 0.06  # share of the landmarks that any honest scan may lose
@@ -45,7 +46,8 @@ class _Enrolled:
         evidence = page.cached(against_itself) + (odd_words(page, None) if unique else [])
         evidence, _ = apart_from_annotations(page, evidence)
         spread = spread_of(page.cached(deviations_of))
-        return cls(page.cached(landmarks_of), page.cached(patches_of), page.cached(marks_of), spread, evidence, unique)
+        marks = page.cached(marks_of)[:MOST_MARKS]
+        return cls(page.cached(landmarks_of), page.cached(patches_of), marks, spread, evidence, unique)
 
 
 def enrol(pages: Sequence[Page]) -> Model:

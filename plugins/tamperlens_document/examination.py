@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tamperlens import Box, Finding, Page, Result
+from tamperlens import Box, CannotCheck, Finding, Page, Result
 from tamperlens.toolkit import maps
 from tamperlens.toolkit.boxes import grown
-from tamperlens.toolkit.evidence import Evidence
+from tamperlens.toolkit.evidence import Evidence, strengths, unchecked
 from tamperlens_document.annotations import apart_from_annotations
 from tamperlens_document.cue_sets import against_itself, has_unique_print
 from tamperlens_document.cues.odd_words import odd_words
@@ -24,31 +24,39 @@ WHOLE_PAGE_SCORE = 0.9
 WELL_MATCHED = (
     1.5  # times the landmarks that make a page belong; with fewer, its placing is too unsure to call it cropped
 )
-_LAYERED = "One place is unlike the rest of this layered scan, which keeps too little detail to tell why."
-_NO_NUMBERS = (
-    "This picture was drawn by a program and shows no legible number. A word that was changed on it cannot be seen."
+_LAYERED = CannotCheck(
+    "One place is unlike the rest of this layered scan, which keeps too little detail to tell why.",
+    "a photograph of the paper, or a scan saved as JPEG",
+)
+_NO_NUMBERS = CannotCheck(
+    "This picture was drawn by a program and shows no legible number. A word that was changed on it cannot be seen.",
+    "the original PDF",
 )
 
 
 def examine(page: Page, family: Family | None) -> Result:
     """The page's result. It has no score if none of the cues that suit the page could have seen an edit."""
     misfits = _against_the_template(page, family) if family else []
+    of_misfits = {str(misfit.cue): WHOLE_PAGE_SCORE for misfit in misfits}
     if page.rendered:
-        return Result(WHOLE_PAGE_SCORE if misfits else None, misfits)
+        return Result(WHOLE_PAGE_SCORE if misfits else None, misfits, strengths=of_misfits)
     if any(misfit.cue == "family" for misfit in misfits):
         family = None
     evidence = list(page.cached(against_itself))
     if has_unique_print(page):
         evidence += odd_words(page, family.word_spread if family else None)
         evidence += family.originals.lifted_onto(page) if family and family.originals else []
+    gaps = unchecked(evidence)
     evidence, notes = apart_from_annotations(page, evidence)
-    result = _result(page, evidence, family.threshold if family else THRESHOLD, notes)
+    result = replace(_result(page, evidence, family.threshold if family else THRESHOLD, notes), unchecked=gaps)
     if misfits:
-        return replace(result, score=max(result.score or 0, WHOLE_PAGE_SCORE), findings=[*misfits, *result.findings])
+        score, seen = max(result.score or 0, WHOLE_PAGE_SCORE), {**result.strengths, **of_misfits}
+        return replace(result, score=score, findings=[*misfits, *result.findings], strengths=seen)
     if result.verdict != "suspicious" and page.cached(is_screen) and not page.cached(numbers_of).members:
-        return Result(findings=[Finding(_NO_NUMBERS, note=True)])
+        return Result(findings=[Finding(str(_NO_NUMBERS), note=True)])
     if result.verdict != "suspicious" and page.layers and (result.score or 0) > score_of(NOTICEABLE):
-        return Result(findings=[Finding(_LAYERED, grown(places_of(evidence)[0].box, 0, page.rgb.shape), note=True)])
+        note = Finding(str(_LAYERED), grown(places_of(evidence)[0].box, 0, page.rgb.shape), note=True)
+        return Result(findings=[note], unchecked=[note.summary, *gaps])
     return result
 
 
@@ -66,7 +74,11 @@ def _result(page: Page, evidence: Sequence[Evidence], threshold: float, notes: l
         cue: maps.paint(size, [(box_of(e), score_of(strength_of(e), threshold)) for e in evidence if e.cue == cue])
         for cue in sorted({str(finding.cue) for finding in findings})
     }
-    return Result(max((score for _, score in scored), default=0.0), findings + notes, maps.paint(size, scored), views)
+    score = max((score for _, score in scored), default=0.0)
+    seen = strengths(replace(each, score=score_of(strength_of(each), threshold)) for each in evidence)
+    # A place's strongest cue answers for the others that agree with it there.
+    seen |= {place.evidence[0].cue: score for place in places[:1]}
+    return Result(score, findings + notes, maps.paint(size, scored), views, strengths=seen)
 
 
 def _against_the_template(page: Page, family: Family) -> list[Finding]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from tamperlens import Analyzer, Extractor, Result
+from tamperlens import ExhibitAnalyzer, Extractor, Result
 from tamperlens.toolkit.evidence import Evidence, strongest
 from tamperlens.toolkit.pdf_objects import PDF_OBJECTS
 
@@ -27,11 +27,11 @@ MARKS_OVER_SCAN = Extractor("marks-over-scan", "1.0", _marks_over_scan, requires
 """The one check that needs each page's pixels. As an extractor, it runs while they are decoded anyway."""
 
 
-class Provenance(Analyzer):
+class Provenance(ExhibitAnalyzer):
     """Reads the container: metadata, thumbnail, content credentials, and a PDF's revisions and signatures."""
 
-    name, version = "provenance", "2.0"
-    judges_pixels = False
+    name, version = "provenance", "3.0"
+    clears_pages = False
     requires = (MARKS_OVER_SCAN,)
     error_rates = (
         "It flagged none of 60 camera files and none of 820 honest PDFs with revisions, and all 7 public test files "
@@ -60,7 +60,7 @@ class Provenance(Analyzer):
         else:
             found[first] += _picture_evidence(exhibit, first)
         results = {page: strongest(found[page], (page.width, page.height)) for page in pages}
-        return results | {first: replace(results[first], unchecked=unchecked)}
+        return results | {first: replace(results[first], unchecked=[*results[first].unchecked, *unchecked])}
 
 
 def _picture_evidence(exhibit: Exhibit, page: PageSummary) -> Iterator[Evidence]:

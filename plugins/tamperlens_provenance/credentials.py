@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from PIL.ExifTags import GPS, IFD
 
-from tamperlens.toolkit.evidence import Evidence
+from tamperlens.toolkit.evidence import Evidence, not_checked
 from tamperlens.toolkit.metadata import metadata_of
 from tamperlens.toolkit.wording import quoted
 from tamperlens_provenance.generators import GENERATED
@@ -53,7 +53,7 @@ def credential_evidence(exhibit: Exhibit, page: PageSummary) -> Iterator[Evidenc
     except c2pa.C2paError.ManifestNotFound:  # those bytes belong to a picture inside this file
         return
     except c2pa.C2paError:
-        yield Evidence(CUE, "The file carries C2PA content credentials that are damaged, and could not be read.")
+        yield not_checked(CUE, "The file carries C2PA content credentials that are damaged, and could not be read.")
         return
     # No trust list is shipped, so every signer is unknown.
     failures = {status["code"] for status in store.get("validation_status", [])} - {"signingCredential.untrusted"}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from PIL.ExifTags import GPS, Base
 
-from tamperlens.toolkit.evidence import Evidence
+from tamperlens.toolkit.evidence import Evidence, not_checked
 from tamperlens.toolkit.metadata import EDITORS, Metadata, exif_date
 from tamperlens.toolkit.wording import quoted
 
@@ -22,6 +22,8 @@ TIME_ZONES = timedelta(days=2)  # the GPS date is in UTC, and has no time of day
 def metadata_notes(metadata: Metadata, page: PageSummary) -> Iterator[Evidence]:
     for summary in (*_history(metadata), *_contradictions(metadata, page), *_gaps(metadata, page)):
         yield Evidence("metadata", summary)
+    if metadata.damaged:
+        yield not_checked("metadata", "Some of the metadata is damaged or too long, and could not be read.")
 
 
 def _history(metadata: Metadata) -> Iterator[str]:
@@ -59,9 +61,7 @@ def _contradictions(metadata: Metadata, page: PageSummary) -> Iterator[str]:
 
 
 def _gaps(metadata: Metadata, page: PageSummary) -> Iterator[str]:
-    if metadata.damaged:
-        yield "Some of the metadata is damaged, and could not be read."
-    elif page.kind == "photo" and Base.Make not in metadata.exif and Base.Model not in metadata.exif:
+    if page.kind == "photo" and not metadata.damaged and not metadata.device:
         yield "The file has no camera metadata. Messengers and websites routinely remove it."
     if any(address.startswith("http") for address in metadata.xmp["provenance"]):
         yield "The file points to C2PA content credentials on a server. They were not fetched."

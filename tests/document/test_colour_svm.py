@@ -68,7 +68,7 @@ def test_the_stored_arrays_decide_as_scikit_learn_does(seed, nu):
     arrays = boundary.solve(enrolled, "rbf", nu)
     rows, new_rows = (boundary.standardised(each, arrays["centre"], arrays["spread"]) for each in (enrolled, new))
     theirs = OneClassSVM(gamma=1 / 16, nu=nu, tol=1e-7).fit(rows).predict(new_rows) < 0
-    assert [boundary.score(arrays, "rbf", row) > 0.5 for row in new] == theirs.tolist()
+    assert [boundary.distance(arrays, "rbf", row) > arrays["radius"] for row in new] == theirs.tolist()
 
 
 @pytest.mark.parametrize("kernel", ["linear", "polynomial", "rbf"])
@@ -85,3 +85,16 @@ def test_two_grey_pages_among_twenty_do_not_open_the_boundary(new_pages, kernel,
     arrays, _ = boundary.fit(enrolled, kernel, 0.01)
     arrays["radius"] = stored_radius or arrays["radius"]
     assert boundary.score(arrays, kernel, white) < 0.5 < boundary.score(arrays, kernel, dimmed(0.3))
+
+
+@pytest.mark.parametrize("kernel", ["linear", "polynomial", "rbf"])
+@pytest.mark.parametrize("greys", [2, 5])
+def test_a_family_of_white_and_grey_scans_rejects_brown_paper(enrolled_cards, new_pages, kernel, greys):
+    def tinted(page, gain):
+        return Page((page.rgb * np.float32(gain)).astype(np.uint8))
+
+    mixed = [tinted(page, 0.75) for page in enrolled_cards[:greys]] + enrolled_cards[greys:]
+    analyzer = ColourSvm().using(ColourSvm().using(kernel=kernel).enrol(mixed))
+    assert [analyzer.analyze(tinted(new_pages[0], gain)).verdict for gain in (1, 0.75)] == ["no_traces"] * 2
+    [finding] = analyzer.analyze(tinted(new_pages[0], (0.8, 0.75, 0.6))).findings
+    assert "the paper's colour" in finding.summary

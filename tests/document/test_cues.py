@@ -198,3 +198,29 @@ class TestAgainstAnEnrolledStamp:
 
     def test_the_page_itself_passes_even_upside_down(self, original):
         assert lifted_marks(marks_of(Page(original.rgb[::-1, ::-1])), marks_of(Page(original.rgb))) == []
+
+
+def card_with(rows):
+    """Drawn sharply and then photographed at a slight angle, so that only some of its letters come out equal."""
+    gray = np.full((500, 1100), 230, np.uint8)
+    for row, text in enumerate(["Surname VELLACOURT, given names ANIKA JO", "Date of birth 09.03.1991 in Port Quay"]):
+        cv2.putText(gray, text, (60, 100 + 60 * row), 0, 1.3, 20, 3, cv2.LINE_AA)
+    for row, text in enumerate(rows, 2):
+        for column, sign in enumerate(text):
+            cv2.putText(gray, sign, (60 + 30 * column, 100 + 60 * row), 0, 1.1, 20, 2, cv2.LINE_AA)
+    turn = cv2.getRotationMatrix2D((550, 250), 1.3, 0.98)
+    gray = cv2.GaussianBlur(cv2.warpAffine(gray, turn, gray.shape[::-1], borderValue=230), (0, 0), 0.8)
+    return np.dstack([gray + np.random.default_rng(0).normal(0, 1.5, gray.shape)] * 3).clip(0, 255).astype(np.uint8)
+
+
+@pytest.mark.parametrize("sideways", [False, True])
+def test_a_run_of_fillers_is_no_copy_and_a_date_beside_it_still_is(sideways):
+    def strongest(rgb):
+        found = copied_on_the_page(Page(np.ascontiguousarray(np.rot90(rgb, sideways))))
+        return max((each.score for each in found), default=0)
+
+    rgb = card_with([text.ljust(30, "<") for text in ("I<UTOD40318827", "9103096<31041", "ANIKA")])
+    rgb[183:233, 702:852] = rgb[185:235, 614:764]
+    assert strongest(rgb) < 0.5
+    rgb[411:461, 343:643] = rgb[125:175, 340:640]
+    assert strongest(rgb) > 0.5

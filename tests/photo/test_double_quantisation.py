@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from tamperlens import read
+from tamperlens.toolkit.vision.jpeg_history import blocks
 from tamperlens.toolkit.vision.jpeg_history.combs import BINS, find_comb
 from tamperlens.toolkit.vision.jpeg_history.grid import displaced_grid
-from tamperlens_photo.splicing import blocks
 from tamperlens_photo.splicing.cues.double_quantisation import block_support, double_quantisation
 from tests.photo.scenes import BOX, marks, overlap, pasted, photo, saved, score
 

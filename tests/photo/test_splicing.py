@@ -83,11 +83,23 @@ def test_blank_and_repetitive_pictures_raise_no_alarm(gray, qualities):
     assert analyze(saved(np.dstack([gray.astype(np.uint8)] * 3), *qualities)).verdict == "no_traces"
 
 
-def test_the_localiser_stands_back_from_transparency_and_dithering():
+def test_a_dithered_photo_is_not_cleared_unless_it_is_a_picture_on_a_page():
     dithered = np.dstack([np.asarray(Image.fromarray(photo()).convert("1").convert("L"))] * 3)
-    for page in (Page(photo(), transparent=True), Page(dithered)):
-        (evidence,) = localise(page)
-        assert evidence.score == 0 and evidence.map is None
+    [sentence] = analyze(Page(dithered)).unchecked
+    assert "too few shades" in sentence and "Ask the sender for" in sentence
+    assert not analyze(Page(dithered, part=1)).unchecked
+
+
+def test_the_edge_of_a_cut_out_raises_no_alarm_and_is_named_as_unchecked():
+    rgb = photo().copy()
+    rgb[cv2.circle(np.zeros(rgb.shape[:2], np.uint8), (240, 160), 110, 1, -1) == 0] = 255
+    result = analyze(Page(rgb, transparent=True))
+    assert result.score < 0.5 and "transparent" in result.unchecked[0]
+
+
+def test_one_transparent_corner_does_not_switch_the_localiser_off():
+    rgb = pasted(photo(), photo("chelsea"))
+    assert localise(Page(rgb.copy(), transparent=True))[0].score == pytest.approx(localise(Page(rgb))[0].score, abs=0.1)
 
 
 @pytest.mark.parametrize("shape", [(64, 64), (95, 400), (100, 2600)])

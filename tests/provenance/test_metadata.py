@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
 from PIL.ExifTags import GPS, IFD, Base
+from PIL.PngImagePlugin import PngInfo
 
 from tests.formats.pictures import encoded, photo, written
 from training.photo.retouching import reframings, tonings
@@ -179,3 +180,19 @@ def test_a_coarse_thumbnail_may_lose_the_colour_of_a_small_vivid_object(screen, 
     rgb[100:124, 60:84] = colour
     thumbnail = np.asarray(Image.fromarray(rgb).resize((160, 106), Image.BOX))
     assert not screen(with_thumbnail(rgb, thumbnail, quality=20)).evidence
+
+
+def test_metadata_that_cannot_be_read_keeps_the_file_from_being_cleared(screen):
+    broken_thumbnail = with_thumbnail(photo(), small()).replace(encoded(small(), quality=80)[:40], bytes(40), 1)
+    for content, what in ((with_xmp("<x:open>"), "metadata"), (broken_thumbnail, "thumbnail")):
+        [sentence] = screen(content).unchecked
+        assert what in sentence and sentence.endswith("Ask the sender for the original file.")
+    assert not screen(with_thumbnail(photo(), small())).unchecked
+
+
+def test_a_generators_settings_are_found_behind_hundreds_of_other_texts(screen):
+    texts = PngInfo()
+    for number in range(500):
+        texts.add_text(f"filler {number}", "x")
+    texts.add_text("parameters", "Steps: 20, Sampler: Euler")
+    assert screen(encoded(photo(), "png", pnginfo=texts)).evidence

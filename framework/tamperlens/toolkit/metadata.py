@@ -9,7 +9,6 @@ import warnings
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -34,7 +33,7 @@ EDITORS = re.compile(
 """Matches the names of programs that edit pictures or PDFs."""
 
 MAX_TEXT_BYTES = 4 << 20  # of one chunk, unpacked
-MAX_TEXTS = 200
+MAX_ALL_TEXT_BYTES = 64 << 20
 _PNG_SIGNATURE_BYTES, _PNG_CHECKSUM_BYTES = 8, 4
 _XMP_KEYWORD = "XML:com.adobe.xmp"
 
@@ -48,7 +47,7 @@ class Metadata:
         xmp: The values of each property, by the last part of its name.
         texts: A PNG's text chunks and a JPEG's comment, by keyword.
         thumbnail: The JPEG that EXIF embeds, if any.
-        damaged: Some of the metadata could not be read.
+        damaged: Some of the metadata could not be read, or was too long.
     """
 
     exif: dict[int, Any] = field(default_factory=dict)
@@ -116,7 +115,7 @@ def _read(exhibit: Exhibit, metadata: Metadata) -> None:
         _read_blocks(pillow_heif.open_heif(exhibit.path).info, metadata)
         return
     if exhibit.format == "jpegxl":
-        _read_blocks(_jpegxl_blocks(exhibit.path), metadata)
+        _read_blocks(_jpegxl_blocks(exhibit.path, metadata), metadata)
         return
     with Image.open(exhibit.path) as image:
         blocks: dict[Any, Any] = dict(image.info)
@@ -131,7 +130,7 @@ def _read(exhibit: Exhibit, metadata: Metadata) -> None:
             metadata.animated = getattr(image, "is_animated", False)
 
 
-def _jpegxl_blocks(path: Path) -> dict[str, bytes]:
+def _jpegxl_blocks(path: Path, metadata: Metadata) -> dict[str, bytes]:
     from imagecodecs import brotli_decode
 
     blocks: dict[str, bytes] = {}
@@ -143,6 +142,7 @@ def _jpegxl_blocks(path: Path) -> dict[str, bytes]:
             if name in (b"Exif", b"xml "):
                 data = file.read(min(end - file.tell(), MAX_TEXT_BYTES))
                 data = bytes(brotli_decode(data, out=MAX_TEXT_BYTES)) if is_packed else data
+                metadata.damaged |= len(data) == MAX_TEXT_BYTES
                 # EXIF begins with the distance to its first tag directory's header.
                 blocks |= {"exif": data[4 + int.from_bytes(data[:4]) :]} if name == b"Exif" else {"xmp": data}
     return blocks
@@ -150,12 +150,16 @@ def _jpegxl_blocks(path: Path) -> dict[str, bytes]:
 
 def _png_blocks(path: Path, metadata: Metadata) -> dict[str, bytes]:
     """Pillow reads the chunks that follow the pixels only when it decodes those."""
-    blocks = {}
+    blocks, room = {}, MAX_ALL_TEXT_BYTES
     for kind, data in _png_chunks(path):
         if kind == b"eXIf":
             blocks["exif"] = data
-        elif len(metadata.texts) < MAX_TEXTS:
+        elif room <= 0:
+            metadata.damaged = True
+        else:
             keyword, text = _png_text(kind, data)
+            room -= len(text)
+            metadata.damaged |= max(len(data), len(text)) == MAX_TEXT_BYTES
             if keyword == _XMP_KEYWORD:
                 blocks["xmp"] = blocks.get("xmp", b"") + text
             else:
@@ -185,9 +189,11 @@ def _png_text(kind: bytes, data: bytes) -> tuple[str, bytes]:
 
 def _read_blocks(blocks: dict[Any, Any], metadata: Metadata) -> None:
     for packet in (blocks.get("xmp") or b"").split(b"</rdf:RDF>")[:-1]:
-        with suppress(ElementTree.ParseError):
-            start = max(packet.find(b"<rdf:RDF"), 0)
+        start = max(packet.find(b"<rdf:RDF"), 0)
+        try:
             _read_xmp(ElementTree.fromstring(packet[start:].decode(errors="replace") + "</rdf:RDF>"), "", metadata)
+        except ElementTree.ParseError:
+            metadata.damaged = True
     if block := blocks.get("exif"):
         exif = Image.Exif()
         exif.load(block)

@@ -8,15 +8,15 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from tamperlens import Analyzer, AnalyzerSettings, Finding, Model, Page, Result
-from tamperlens_document.admission import require_enough_pages, too_small
+from tamperlens import AnalyzerSettings, Enrollable, Finding, Model, Page, PageAnalyzer, Result
+from tamperlens_document.admission import TOO_SMALL, require_enough_pages, too_small
 from tamperlens_document.colour_svm import boundary
 
 
-class ColourSvm(Analyzer):
+class ColourSvm(PageAnalyzer, Enrollable):
     """Checks that a page's paper, stamp and ink have the grey levels of its family's."""
 
-    name, version, kinds, advisory = "colour-svm", "2.0", frozenset({"document"}), True
+    name, version, kinds, advisory = "colour-svm", "2.1", frozenset({"document"}), True
     error_rates = (
         "On real receipts and invoices it accepted all 56 unedited pages, and also all 67 with one word or stamp "
         "edited. It rejected 24 of 27 pages whose paper or ink had been recoloured."
@@ -35,7 +35,7 @@ class ColourSvm(Analyzer):
 
     def analyze(self, page: Page) -> Result:
         if too_small(page):
-            return Result(findings=[Finding("The page is too small or too narrow to measure.", note=True)])
+            return Result(findings=[Finding(TOO_SMALL, note=True)])
         if page.rendered and self.model is None:
             return Result()  # a born-digital page has no paper or ink to measure
         from tamperlens_document.colour_svm.features import colour_features
@@ -46,13 +46,13 @@ class ColourSvm(Analyzer):
         features = colour_features(page, self.model.card["grid"])
         score = boundary.score(self.model.arrays, self.model.card["kernel"], features)
         if score < 0.5:
-            return Result(score, features=features)
+            return Result(score, features=features, strengths={"colour": score})
         at, what = boundary.oddest(self.model.arrays, features)
         usual = self.model.arrays["centre"][at]
         summary = (
             f"The page is unlike its family, most in {what}: level {features[at]:.0f}, where {usual:.0f} is usual."
         )
-        return Result(score, [Finding(summary, cue="colour")], features=features)
+        return Result(score, [Finding(summary, cue="colour")], features=features, strengths={"colour": score})
 
     def enrol(self, pages: Sequence[Page]) -> Model:
         require_enough_pages(pages)

@@ -11,8 +11,10 @@ LEAST_SPREAD = 3.0  # grey levels: scans of one sheet differ by this much
 MARGIN = 1.5  # of the boundary beyond the held-out pages; at 1.25 an untouched receipt of the corpus was rejected
 MOST_OF_REACH = 0.5  # how far the boundary may lie from the SVM's own towards a black page
 SMALLEST_RADIUS = 0.1
+STRANGE_TINT = 3.5  # spreads between the colour of a page's paper and that of the likest enrolled paper
 FOLDS = 20
 _TINTS = 4  # the last features; all others are grey levels
+_PAPER_TINT = slice(-_TINTS, -2)
 
 # The features after the blocks', in groups: what they measure, how many they are, and the most spreads that one may
 # count for. A dark border or a missing stamp moves a level all the way, and says nothing of paper or ink.
@@ -31,15 +33,22 @@ def _groups(count: int) -> list[tuple[str, int, int]]:
     return [group for group in [blocks, *_GROUPS] for _ in range(group[1])]
 
 
+def _weights(count: int) -> np.ndarray:
+    """Each group weighs the same, or the many blocks would drown out the ink."""
+    return 1 / np.sqrt([size * (len(_GROUPS) + 1) for _, size, _ in _groups(count)])
+
+
 def standardised(features: np.ndarray, centre: np.ndarray, spread: np.ndarray) -> np.ndarray:
-    """In spreads from the centre, with each group weighing the same, or the many blocks would drown out the ink."""
-    _, sizes, most = (np.array(column) for column in zip(*_groups(len(centre)), strict=True))
-    return np.clip((features - centre) / spread, -most, most) / np.sqrt(sizes * (len(_GROUPS) + 1))
+    """In spreads from the centre, weighted."""
+    most = np.array([most for _, _, most in _groups(len(centre))])
+    return np.clip((features - centre) / spread, -most, most) * _weights(len(centre))
 
 
 def oddest(arrays: Mapping[str, np.ndarray], features: np.ndarray) -> tuple[int, str]:
     """The feature that is furthest from the family's, and what it measures."""
-    at = int(np.abs(standardised(features, arrays["centre"], arrays["spread"])).argmax())
+    apart = np.abs(standardised(features, arrays["centre"], arrays["spread"]))
+    among = np.arange(len(apart))[_PAPER_TINT if _strange_tint(arrays, features) >= 1 else slice(None)]
+    at = int(among[apart[among].argmax()])
     return at, _groups(len(features))[at][0]
 
 
@@ -94,9 +103,19 @@ def _radius(arrays: Mapping[str, np.ndarray], kernel: str) -> float:
     return float(min(arrays["radius"], max(limit, SMALLEST_RADIUS)))
 
 
+def _strange_tint(arrays: Mapping[str, np.ndarray], features: np.ndarray) -> float:
+    """1 where the paper's colour is too far from any that the family has.
+
+    The boundary is round, so a family that varies much in brightness would otherwise accept any colour too.
+    """
+    centre, spread = arrays["centre"], arrays["spread"]
+    known = np.vstack([arrays["support"], np.zeros_like(centre)]) / _weights(len(centre))
+    return float(np.hypot(*(known - (features - centre) / spread)[:, _PAPER_TINT].T).min() / STRANGE_TINT)
+
+
 def score(arrays: Mapping[str, np.ndarray], kernel: str, features: np.ndarray) -> float:
     """From 0 to 1, and 0.5 on the boundary."""
-    beyond = (distance(arrays, kernel, features) / _radius(arrays, kernel)) ** 4
+    beyond = max(distance(arrays, kernel, features) / _radius(arrays, kernel), _strange_tint(arrays, features)) ** 4
     return float(beyond / (1 + beyond))
 
 

@@ -6,8 +6,9 @@ save adds to them, and little of what makes two printings of a letter differ.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import cv2
 import numpy as np
@@ -16,13 +17,13 @@ from scipy.spatial import cKDTree
 from tamperlens import Box, Page
 from tamperlens.toolkit import dct
 from tamperlens.toolkit.boxes import grown, slices
-from tamperlens.toolkit.evidence import Evidence
+from tamperlens.toolkit.evidence import Evidence, not_checked
 from tamperlens_document.cues.strength import MOST_EVIDENCE, UNSURE, evidence_at
 from tamperlens_document.ink import square
 from tamperlens_document.regions import regions_of
 
 SIDE = 7  # samples across a patch
-MOST_PATCHES = 12_000
+MOST_PATCHES = 40_000  # six times what a long receipt has
 FAINTEST = 6  # standard deviation within a patch; flatter ones are alike by chance
 FARTHEST = 2.5  # root-mean-square grey levels between patches, beyond which they are not paired
 NOISE_PER_STEP = 0.085  # copies saved with steps near 3 (quality 90) lay 0.3 to 0.4 levels apart
@@ -32,6 +33,7 @@ REPEATING_SHARE = 0.12  # of patches with an exact twin, from which a page was n
 NEARLY_EQUAL = 1.5  # real scans have twins this close for up to 2% of their patches, and most resized screens over 6%
 SPOTLESS = 0.995  # share of the paper at one level; scans that are clipped to white keep specks and ringing
 SPARSE_PAGE = 400  # patches
+SHORTEST_RUN, SAME_SIGN = 5, 0.9  # signs in a row, and their correlation; an amount has up to four equal digits
 _BLACK = 30  # grey level
 _BAND = 1024  # rows examined at once, which bounds memory
 _COSINES = dct.cosines(SIDE)
@@ -84,7 +86,7 @@ def patches_of(page: Page) -> PagePatches:
         smooth = cv2.GaussianBlur(page.gray[top : top + _BAND + 2 * margin].astype(np.float32), (0, 0), stride / 2)
         corners = cv2.cornerMinEigenVal(smooth, 2 * stride + 1)
         peaks = (corners == cv2.dilate(corners, square(2 * stride + 1))) & (corners > 8 / stride**2)
-        ys, xs = np.array(np.nonzero(peaks[margin:-margin, margin:-margin]))[:, : 4 * MOST_PATCHES] + margin
+        ys, xs = np.array(np.nonzero(peaks[margin:-margin, margin:-margin])) + margin
         windows = np.lib.stride_tricks.sliding_window_view(smooth, (2 * reach + 1,) * 2)[..., ::stride, ::stride]
         places.append(np.stack([xs, ys + top], 1))
         levels.append(windows[ys - reach, xs - reach].reshape(-1, SIDE * SIDE))
@@ -164,11 +166,27 @@ def _is_beside_black(page: Page, box: Box) -> bool:
     return bool(cv2.dilate(near, square(0.7 * regions.ink.height)).min() < _BLACK)
 
 
+def _is_in_a_run(page: Page, place: np.ndarray) -> bool:
+    """Whether one sign repeats evenly along the line there, as fillers and leaders do. Some are equal by chance."""
+    letter, sideways = page.cached(patches_of).letter, page.cached(regions_of).ink.sideways
+    gray, (x, y) = (page.gray.T, place[::-1]) if sideways else (page.gray, place)
+    reach, span = round(letter / 2), round(1.5 * letter * SHORTEST_RUN)
+    sign = gray[slices(grown((x, y, 1, 1), reach, gray.shape))]
+    line = gray[slices(grown((x - span, y, 2 * span, 1), 2 * reach, gray.shape))]
+    alike = cv2.matchTemplate(line, sign, cv2.TM_CCOEFF_NORMED).max(0) > SAME_SIGN
+    steps = np.diff(np.flatnonzero(np.diff(alike.view(np.int8)) > 0))
+    runs = (steps[start : start + SHORTEST_RUN - 1] for start in range(len(steps) - SHORTEST_RUN + 2))
+    return any(run.max() < min(2 * letter, 1.15 * run.min() + 1) for run in runs)
+
+
 def copied_on_the_page(page: Page) -> list[Evidence]:
     """Pairs of equal pieces within the page. Which of the two is the copy is left to other cues."""
-    twins, typeset, evidence = page.cached(_twins), _is_typeset(page), []
+    patches, twins, typeset, evidence = page.cached(patches_of), page.cached(_twins), _is_typeset(page), []
+    if len(patches.places) == MOST_PATCHES:
+        reason = "The page has so much print that its faintest parts were not searched for copies."
+        evidence.append(not_checked("duplicate", reason, "each sheet as a picture of its own"))
     summary = "This {} is a copy of another place on the page: two printings are never so exactly alike."
-    for strength, box, (_, dx, dy) in _copies(page.cached(patches_of), twins, twins.forward):
+    for strength, box, (_, dx, dy) in _copies(patches, twins, twins.forward, partial(_is_in_a_run, page)):
         twin = box[0] + dx, box[1] + dy, box[2], box[3]
         if _is_beside_black(page, box):
             continue
@@ -202,7 +220,9 @@ def _same_sheets(patches: Patches, pairs: _Pairs) -> list[int]:
     ]
 
 
-def _copies(patches: PagePatches, pairs: _Pairs, wanted: np.ndarray) -> list[tuple[float, Box, list[int]]]:
+def _copies(
+    patches: PagePatches, pairs: _Pairs, wanted: np.ndarray, excused: Callable[[np.ndarray], bool] = lambda _: False
+) -> list[tuple[float, Box, list[int]]]:
     """Groups neighbouring pairs of one shift, and weighs each group against the page's closest honest twins."""
     if not wanted.any():
         return []
@@ -218,6 +238,8 @@ def _copies(patches: PagePatches, pairs: _Pairs, wanted: np.ndarray) -> list[tup
     for group in order[: min(rank, MOST_EVIDENCE)]:
         members = np.flatnonzero((groups == group) & (distances < max(honest, 3 * noise)))
         members = members[_chained(places[members], distances[members], 2 * patches.letter)]
+        if weights[members].any():
+            members = members[[not excused(place) for place in places[members]]]
         if len(members) > 1 and weights[members].any():
             x, y, width, height = cv2.boundingRect(places[members])
             box = x - reach, y - reach, width + 2 * reach, height + 2 * reach

@@ -22,7 +22,6 @@ from tamperlens_document.regions import regions_of
 
 SAME_IMPRESSION = 0.96  # correlation of fine detail; separate impressions of StaVer's stamps reach 0.93
 ALIKE = 0.8
-MOST_MARKS = 8  # on one page, largest first
 _MOST_COMPARED = 4  # closely: those that share the most landmarks, as the same impression does
 _LARGEST_SIDE = 400
 
@@ -49,10 +48,10 @@ class Mark:
 
 
 def marks_of(page: Page) -> list[Mark]:
-    """The page's largest stamps and signatures. Call it through `page.cached`."""
+    """The page's stamps and signatures, largest first. Call it through `page.cached`."""
     regions, marks = page.cached(regions_of), []
     boxes = sorted(regions.marks["stamp"] + regions.marks["signature"], key=lambda box: -box[2] * box[3])
-    for box in boxes[:MOST_MARKS]:
+    for box in boxes:
         by = min(1, _LARGEST_SIDE / max(box[2:]))
         pixels = cv2.resize(regions.gray[slices(box)], None, fx=by, fy=by, interpolation=cv2.INTER_AREA)
         marks.append(Mark(pixels, np.array([*regions.on_page(box), page.width, page.height])))

@@ -17,7 +17,6 @@ from tamperlens_document.regions import Regions, regions_of
 CHARACTER_CELLS = 8  # only so many count, or a wide stretch of slight doubt would add up to an alarm
 ENOUGH = 9.0  # root of their summed squared log-odds; honest scans reach 8, and more once filtered or resized
 USUAL_RANK = 5  # of the place whose weight shows what is usual on the page, from 0
-SECOND_LOOKS = 10
 OFF_THE_LINES = 0.7  # of the weight, where there is no writing and no line that could have had any
 RELIT = 4  # grey levels between the paper in a box and around it, from which the finding speaks of light
 _WINDOW = 28, 36  # rows and columns of cells seen in a second look
@@ -41,9 +40,9 @@ def learned_edits(page: Page) -> list[Evidence]:
     # What a page shows in many places is its nature; but many edits must not hide each other, hence the limit.
     enough = ENOUGH + min(ENOUGH, found[USUAL_RANK][0] if len(found) > USUAL_RANK else 0)
     evidence = []
-    for rank, (weight, cells) in enumerate(found):
+    for weight, cells in found:
         if weight > enough / 2:
-            weight = _weight_mirrored(rgb, log_odds, cells) if rank < SECOND_LOOKS else min(weight, enough / 2)
+            weight = _weight_mirrored(rgb, log_odds, cells)
         box = _in_pixels(cells)
         weight *= OFF_THE_LINES if _is_blank_between_lines(regions, box) else 1
         evidence.append(evidence_at("network", regions.on_page(box), weight / enough, _summary(regions, box)))

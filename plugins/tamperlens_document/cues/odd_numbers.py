@@ -10,10 +10,11 @@ import numpy as np
 
 from tamperlens import Page
 from tamperlens.toolkit.boxes import around, grown, scaled
-from tamperlens.toolkit.evidence import Evidence
+from tamperlens.toolkit.evidence import Evidence, not_checked
 from tamperlens_document.cues.strength import MOST_EVIDENCE, evidence_at
 from tamperlens_document.screens import models
-from tamperlens_document.screens.numbers import is_amount, numbers_of
+from tamperlens_document.screens.glyphs import MOST_GLYPHS
+from tamperlens_document.screens.numbers import MOST_NUMBERS, is_amount, numbers_of
 from tamperlens_document.screens.traits import BLACK_AND_WHITE, Traits, glyphs_and_coding, traits_of
 
 ENOUGH = 1.3  # log-odds
@@ -34,13 +35,16 @@ _REASONS = {
 
 
 def odd_numbers(page: Page) -> list[Evidence]:
-    numbers = page.cached(numbers_of)
+    numbers, evidence = page.cached(numbers_of), []
+    if len(numbers.classes) == MOST_GLYPHS or len(numbers.members) == MOST_NUMBERS:
+        reason = "The picture has so much text that the numbers in its lower part were not compared."
+        evidence.append(not_checked("odd-number", reason, "the original PDF, or a picture of each page"))
     if not numbers.members:
-        return []
+        return evidence
     glyphs, coding = glyphs_and_coding(page)
     traits = traits_of(glyphs, numbers, coding)
     log_odds = models.edit_log_odds(traits.values, models.shipped_weights())
-    strengths, evidence = strengths_of(log_odds, coding), []
+    strengths = strengths_of(log_odds, coding)
     for row in np.argsort(-strengths)[:MOST_EVIDENCE]:
         digits = numbers.members[row]
         strength = strengths[row] / (1 if is_amount(glyphs, digits) else 2 ** (NO_AMOUNT / DOUBLING))

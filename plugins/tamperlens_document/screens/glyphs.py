@@ -19,7 +19,7 @@ MEASURES = (
 
 FAINTEST_TEXT = 45  # grey levels from the ground
 LARGEST_PICTURE = 9_000_000  # pixels; a larger one is reduced
-MOST_GLYPHS = 6000
+MOST_GLYPHS = 15_000  # about five screens of a statement; memory grows with these times the numbers
 TALLEST_GLYPH = 110
 _EDGE_LEVEL = 0.42  # of the deepest ink nearby
 _NOISE_FLOOR = 0.06  # of a glyph's depth; JPEG ringing mostly stays under it

@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from tamperlens import Analyzer, AnalyzerSettings, Finding, Model, Page, Result, WrongCall
+from tamperlens import AnalyzerSettings, Finding, Model, Page, PageAnalyzer, Result, Trainable, WrongCall
 from tamperlens_photo.benford.classifier import Classifier
 from tamperlens_photo.benford.features import BLOCK, benford_features
 
@@ -17,7 +17,7 @@ FEWEST_EXAMPLES = 3
 SCORE_SLOPE = 2.0
 
 
-class Benford(Analyzer):
+class Benford(PageAnalyzer, Trainable):
     """Compares the statistics of a photo's DCT coefficients with those of your own edited and unedited files."""
 
     name, version, kinds = "benford", "1.0", frozenset({"photo"})

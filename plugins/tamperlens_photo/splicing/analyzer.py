@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tamperlens import Analyzer, Finding, Model, Page, Result, WrongCall
+from tamperlens import Calibratable, CannotCheck, Finding, Model, Page, PageAnalyzer, Result, WrongCall
 from tamperlens_photo.splicing import weights
 
 # The network needs this much around a pixel to judge it, and the other cues as much for their statistics.
@@ -22,10 +22,10 @@ DEFAULT_THRESHOLD = 2.0
 LOWEST_THRESHOLD = 1e-3
 
 
-class Splicing(Analyzer):
+class Splicing(PageAnalyzer, Calibratable):
     """Looks for regions of a photograph that were pasted in, copied, painted over or generated."""
 
-    name, version, kinds = "splicing", "2.0", frozenset({"photo"})
+    name, version, kinds = "splicing", "3.0", frozenset({"photo"})
     error_rates = (
         "At the default threshold it flagged 8 of 1,253 unedited photographs, and more of those that were shrunk. It "
         "caught 75% of 921 forgeries in CASIA v1 and 20 of 34 edits found on the web. Of generators' work stored "
@@ -54,7 +54,7 @@ class Splicing(Analyzer):
         notes = [evidence.finding() for evidence in recapture(page)]
         if not _large_enough(page):
             reason = f"At {page.width}×{page.height} pixels, the picture is too small or too narrow to judge."
-            return Result(findings=[Finding(reason, note=True), *notes])
+            return Result(findings=[Finding(str(CannotCheck(reason, "the photo at its full size")), note=True), *notes])
         threshold = float(self.model.arrays["threshold"]) if self.model else DEFAULT_THRESHOLD
         result = fuse(page, gather(page), threshold)
         return replace(result, findings=[*result.findings, *notes])

@@ -15,6 +15,8 @@ from tamperlens.toolkit.vision import networks
 STRIDE, TILE, OVERLAP = 32, 1344, 64
 # A fax or a dithered print has at most 16 shades, and nothing but hard edges.
 FEWEST_SHADES = 17
+# Pixels around a transparent part in which its edge looks like that of something pasted, and the logit given there.
+RIM, UNSEEN_LOGIT = 16, -10
 
 
 def logits(weights: Path, rgb: np.ndarray, cell: int) -> np.ndarray:
@@ -25,6 +27,15 @@ def logits(weights: Path, rgb: np.ndarray, cell: int) -> np.ndarray:
         return networks.session(weights).run(None, {"rgb": padded[None]})[0][0]
 
     return networks.tiled(run, rgb, cell=cell, stride=STRIDE, tile=TILE, overlap=OVERLAP)
+
+
+def without_cut_edges(page: Page, maps: np.ndarray) -> np.ndarray:
+    """The maps of logits, less what lies near the white that shows through a transparent picture."""
+    if not page.transparent:
+        return maps
+    white = cv2.resize((page.gray == 255).astype(np.float32), maps.shape[:0:-1], interpolation=cv2.INTER_AREA)
+    side = 2 * math.ceil(RIM * maps.shape[2] / page.width) + 1
+    return np.where(cv2.dilate(white, np.ones((side, side))) > 0.5, np.float32(UNSEEN_LOGIT), maps)
 
 
 def shrunk(rgb: np.ndarray, most_pixels: int) -> np.ndarray:

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from tamperlens import Finding, Page, Result
-from tamperlens.toolkit.evidence import Evidence
+from tamperlens.toolkit.evidence import Evidence, unchecked
 from tamperlens_photo.splicing.cues import copy_move, demosaicing, double_quantisation, generative, localiser
 from tamperlens_photo.splicing.patches import place
 
@@ -65,14 +65,16 @@ def fuse(page: Page, cues: Mapping[str, Sequence[Evidence]], threshold: float) -
         else:
             sentence = "There are traces of an edit {place} that are too weak alone, but add to the score."
             findings.append(_reworded(page, cues[name][0], sentence).finding(note=False))
-    findings += [item.finding() for evidence in cues.values() for item in evidence if not item.score]
+    items = [item for evidence in cues.values() for item in evidence]
+    findings += [item.finding() for item in items if not item.score and not item.gave_up]
 
     shrink = min(1, MAP_SIDE / max(page.width, page.height))
     size = (round(page.width * shrink), round(page.height * shrink))
     levels = FLAGGED_LEVELS if flagged else CLEARED_LEVELS
     views = {name: _drawn(cues[name], odds[name], size, levels) for name in shown}
     fused = np.max([np.zeros(size[::-1], np.float32), *views.values()], 0)
-    return Result(total / (1 + total), findings, fused, views if len(views) > 1 else {})
+    views, strengths = views if len(views) > 1 else {}, {name: each / (1 + each) for name, each in odds.items()}
+    return Result(total / (1 + total), findings, fused, views, unchecked=unchecked(items), strengths=strengths)
 
 
 def _reworded(page: Page, evidence: Evidence, sentence: str) -> Evidence:

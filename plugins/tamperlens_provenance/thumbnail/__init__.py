@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from tamperlens.toolkit import boxes
-from tamperlens.toolkit.evidence import Evidence
+from tamperlens.toolkit.evidence import Evidence, not_checked
 from tamperlens_provenance.scoring import SHOWN
 from tamperlens_provenance.thumbnail.alignment import aligned, could_be_a_detail
 from tamperlens_provenance.thumbnail.comparison import changed_regions
@@ -24,13 +24,15 @@ FEW_TONES = 0.05  # the share of mid-tones after thresholding, which leaves them
 
 
 def thumbnail_evidence(data: bytes, rgb: np.ndarray) -> Iterator[Evidence]:
-    thumbnail = _decoded(data)
+    if (thumbnail := _decoded(data)) is None:
+        yield not_checked("thumbnail", "The embedded thumbnail is damaged, and could not be compared with the picture.")
+        return
     step = max(1, max(rgb.shape[:2]) // (8 * SIDE))
     sample = rgb[::step, ::step]
     whole = reduced(sample, 2 * SIDE)
     left, top, right, bottom = _within_border(whole)
     picture = whole[top:bottom, left:right]
-    if thumbnail is None or min(picture.shape[:2]) < MIN_SIDE:
+    if min(*thumbnail.shape[:2], *picture.shape[:2]) < MIN_SIDE:
         return
     if min(gray_of(picture).std(), gray_of(thumbnail).std()) < MIN_CONTRAST:
         return
@@ -54,11 +56,10 @@ def thumbnail_evidence(data: bytes, rgb: np.ndarray) -> Iterator[Evidence]:
 
 
 def _decoded(data: bytes) -> np.ndarray | None:
-    """The thumbnail without its bars, unless it is damaged or too small to tell anything."""
+    """The thumbnail without its bars, unless it is damaged."""
     try:
         with Image.open(io.BytesIO(data), formats=["JPEG"]) as image:
-            if max(image.size) > 16 * SIDE:
-                return None
+            image.draft("RGB", (4 * SIDE, 4 * SIDE))
             rgb = reduced(np.asarray(image.convert("RGB")), SIDE)
     except (OSError, ValueError, Image.DecompressionBombError):
         return None
@@ -66,7 +67,7 @@ def _decoded(data: bytes) -> np.ndarray | None:
         lit = np.percentile(gray_of(rgb), 98, axis=1) > BAR_LEVEL
         bar = min(lit.argmax(), lit[::-1].argmax())
         rgb = np.ascontiguousarray(rgb[bar : len(rgb) - bar].swapaxes(0, 1))
-    return rgb if min(rgb.shape[:2]) >= MIN_SIDE else None
+    return rgb
 
 
 def _within_border(rgb: np.ndarray) -> tuple[int, int, int, int]:

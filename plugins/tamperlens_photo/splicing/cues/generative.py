@@ -58,11 +58,11 @@ def generated_picture(page: Page) -> list[Evidence]:
 
 def generated_region(page: Page) -> list[Evidence]:
     """Looks for a region that a generator filled in."""
-    if page.transparent or networks.has_few_shades(page):
+    if networks.has_few_shades(page):
         return []
     if page.jpeg:
         return [Evidence(REGION_CUE, "JPEG compression removes the grain by which a generated region is recognised.")]
-    filled = page.cached(_logits).min(0)
+    filled = networks.without_cut_edges(page, page.cached(_logits)).min(0)
     peak = float(cv2.blur(filled, (WINDOW_CELLS, WINDOW_CELLS)).max())
     penalty = SIZE_PENALTY * math.log(max(1, filled.size / SMALL_CELLS))
     smooth = cv2.blur(filled, (3, 3))

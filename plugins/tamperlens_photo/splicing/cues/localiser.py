@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from tamperlens import Page
-from tamperlens.toolkit.evidence import Evidence
+from tamperlens.toolkit.evidence import Evidence, not_checked
 from tamperlens_photo.splicing import networks, weights
 from tamperlens_photo.splicing.cues.double_quantisation import contradictions
 from tamperlens_photo.splicing.patches import find_patches
@@ -30,11 +30,12 @@ HISTORY_WEIGHT = 6.0
 
 def localise(page: Page) -> list[Evidence]:
     """Looks for the seams and the foreign texture of pasted or painted-over regions."""
-    if page.transparent:
-        return [Evidence(CUE, "The edges of transparent parts look like pasted ones, so seams were not looked for.")]
     if networks.has_few_shades(page):
-        return [Evidence(CUE, "The picture has too few shades for seams to be told from its own edges.")]
-    region, seam = networks.logits(weights.LOCALISER, networks.shrunk(page.rgb, MOST_PIXELS), CELL)
+        reason = "The picture has too few shades for a pasted part to be told from its own edges."
+        # A picture that lies on a page and has so few shades is a logo or a drawing.
+        return [Evidence(CUE, reason) if page.part else not_checked(CUE, reason, "the photo as the camera saved it")]
+    maps = networks.logits(weights.LOCALISER, networks.shrunk(page.rgb, MOST_PIXELS), CELL)
+    region, seam = networks.without_cut_edges(page, maps)
     # The more seam a picture's size could hold, the more is asked for, or large pictures would raise more alarms.
     count = max(FEWEST_SEAM_CELLS, 2 * math.isqrt(seam.size))
     odds = math.exp(np.partition(seam.ravel(), -count)[-count:].mean() - SUSPICIOUS_LOGIT)
@@ -44,4 +45,8 @@ def localise(page: Page) -> list[Evidence]:
         region += HISTORY_WEIGHT * cv2.resize(cv2.GaussianBlur(nats, (0, 0), 1.5), region.shape[::-1]).clip(-1, 1)
     patches = find_patches(marked | (region > MARKED_LOGIT), np.exp(np.minimum(seam, SUSPICIOUS_LOGIT)))
     sentence = "A region {place} has the edges and texture of something pasted in or painted over."
-    return patches.evidence(page, odds, CUE, sentence)
+    found = patches.evidence(page, odds, CUE, sentence)
+    if page.transparent and not page.part:
+        reason = "The picture has transparent parts, and what lies along their edges could not be checked."
+        found.append(not_checked(CUE, reason, "the photo as the camera saved it"))
+    return found

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from tamperlens import Page
-from tamperlens.toolkit.evidence import Evidence
+from tamperlens.toolkit.evidence import Evidence, not_checked
 from tamperlens_photo.splicing.cues.copy_move.pasted_end import pasted_end
 from tamperlens_photo.splicing.cues.copy_move.picture import Picture
 from tamperlens_photo.splicing.cues.copy_move.regions import Region
@@ -40,7 +40,7 @@ def copy_move(page: Page) -> list[Evidence]:
     """Looks for copies, also turned, scaled, stretched or mirrored ones."""
     picture = picture_of(page)
     if picture is None:
-        return [Evidence(CUE, "The picture is too narrow to search for copies.")]
+        return [not_checked(CUE, "The picture is too narrow to search for copies.", "the whole photo")]
     weighed = [(log_odds(picture, region), region) for region in recurring_regions(picture)]
     found: list[Evidence] = []
     marked = np.zeros(picture.gray.shape, bool)
