@@ -47,13 +47,15 @@ def index(store, fingerprint):
         row = {"public_id": uuid.uuid4().hex, "name": "", "sha256": uuid.uuid4().hex, "file_key": ""}
         row["case_id"] = intake.open_case(connection, "claim", OWNER).id
         id = connection.scalar(exhibits.insert().returning(exhibits.c.id), row)
-        fingerprints.add(connection, OWNER, id, REUSE.name, REUSE.version, [IndexedPicture(1, 0, fingerprint)])
+        fingerprints.add(
+            connection, OWNER, id, REUSE.name, REUSE.fingerprint_version, [IndexedPicture(1, 0, fingerprint)]
+        )
     return id
 
 
 def nearest(store, fingerprint):
     with store.read() as connection:
-        return fingerprints.nearest(connection, OWNER, NEWEST, REUSE.name, REUSE.version, fingerprint)
+        return fingerprints.nearest(connection, OWNER, NEWEST, REUSE.name, REUSE.fingerprint_version, fingerprint)
 
 
 @lru_cache(4)
@@ -135,7 +137,7 @@ def main():
     parser.add_argument("--copied", nargs="+", type=Path, required=True)
     parser.add_argument("--distinct", nargs="*", type=Path, default=[])
     parser.add_argument("--copies", type=int, nargs="+", default=[9], help="one number, or one for each folder")
-    parser.add_argument("--keep", type=Path, help="where to save the fingerprints, for benchmarks.reuse_scale")
+    parser.add_argument("--keep", type=Path, help="where to save the fingerprints, for benchmarks.reuse.scale")
     options = parser.parse_args()
     cv2.setNumThreads(1)
     rng, disguises = np.random.default_rng(0), itertools.cycle(DISGUISES)

@@ -33,7 +33,7 @@ from tamperlens_reuse.landmarks import CODES, Landmarks, Trait
 BUCKET_FLIPS, OTHER_FLIPS, TEMPLATE_FLIPS, STRAY_FLIPS = 0.05, 0.12, 0.02, 0.18  # the chance of each bit
 TEMPLATE_SHARE, TEMPLATE_CODES, PAGES_PER_TEMPLATE = 0.3, 55, 300
 PAGES_PER_FILE = 20
-SPACE = fingerprints.space_of(OWNER, REUSE.name, REUSE.version)
+SPACE = fingerprints.space_of(OWNER, REUSE.name, REUSE.fingerprint_version)
 
 
 def flips(rng, shape, bucket_chance, other_chance):

@@ -13,7 +13,7 @@ from tamperlens.queue.candidates import plan_comparisons
 from tamperlens.queue.worker import Worker
 from tamperlens.sandbox import Sandbox
 from tamperlens.store.cases import intake
-from tamperlens.store.files.pending_writes import Deposit
+from tamperlens.store.files.pending_writes import PendingWrite
 from tamperlens.store.results import reading
 
 pytestmark = pytest.mark.usefixtures("trial_steps")
@@ -62,9 +62,9 @@ def test_a_difference_is_marked_on_both(sqlite_store, tmp_path):
 def test_a_match_never_crosses_submitters(store, tmp_path):
     path = picture(tmp_path / "a.png")
     scan(path, case="one", party="ann")
-    with Deposit(store) as deposit, path.open("rb") as file:
-        stored = deposit.put(file)
-        with deposit.transaction() as connection:
+    with PendingWrite(store) as pending, path.open("rb") as file:
+        stored = pending.put(file)
+        with pending.transaction() as connection:
             case = intake.open_case(connection, "theirs", "another firm", party="bo")
             item = intake.Item(case.id, "a.png", Plan.make(store.settings, Request()), *stored)
             intake.admit(store, connection, [item], "another firm", 0)

@@ -13,7 +13,7 @@ from harness.pictures import counts, drain, outcomes, picture, pictures, run, su
 from tamperlens import Limits, WrongCall, scan
 from tamperlens.filestore.files import StorageFault
 from tamperlens.services.ingest import manifest, sources, submission
-from tamperlens.store.files.pending_writes import Deposit
+from tamperlens.store.files.pending_writes import PendingWrite
 from tamperlens.store.schema.cases import cases
 from tamperlens.store.verification import Verification
 
@@ -123,10 +123,10 @@ def test_a_full_disk_stops_the_submission_and_blames_no_file(sqlite_store, tmp_p
 
 
 def test_a_stream_past_the_limit_is_refused_and_not_stored(sqlite_store):
-    with Deposit(sqlite_store) as deposit:
+    with PendingWrite(sqlite_store) as pending:
         with pytest.raises(Exception, match=r"limits\.file_bytes"):
-            deposit.put(io.BytesIO(b"12345"), limit=4)
-        deposit.flush()
+            pending.put(io.BytesIO(b"12345"), limit=4)
+        pending.flush()
         assert not Path(sqlite_store.exhibits.root).exists()
 
 

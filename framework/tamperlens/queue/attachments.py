@@ -13,7 +13,7 @@ from tamperlens.formats.zip import ASK_UNPACKED, most_unpacked_bytes
 from tamperlens.screening.outcomes import Failed
 from tamperlens.store.cases import intake
 from tamperlens.store.db.database import Store, serialise
-from tamperlens.store.files.pending_writes import Deposit
+from tamperlens.store.files.pending_writes import PendingWrite
 from tamperlens.store.jobs import leases
 from tamperlens.store.jobs.job_state import Job
 from tamperlens.store.links import containers
@@ -31,11 +31,11 @@ def admit(store: Store, job: Job, attachments: Sequence[Attachment]) -> list[int
         container = containers.describe(connection, job.exhibit_id)
     if container and (refusal := _refusal(container, files, store.settings)):
         return refusal
-    with Deposit(store) as deposit:
+    with PendingWrite(store) as pending:
         for attachment in files.values():
             if not attachment.error:
-                deposit.put(io.BytesIO(attachment.data))
-        with deposit.transaction() as connection:
+                pending.put(io.BytesIO(attachment.data))
+        with pending.transaction() as connection:
             serialise(connection)  # Another worker may be unpacking an archive from the same e-mail.
             container = containers.describe(connection, job.exhibit_id)
             if container is None or not leases.still_held(connection, [job]):

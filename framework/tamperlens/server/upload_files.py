@@ -19,7 +19,7 @@ from tamperlens.filestore.files import StorageFault
 from tamperlens.formats import zip as zip_format
 from tamperlens.store.cases.intake import MOST_FILES
 from tamperlens.store.db.database import Store
-from tamperlens.store.files.pending_writes import Deposit
+from tamperlens.store.files.pending_writes import PendingWrite
 
 NAME_LENGTH = 1000
 # Of each file; Starlette's own 1 MiB would let one request hold a gigabyte of memory.
@@ -62,16 +62,16 @@ def receive(settings: Settings, uploads: Sequence[UploadFile]) -> Iterator[list[
 
 
 @contextmanager
-def deposited(store: Store, received: Sequence[Received]) -> Iterator[Deposit]:
+def deposited(store: Store, received: Sequence[Received]) -> Iterator[PendingWrite]:
     """Stores the files. Those that no case or family holds by the end of the block are removed again."""
     # Skipping a write would tell a submitter, by a quick answer, that somebody else has sent the file.
-    with Deposit(store, always_write=True) as deposit:
+    with PendingWrite(store, always_write=True) as pending:
         for file in received:
             if file.stream:
                 file.stream.seek(0)
-                deposit.put(file.stream)
-        deposit.flush()
-        yield deposit
+                pending.put(file.stream)
+        pending.flush()
+        yield pending
 
 
 def _files(upload: UploadFile, limits: Limits, copies: ExitStack) -> Iterator[Received]:

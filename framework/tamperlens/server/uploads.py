@@ -155,8 +155,8 @@ def _items(case_id: int, files: Sequence[Received], plan: Plan, form: MoreFiles)
 @contextmanager
 def _transaction(store: Store, files: Sequence[Received], cancelled: Callable[[], bool]) -> Iterator[Any]:
     """Stores the files and, unless their sender has hung up by then, gives the connection on which to admit them."""
-    with deposited(store, files) as deposit:
+    with deposited(store, files) as pending:
         if cancelled():
             raise WrongCall("The upload was cancelled.")
-        with deposit.transaction() as connection:
+        with pending.transaction() as connection:
             yield connection

@@ -73,14 +73,14 @@ class DropFolder:
         if stamps:
             present = {(self._place(path), stamp.modified_ns) for path, (stamp, _) in self._seen.items()}
             compared: set[Path] = set()
-            for deposit, files in self.submission.read(self._sources(list(stamps))):
+            for pending, files in self.submission.read(self._sources(list(stamps))):
                 dropped = [self._dropped(file, ready) for file in files]
                 # A file that changed or moved while it was read is taken when it has settled again.
                 changed = {path for path in {each.path for each in dropped} if _stamp(path) != ready[path]}
                 dropped = [each for each in dropped if each.path not in changed]
                 truncated = self._truncated_copies([each for each in dropped if each.path not in compared])
                 compared.update(each.path for each in dropped)  # An archive may fill many batches.
-                with deposit.transaction() as connection:
+                with pending.transaction() as connection:
                     admitted = self._admit(connection, dropped, truncated, present)
                 for path in changed | {each.path for each in dropped if each.file.error}:
                     stamps.pop(path, None)  # The next start tries it again.

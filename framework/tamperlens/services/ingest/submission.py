@@ -25,7 +25,7 @@ from tamperlens.store.cases import amendments, intake, origins, passwords
 from tamperlens.store.cases.intake import Admitted, Item
 from tamperlens.store.db.database import Connection, Store
 from tamperlens.store.files import pending_writes
-from tamperlens.store.files.pending_writes import Deposit
+from tamperlens.store.files.pending_writes import PendingWrite
 from tamperlens.store.schema.common import storable
 
 log = logging.getLogger(__name__)
@@ -96,32 +96,32 @@ class Submission:
     def take(self, found: Iterable[Source]) -> Iterator[list[Admitted]]:
         """Takes in these files, yielding each batch once it is committed."""
         with closing(self.read(found)) as batches:
-            for deposit, files in batches:
-                with deposit.transaction() as connection:
+            for pending, files in batches:
+                with pending.transaction() as connection:
                     admitted = self.admit(connection, files)
                 yield admitted
 
-    def read(self, found: Iterable[Source]) -> Generator[tuple[Deposit, list[ReadFile]]]:
-        """Stores files, a batch to a deposit. The next batch is stored while the caller admits the one before it."""
+    def read(self, found: Iterable[Source]) -> Generator[tuple[PendingWrite, list[ReadFile]]]:
+        """Stores files in batches. The next is stored while the caller admits the one before it."""
         self._refused.clear()
         remaining = iter(found)
         started: deque[_Batch] = deque()
         threads = ThreadPoolExecutor(_READING_THREADS)
         try:
             while True:
-                started.append(batch := _Batch(Deposit(self.store), self.store.settings.limits.file_bytes))
+                started.append(batch := _Batch(PendingWrite(self.store), self.store.settings.limits.file_bytes))
                 for source in islice(remaining, BATCH):
                     batch.files.append(batch.put(source) if source.fleeting else threads.submit(batch.put, source))
                 batch.stored = threads.submit(batch.store)
                 if len(started) > 1:
-                    yield started[0].deposit, started[0].stored.result()
-                    started.popleft().deposit.close()
+                    yield started[0].pending, started[0].stored.result()
+                    started.popleft().pending.close()
                 if not batch.files:
                     break
         finally:
             threads.shutdown(cancel_futures=True)
             for batch in started:
-                batch.deposit.close()
+                batch.pending.close()
         pending_writes.remove_abandoned(self.store)
 
     def admit(self, connection: Connection, files: Sequence[ReadFile], replaced: Iterable[int] = ()) -> list[Admitted]:
@@ -208,7 +208,7 @@ def _failures_made_good(connection: Connection, items: Sequence[Item]) -> set[in
 class _Batch:
     """Files that are admitted in one transaction. `stored` gives them once all are safely stored."""
 
-    deposit: Deposit
+    pending: PendingWrite
     most_bytes: int
     files: list[ReadFile | Future[ReadFile]] = field(default_factory=list)
     stored: Future[list[ReadFile]] = field(init=False)
@@ -218,7 +218,7 @@ class _Batch:
             return ReadFile(source, error=source.error)
         try:
             with source.open() as stream:
-                return ReadFile(source, *self.deposit.put(stream, self.most_bytes))
+                return ReadFile(source, *self.pending.put(stream, self.most_bytes))
         except Unreadable as error:
             return ReadFile(source, error=str(error))
         except zip_format.DAMAGE as error:
@@ -228,5 +228,5 @@ class _Batch:
 
     def store(self) -> list[ReadFile]:
         files = [file.result() if isinstance(file, Future) else file for file in self.files]
-        self.deposit.flush()
+        self.pending.flush()
         return files

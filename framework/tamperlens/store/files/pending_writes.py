@@ -234,6 +234,3 @@ def _has_ended(store: Store, write_id: str, lapsed: bool) -> bool:
     except FileNotFoundError:  # It was begun on another machine, unless SQLite keeps all on this one.
         return lapsed or not store.shared
     return True
-
-
-Deposit = PendingWrite
