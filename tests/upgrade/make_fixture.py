@@ -30,7 +30,7 @@ HERE = Path(__file__).resolve().parent
 COMMAND = Path(sys.executable).with_name("tamperlens")
 ENROLLED_PAGES = 10
 PASSWORD = "correct horse battery"
-SHADE_ALONE = {
+WITH_SHADE = {
     "PYTHONPATH": str(HERE.parents[1] / "harness" / "trial_plugin"),
     "TAMPERLENS_ANALYZERS__DOCUMENT__ENABLED": "false",
     "TAMPERLENS_ANALYZERS__COLOUR_SVM__ENABLED": "false",
@@ -79,13 +79,14 @@ def add_what_the_second_release_brought():
     """Links, attachments and a calibration, and the states that its faults left. Gives a demoted admin's token."""
     command("scan", "pages/mail.eml", "--case", "mailed", "--jobs", "1")
     command("calibrate", *(f"pages/good/{number}.jpg" for number in range(3)), "--false-alarms", "0.25")
-    # The first two enrolments give the very same model.
+    # The first two enrolments give the very same models.
     learnt = [
-        json.loads(command("enrol", "forms", f"pages/{name}.png", "--replace", "--json", **SHADE_ALONE))
+        json.loads(command("enrol", "forms", f"pages/{name}.png", "--replace", "--json", **WITH_SHADE))
         for name in ("grey", "mirrored", "dark")
     ]
     for verb in ("activate", "deactivate"):
         command("models", verb, learnt[1]["models"][0]["hash"])
+    command("erase", "--strays", "--yes")  # The release lost track of the first one's pixels.
     command("user", "add", "demoted", "--role", "admin", input=PASSWORD)
     token = command("token", "create", "demoted", "--role", "admin")
     command("user", "change", "demoted", "--role", "reviewer")

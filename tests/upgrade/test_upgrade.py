@@ -1,4 +1,4 @@
-"""What the first release stored opens whole. `make_fixture.py` made the data with that release's own code."""
+"""What each release stored opens whole. `make_fixture.py` made the data with that release's own code."""
 
 import json
 import subprocess
@@ -11,16 +11,25 @@ from fastapi.testclient import TestClient
 from harness.pictures import counts, drain, outcomes, submit
 from harness.servers import program
 from tamperlens.config import settings
+from tamperlens.config.registry import installed
 from tamperlens.server.app import create_app
+from tamperlens.services import backup
 from tamperlens.store import erasure
+from tamperlens.store.accounts import users
 from tamperlens.store.db.database import Store
+from tamperlens.store.models import families, model_versions
 from tamperlens.store.verification import Verification
 
 
+@pytest.fixture(params=["ac9ad2d", "f272afd"])
+def release(request):
+    return request.param
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
-def released(request, tmp_path, monkeypatch):
+def released(release, request, tmp_path, monkeypatch):
     """The upgraded store, and what the release had said of it."""
-    with tarfile.open(Path(__file__).with_name("released.tar.xz")) as archive:
+    with tarfile.open(Path(__file__).with_name(f"{release}.tar.xz")) as archive:
         archive.extractall(tmp_path, filter="data")
     folder = tmp_path / request.param
     monkeypatch.chdir(tmp_path)
@@ -49,24 +58,60 @@ def test_the_old_tokens_get_the_same_results_decisions_and_models(released):
         for token in (before["tokens"]["admin"], before["tokens"]["submitter"])
     )
     assert "The total was retyped." in json.dumps(before["answers"])
-    assert (
-        known_part({path: admin.get(path).json() for path in before["answers"]}, before["answers"]) == before["answers"]
-    )
+    answers = {path: admin.get(path).json() for path in before["answers"]}
+    for said in (answers, before["answers"]):
+        said["/models"].sort(key=lambda model: model["hash"])
+    for now, then in zip(answers["/models"], before["answers"]["/models"], strict=True):
+        then["active"] &= not now["outdated"]
+    assert known_part(answers, before["answers"]) == before["answers"]
     assert [case["reference"] for case in submitter.get("/cases").json()["cases"]] == ["uploaded"]
     assert admin.get(f"/exhibits/{outcomes(store)[0].id}/pages/1/map.png").status_code == 200
     assert list(Verification(store, before["head"]).faults()) == []
 
 
-def test_queued_jobs_run_with_the_old_family_and_all_can_be_erased(released):
+def test_queued_jobs_run_with_the_old_family_and_all_can_be_erased(released, release):
     store, _ = released
     assert [each.new for each in submit(store, "pages/queued.jpg", case="queued", family="shop")] == [False]
     drain(store)
 
-    assert counts(store) == {"done": 4, "failed": 1}
-    for record in (record for record in outcomes(store) if record.case != "screened"):
+    later = release != "ac9ad2d"
+    assert counts(store) == {"done": 6 if later else 4, "failed": 1}
+    for record in (record for record in outcomes(store) if record.case in ("queued", "uploaded")):
         assert (record.family, record.failures) == ("shop", [])
         assert {"document", "colour-svm"} <= {result.analyzer for result in record.results if result.model}
 
-    assert erasure.erase_cases(store, "test", erasure.older_than(-1)) == 3
-    erasure.erase_enrolled_pages(store, "test", "shop")
+    assert erasure.erase_cases(store, "test", erasure.older_than(-1)) == (4 if later else 3)
+    for family in ["shop", "forms"] if later else ["shop"]:
+        erasure.erase_enrolled_pages(store, "test", family)
     assert (list(store.exhibits.places()), list(Verification(store).faults())) == ([], [])
+
+
+@pytest.mark.parametrize("release", ["f272afd"])
+def test_links_attachments_and_the_states_that_faults_left_come_through(released, monkeypatch):
+    store, before = released
+    (attached,) = (record for record in outcomes(store) if record.container)
+    assert [link.case for link in attached.related] == ["screened"]
+    assert len(store.storage.marks("installation-")) == 2
+    assert (list(Verification(store).faults()), len(store.storage.marks("installation-"))) == ([], 1)
+
+    monkeypatch.setattr(installed().analyzer("splicing"), "version", "later")
+    with store.read() as connection:
+        assert users.of_token(connection, before["tokens"]["demoted"]).role == "reviewer"
+        assert len(model_versions.lapsed(connection)) == 1
+        assert model_versions.families(connection) == {"shop"}
+        versions = families.versions(connection, "forms")
+    assert [(version.files, len(version.models)) for version in versions] == [(1, 2)] * 3
+    pages = []
+    for number in (None, 1, 2, 3):
+        families.switch(store, "forms", number, "test", on=True)
+        with store.read() as connection:
+            pages += [Path(name).stem for name in model_versions.enrolled_pages(connection, "forms").values()]
+    assert (pages[0], sorted(pages[1:3]), pages[3]) == ("mirrored", ["grey", "mirrored"], "dark")
+
+
+def test_an_upgraded_installation_can_be_backed_up_and_restored(released, tmp_path):
+    store, before = released
+    files = backup.back_up(store, tmp_path / "backup").files
+    with Store(store.settings.model_copy(update={"home": tmp_path / "new", "database_url": None})) as new:
+        assert backup.restore(new, tmp_path / "backup") == backup.Copied(files, [])
+        assert (outcomes(new), list(Verification(new, before["head"]).faults())) == (outcomes(store), [])

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from tamperlens.api.analyzer import Analyzer
 from tamperlens.api.errors import WrongCall
+from tamperlens.api.roles import PageAnalyzer, Trainable
 from tamperlens.services.examples import Examples
 from tamperlens.services.header_baseline import header_classifier, header_features
 
@@ -17,10 +17,10 @@ FEWEST_FILES = 5
 RESAVE_QUALITY = 75  # the default of libjpeg, and so of most programs
 
 
-def hold_out(analyzer: Analyzer, settings: Mapping[str, Any], authentic: Examples, forged: Examples) -> dict[str, Any]:
+def hold_out(analyzer: Trainable, settings: Mapping[str, Any], authentic: Examples, forged: Examples) -> dict[str, Any]:
     """Trains on 70% of each class's files, and measures on the rest. An abstention counts as wrong."""
     (authentic_fit, authentic_test), (forged_fit, forged_test) = _split(authentic), _split(forged)
-    trained = analyzer.using(analyzer.train(authentic_fit, forged_fit), **settings)
+    trained = cast(PageAnalyzer, analyzer.using(analyzer.train(authentic_fit, forged_fit), **settings))
     known = [header_features(page) for pages in (authentic_fit, forged_fit) for page in pages]
     baseline = header_classifier().fit(known, [False] * len(authentic_fit) + [True] * len(forged_fit))
     plain, resaved, headers = zip(

@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from tamperlens.api.analyzer import Analyzer
 from tamperlens.api.errors import WrongCall
 from tamperlens.api.limits import Limits
 from tamperlens.api.model import Model
+from tamperlens.api.roles import Calibratable, Enrollable, Trainable
 from tamperlens.config.hashing import digest
 from tamperlens.config.registry import installed
 from tamperlens.filestore.files import Files
@@ -40,7 +41,7 @@ def enrol(chosen: list[Chosen], family: str, files: Files, hashes: list[str], li
         # An analyzer may learn the same from other pages. With this in its card, a model's hash names one version.
         enrolment = digest([sha256 for sha256 in hashes if sha256 not in learnt.refused])
         for analyzer in map(_ready, chosen):
-            model = analyzer.enrol(pages)
+            model = cast(Enrollable, analyzer).enrol(pages)
             learnt.models.append(_signed(model, analyzer, family=family, pages=len(pages), enrolment=enrolment))
             learnt.unusual += [pages.places[index] for index in model.card.get("unusual_pages", ())]
     learnt.pages, learnt.unusual = len(pages), sorted(set(learnt.unusual))
@@ -51,7 +52,7 @@ def train(chosen: Chosen, authentic: Mapping[str, Path], forged: Mapping[str, Pa
     """Measures a model trained on part of the files, and then trains on all of them."""
     from tamperlens.services.holdout import hold_out
 
-    learnt, analyzer = Learnt(), _ready(chosen)
+    learnt, analyzer = Learnt(), cast(Trainable, _ready(chosen))
     if both := authentic.keys() & forged.keys():
         raise WrongCall(f"{min(both)} is given as both authentic and forged.")
     examples = Examples.of({**authentic, **forged}, limits, learnt.refused)
@@ -64,7 +65,7 @@ def train(chosen: Chosen, authentic: Mapping[str, Path], forged: Mapping[str, Pa
 
 
 def calibrate(chosen: Chosen, honest: Mapping[str, Path], false_alarms: float, limits: Limits) -> Learnt:
-    learnt, analyzer = Learnt(), _ready(chosen)
+    learnt, analyzer = Learnt(), cast(Calibratable, _ready(chosen))
     pages = Examples.of(honest, limits, learnt.refused)
     learnt.models = [_signed(analyzer.calibrate(pages, false_alarms), analyzer, pages=len(pages))]
     learnt.pages = len(pages)

@@ -1,6 +1,6 @@
 """Records inherited files, gives families whole versions, and lowers the tokens of users who were demoted."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -70,8 +70,9 @@ def _version_families() -> None:
         old_models[row["family"]].append(dict(row))
     for row in connection.execute(sa.text("SELECT * FROM enrolled")).mappings():
         old_pages[row["family"]].append(dict(row))
-    query = sa.text("SELECT subject FROM audit WHERE action = 'model.deactivated' ORDER BY id")
-    deactivated = list(connection.scalars(query))
+    query = sa.text("SELECT subject FROM audit WHERE action = :action ORDER BY id")
+    activations = Counter(connection.scalars(query, {"action": "model.activated"}))
+    deactivated = list(connection.scalars(query, {"action": "model.deactivated"}))
     op.drop_table("enrolled")
     op.drop_table("models")
     versions, models, enrolled = _create_family_tables()
@@ -83,7 +84,7 @@ def _version_families() -> None:
     for model in old_models.pop("", []):
         add_model(model)
     for family, rows in old_models.items():
-        found = _versions_of(rows, old_pages[family])
+        found = _versions_of(rows, old_pages[family], activations)
         current = _current(found, rows, deactivated)
         active = any(model["active"] for model in rows)
         for number, version in enumerate(found, 1):
@@ -96,7 +97,7 @@ def _version_families() -> None:
             op.bulk_insert(enrolled, [{**common, "sha256": s, "name": name} for s, name in version.pages.items()])
 
 
-def _versions_of(models: list[_Row], pages: list[_Row]) -> list[_Version]:
+def _versions_of(models: list[_Row], pages: list[_Row], activations: Counter[str]) -> list[_Version]:
     """A version for each enrolment and each imported model, the oldest first."""
     found: dict[str, _Version] = defaultdict(_Version)
     for page in pages:
@@ -111,10 +112,15 @@ def _versions_of(models: list[_Row], pages: list[_Row]) -> list[_Version]:
     for enrolment in dict.fromkeys(row["enrolment"] for row in [*pages, *models] if row["enrolment"]):
         version = found[enrolment]
         counts = {model["card"].get("pages") for model in version.models.values()} or {len(version.pages)}
-        latest = version.made + 1 if version.models else float("inf")
-        for model in reversed(models):
-            if model["enrolment"] and model["card"].get("pages") in counts and model["created_at"] <= latest:
-                version.models.setdefault(model["analyzer"], model | {"personal": None})
+        alike = [model for model in models if model["enrolment"] and model["card"].get("pages") in counts]
+        if version.models:
+            alike = [model for model in alike if model["created_at"] <= version.made + 1]
+        else:  # With nothing to date the version by, only a model that was stored twice can be its own.
+            alike = [model for model in alike if activations[model["hash"]] > 1]
+            if len({model["analyzer"] for model in alike}) < len(alike):
+                continue
+        for model in reversed(alike):
+            version.models.setdefault(model["analyzer"], model | {"personal": None})
     return sorted(found.values(), key=lambda version: version.made)
 
 
@@ -123,7 +129,12 @@ def _current(versions: list[_Version], models: list[_Row], deactivated: list[str
     active = [model for model in models if model["active"]]
     if not active:
         order = {model_hash: number for number, model_hash in enumerate(deactivated)}
-        return max(reversed(versions), key=lambda v: sorted((order.get(each, -1) for each in v.hashes), reverse=True))
+
+        def recency(version: _Version) -> tuple[list[int], int]:
+            switched_off = sorted((order.get(model_hash, -1) for model_hash in version.hashes), reverse=True)
+            return switched_off, sum(model in models for model in version.models.values())
+
+        return max(reversed(versions), key=recency)
     if same := [version for version in versions if version.hashes == {model["hash"] for model in active}]:
         return max(same, key=lambda version: sum(model in active for model in version.models.values()))
     owners = [version for version in versions if any(model in version.models.values() for model in active)]
