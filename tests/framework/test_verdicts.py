@@ -8,8 +8,11 @@ from tamperlens import Page, Placement
 from tamperlens.config.plans import AnalyzerSpec, Plan, Request
 from tamperlens.screening import heatmaps
 from tamperlens.screening.collector import on_sheet
+from tamperlens.screening.judging.cases import judge_case
+from tamperlens.screening.judging.evidence import Screening, StepOutcome
+from tamperlens.screening.judging.policy import Policy
+from tamperlens.screening.judging.verdicts import Outcome, judge
 from tamperlens.screening.outcomes import Done, Failed
-from tamperlens.store.jobs.case_state import case_verdict
 from tamperlens.store.jobs.job_state import Job
 
 PAGES = 2
@@ -29,17 +32,23 @@ def test_a_job_always_ends_and_is_cleared_only_if_every_page_was_judged_and_noth
             pages = [{"page": n + 1, "part": 0, "score": score} for n, score in enumerate(said or ())]
             job.advance({job.next_step: Done(job.next_step, pages) if said else Failed("No.")}, attempts)
 
-    standing, deciding = job.columns(), [(pixels, said) for decides, pixels, said in drawn if decides]
+    outcomes = [StepOutcome(name, step.spec.clears_pages, job.known.get(name)) for name, step in job.steps.items()]
+    judged = judge(Screening(routes, [step for step in outcomes if job.steps[step.name].spec.deciding]), Policy())
+    deciding = [(pixels, said) for decides, pixels, said in drawn if decides]
     given_scores = [score for _, said in deciding for score in said or () if score is not None]
     assert job.next_step is None
-    assert standing["score"] == max(given_scores, default=None)
-    assert (standing["verdict"] == "suspicious") == any(score >= 0.5 for score in given_scores)
-    if standing["verdict"] == "no_traces":
+    assert judged.score == max(given_scores, default=None)
+    assert (judged.verdict == "suspicious") == any(score >= 0.5 for score in given_scores)
+    if judged.verdict == "no_traces":
         assert all(said for _, said in deciding)
         assert all(any(pixels and said[n] is not None for pixels, said in deciding) for n in range(PAGES))
 
 
 def test_a_case_is_cleared_only_when_every_file_is():
+    def case_verdict(verdicts):
+        scores = {"no_traces": 0.0, "suspicious": 0.6}
+        return judge_case([Outcome("", verdict, scores.get(verdict), None) for verdict in verdicts], [], []).verdict
+
     assert case_verdict(["no_traces", "no_traces"]) == "no_traces"
     assert case_verdict(["no_traces", None]) == case_verdict(["inconclusive"]) == case_verdict([]) == "inconclusive"
     assert case_verdict([None, "suspicious", "no_traces"]) == "suspicious"

@@ -34,6 +34,7 @@ class Analyzer:
         advisory: Its results are stored and shown, but decide only when it is named or promoted.
         clears_pages: Its score clears a page. False if it could miss an edit in plain sight, as one that reads
             only the container does. It must abstain on any page where it cannot see an edit.
+        proofs: The cues whose alarm is a proof, such as a broken signature. No scale or calibration weakens those.
         requires: The extractors that it passes to `page.extract`.
         queue: Its steps wait for workers that serve this queue.
         error_rates: Measured error rates, in a few sentences, for reports.
@@ -51,6 +52,7 @@ class Analyzer:
     kinds: Set[str] = frozenset()
     advisory: bool = False
     clears_pages: bool = True
+    proofs: Set[str] = frozenset()
     requires: Sequence[Extractor[Any]] = ()
     queue: str = "default"
     error_rates: str = "Not measured."

@@ -11,6 +11,13 @@ from typing import Any
 
 from tamperlens.api.result import Box
 
+FACT_NAMES = (
+    *("type", "person", "address", "issuer", "number", "account", "currency"),
+    *("date", "period_start", "period_end", "birth_date"),
+    *("total", "opening_balance", "closing_balance", "gross_pay", "net_pay", "year_to_date", "transaction"),
+    *("taken_at", "place", "device", "producer", "created_at", "modified_at", "origin"),
+)
+
 
 @dataclass(frozen=True)
 class Fact:

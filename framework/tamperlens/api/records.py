@@ -31,7 +31,10 @@ class LinkRecord(RelatedRecord):
 
 @dataclass(frozen=True)
 class FindingRecord:
-    """A finding, with its boxes on the page as a person sees it. With a `link`, `other_box` is on the linked page."""
+    """A finding, with its boxes on the page as a person sees it. With a `link`, `other_box` is on the linked page.
+
+    `rule` names the institution's rule that made it a note or an alarm.
+    """
 
     summary: str
     page: int
@@ -41,11 +44,15 @@ class FindingRecord:
     values: dict[str, str] = field(default_factory=dict)
     other_box: Box | None = None
     link: LinkRecord | None = None
+    rule: str | None = None
 
 
 @dataclass(frozen=True)
 class ResultRecord:
-    """One analyzer's result for a file, or the `error` that it failed with. `model` made its highest score."""
+    """One analyzer's result for a file, or the `error` that it failed with. `model` made its highest score.
+
+    `score` is the analyzer's own. For a deciding analyzer, `verdict` is what remains under the scale and the rules.
+    """
 
     analyzer: str
     deciding: bool
@@ -78,6 +85,8 @@ class ExhibitRecord:
         error: Set when there is no verdict and none will come.
         unchecked: A sentence for each thing that could not be checked.
         unchecked_pages: The pages that those sentences are about.
+        rarity: About one honest file of its kind in this many scores as high. None if that is not known.
+        rules: The names of the rules that had a say in the verdict.
         related: The submitter's other exhibits that show the same picture.
         container: The id of the e-mail or portfolio that this file was attached to.
     """
@@ -100,12 +109,19 @@ class ExhibitRecord:
     related: list[RelatedRecord] = field(default_factory=list)
     container: str | None = None
     unchecked_pages: list[int] = field(default_factory=list)
+    rarity: int | None = None
+    rules: list[str] = field(default_factory=list)
 
     @property
     def evidence(self) -> list[FindingRecord]:
         """The findings that made the file suspicious."""
         flagged = [result for result in self.results if result.deciding and result.verdict == "suspicious"]
         return [finding for result in flagged for finding in result.findings if not finding.note]
+
+    @property
+    def cues(self) -> list[str]:
+        """The cues of `evidence`."""
+        return list(dict.fromkeys(finding.cue for finding in self.evidence if finding.cue))
 
     @property
     def failures(self) -> list[str]:
@@ -142,7 +158,10 @@ class PlaceRecord:
 
 @dataclass(frozen=True)
 class CaseFindingRecord:
-    """What a case analyzer found. Those of an advisory analyzer are notes. `ask` is what to ask the applicant for."""
+    """What a case analyzer found. Those of an advisory analyzer are notes. `ask` is what to ask the applicant for.
+
+    `rule` names the institution's rule that made it a note or an alarm.
+    """
 
     analyzer: str
     cue: str | None
@@ -151,6 +170,7 @@ class CaseFindingRecord:
     values: dict[str, str]
     places: list[PlaceRecord]
     ask: str | None = None
+    rule: str | None = None
 
 
 @dataclass(frozen=True)
@@ -158,7 +178,7 @@ class CaseRecord:
     """A case. Its `state` is queued, running, done or cancelled, and it has a verdict once it has ended.
 
     Attributes:
-        score: The highest of its files' and its own findings'.
+        score: From its own findings, and from its files' scores, which count for less the more files there are.
         findings: Its own, the strongest first. Those of its files are in `exhibits`.
         agreements: What the case analyzers compared and found to agree.
         unchecked: A sentence for each thing that the case analyzers could not check.

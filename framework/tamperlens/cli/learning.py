@@ -53,14 +53,8 @@ def train(analyzer: str, authentic: Folders, forged: Folders, as_json: Json = Fa
     _print_learnt(learnt, as_json, f"Trained {analyzer} on {count(learnt.pages, 'page')}.")
 
 
-@app.command()
-def calibrate(
-    paths: Paths,
-    false_alarms: Annotated[float, typer.Option(metavar="SHARE", help="The share of honest files to flag.")] = 0.01,
-    analyzer: Annotated[str, typer.Option(metavar="NAME")] = "splicing",
-    as_json: Json = False,
-) -> None:
-    """Set a threshold from your own honest files."""
+def calibrate_analyzer(analyzer: str, paths: list[Path], false_alarms: float, as_json: bool) -> None:
+    """For `calibrate --analyzer`, which stores a model of that analyzer's own."""
     from tamperlens.services import models
     from tamperlens.store.audit import operator
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from tamperlens.api.errors import WrongCall
+from tamperlens.api.rarity import rarity_sentence
 from tamperlens.api.records import ExhibitRecord, FactRecord
 from tamperlens.cli.terminal import count, open_store, plain, say
 
@@ -128,9 +129,11 @@ def _print_row(record: ExhibitRecord) -> None:
     evidence = list(dict.fromkeys(f"Page {f.page}: " * paged + f.summary for f in record.evidence))
     if record.verdict == "suspicious" and not record.results:
         evidence = ["One of its attachments is suspicious."]
+    evidence = [*_first_few(evidence), *filter(None, [rarity_sentence(record.rarity if evidence else None)])]
+    evidence += [f"Rule: {name}" for name in record.rules]
     related = [f"Related ({other.relation}): {other.file}, in case {other.case}" for other in record.related]
     unchecked = [f"Not checked: {sentence}" for sentence in record.unchecked]
-    for line in (*_first_few(evidence), *_first_few(related), *_first_few(unchecked), *record.failures):
+    for line in (*evidence, *_first_few(related), *_first_few(unchecked), *record.failures):
         print(" " * 13 + plain(line), flush=True)
 
 

@@ -85,6 +85,7 @@ def scan(
     from tamperlens.store.cases import summaries
 
     with terminal.open_store() as store:
+        terminal.warn_of_lapsed_calibration(store)
         judged = summaries.case_summaries(store, job_of_case.values())
         printing.print_case_findings(judged, say if as_json or as_csv else print)
     printing.summarise(tally)

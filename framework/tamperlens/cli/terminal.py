@@ -68,6 +68,15 @@ def warn_of_broken_plugins() -> None:
         say(f"Warning: the plugin {problem.plugin} is left out. {problem.error}")
 
 
+def warn_of_lapsed_calibration(store: Store) -> None:
+    from tamperlens.services import policy
+
+    if names := policy.lapsed_analyzers(policy.in_force(store)):
+        say(
+            f"Warning: the calibration was made with another version of {', '.join(names)}. Run `tamperlens calibrate`."
+        )
+
+
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Any:
     from rich.table import Table
     from rich.text import Text

@@ -66,7 +66,7 @@ class Registry:
         for analyzer in analyzers:
             if fault := contract_fault(analyzer):
                 self.problems.append(Problem(origin, fault))
-            elif analyzer.name in (ROUTING, *self.analyzers):
+            elif analyzer.name in (ROUTING, "rules", *self.analyzers):
                 holder = self.origins.get(analyzer.name, "tamperlens")
                 self.problems.append(Problem(origin, f"The name {analyzer.name} is already in use by {holder}."))
             else:

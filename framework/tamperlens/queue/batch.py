@@ -107,8 +107,7 @@ class Batch:
                     said = {"step": step, "attempt": job.steps[step].attempts, "cause": outcome.cause}
                     log.warning("step failed", extra={"job": job.id, **said, "trace": outcome.trace})
             if job.next_step is None and log.isEnabledFor(logging.INFO):
-                row = job.columns()
-                log.info("job ended", extra={"job": job.id, "state": row["state"], "verdict": row["verdict"]})
+                log.info("job ended", extra={"job": job.id, "state": job.columns()["state"], "verdict": job.verdict})
 
     def _order(self, job: Job, step_names: Sequence[str], extracts: StoredExtracts) -> Order:
         analyzers = job.runnable(step_names, self.elsewhere)

@@ -10,6 +10,9 @@ from tamperlens.api.page import Page, Placement
 from tamperlens.routing import kinds
 from tamperlens.routing.families import Families
 
+VERSION = "2"
+"""Raise it when routes gain or change a field."""
+
 
 class Route(TypedDict):
     page: int
@@ -18,6 +21,7 @@ class Route(TypedDict):
     kind: str
     family: str | None
     claimed: bool
+    rendered: NotRequired[bool]  # drawn from a PDF's text and vectors
     also: NotRequired[list[str]]  # further kinds that the page may be, whose analyzers run too
     unchecked: NotRequired[list[str]]  # why the page cannot be cleared, whatever the analyzers find
 
@@ -72,6 +76,8 @@ def route(
         page.kind = suited[0]
     size = [int(side) for side in placement(page).size]
     found = Route(page=page.number, part=page.part, size=size, kind=page.kind, family=family, claimed=claimed)
+    if page.rendered:
+        found["rendered"] = True
     if unchecked:
         found["unchecked"] = unchecked
     if also and family is None:  # a family settles what the page is

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, get_args
 
@@ -131,7 +131,15 @@ class ResultCollector:
         left = [route for route in routes if (route["page"], route["part"]) not in judged]
         self.pages += [{"page": route["page"], "part": route["part"], "score": 0.0, "model": None} for route in left]
 
-    def done(self, key: str, row: dict[str, Any]) -> Done:
+    def mark_whole_file(self) -> None:
+        """Says that the first picture's result was given for the file, and is only repeated for the others."""
+        for number, entry in enumerate(self.pages):
+            entry["repeated" if number else "whole_file"] = True
+
+    def done(self, key: str, row: dict[str, Any], proofs: Collection[str] = ()) -> Done:
+        for entry in self.pages:
+            if proven := sorted(entry.get("strengths", {}).keys() & proofs):
+                entry["proofs"] = proven
         highest = max(self.pages, key=lambda page: -1 if page["score"] is None else page["score"])
         row = row | {"key": key, "pages": self.pages, "findings": self.findings}
         row |= {"score": highest["score"], "model": highest["model"]}

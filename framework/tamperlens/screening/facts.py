@@ -32,8 +32,9 @@ def row_of(facts: Facts, pages: Sequence[PageSummary]) -> dict[str, Any]:
     """`texts` repeats the values that rules can match, so that trying a rule unpacks no transactions."""
     texts: dict[str, list[str]] = {}
     for fact in facts:
-        if isinstance(fact.value, str):
-            texts.setdefault(fact.name, []).append(fact.value)
+        if fact.name != "transaction":
+            text = fact.value if isinstance(fact.value, str) else ",".join(map(str, fact.value.values()))
+            texts.setdefault(fact.name, []).append(text)
     frames = [[p.number, p.part, p.width, p.height, *map(int, (*placement(p).size, *placement(p).box))] for p in pages]
     return {"packed": zlib.compress(_CODEC.dump_json(facts)), "frames": json.dumps(frames), "texts": texts}
 

@@ -135,7 +135,8 @@ class JobSteps:
         return ready, model.hash if model else ready.shipped_model
 
     def done(self, name: str, key: str, collector: ResultCollector) -> Done:
-        done = collector.done(key, self._row(name, installed().analyzer(name).version, self.context.settings[name]))
+        analyzer = installed().analyzer(name)
+        done = collector.done(key, self._row(name, analyzer.version, self.context.settings[name]), analyzer.proofs)
         done.extracts = self.file.take_new_extracts()
         return done
 
@@ -149,7 +150,7 @@ class JobSteps:
         request, families = self.order.request, loading.families_of(self.context)
         any_kind = any(name in request.analyzers for name in families.analyzers)
         matchers = [(_versions(analyzer), self.context.settings[name]) for name, analyzer in families.analyzers.items()]
-        rules = [kinds.VERSION, *(f"{kind.name}-{kind.version}" for kind in installed().kinds)]
+        rules = [routing.VERSION, kinds.VERSION, *(f"{kind.name}-{kind.version}" for kind in installed().kinds)]
         key = self._digest(ROUTING, rules, request.kind, request.family, any_kind, matchers, [*families.models.items()])
         if self.order.password:  # The same file with no password, or a wrong one, must not find these pages.
             key = digest(key, self.order.password)
@@ -217,6 +218,8 @@ class JobSteps:
                     answer = answer_of(partial(examine, exhibit, gathered.summaries))
                 for summary, result in by_page(answer, gathered.summaries):
                     gathered.collector.add(summary, result, model)
+                if isinstance(answer, Result):
+                    gathered.collector.mark_whole_file()
             done = self.done(spec.name, key, gathered.collector)
             if spec.name == FACTS_STEP:
                 done.facts = {"result_key": key, **facts.row_of(self.file.whole(FACTS), gathered.summaries)}

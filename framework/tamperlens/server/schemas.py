@@ -72,7 +72,8 @@ class Screening:
     """One screening of a file. `error` is set when there is no verdict and none will come.
 
     `unchecked` has a sentence for each thing that could not be checked, and `related` lists the submitter's other
-    exhibits that show the same picture.
+    exhibits that show the same picture. About one honest file of its kind in `rarity` scores as high, and `rules` names
+    the rules that had a say.
     """
 
     state: State
@@ -80,6 +81,8 @@ class Screening:
     family: str | None
     verdict: Verdict | None
     score: float | None
+    rarity: int | None
+    rules: list[str]
     error: str | None
     results: list[Result]
     pages: list[PageRecord]

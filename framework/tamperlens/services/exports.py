@@ -27,6 +27,7 @@ from tamperlens.store.results import facts as stored_facts
 COLUMNS = (
     *("file", "case", "sha256", "kind", "family", "verdict", "score", "findings", "analyzers", "error"),
     *("unchecked", "related", "notes", "received", "screened", "decision", "reviewer", "decided", "decision_note"),
+    *("cues", "rarity", "rules"),
 )
 CASE_COLUMNS = (
     *("id", "reference", "state", "verdict", "files", *OUTCOMES, "party", "submitter", "created", "finished"),
@@ -118,6 +119,7 @@ def _exhibit_rows(records: Iterator[ExhibitRecord], store: Store) -> Iterator[li
                 *(" ".join(r.failures), " ".join(r.unchecked), related, _sentences(notes)),
                 *(timestamp(h.received_at), timestamp(h.screened_at)),
                 *(h.decision, h.reviewer, timestamp(h.decided_at), h.note),
+                *("; ".join(r.cues), r.rarity, "; ".join(r.rules)),
             ]
 
 

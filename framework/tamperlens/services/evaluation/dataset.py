@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import re
-import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,16 +20,15 @@ from tamperlens.config.plans import Request
 from tamperlens.config.registry import installed
 from tamperlens.sandbox import doing, warm_sandboxes
 from tamperlens.screening import heatmaps
-from tamperlens.screening.loading import load_model
 from tamperlens.services import header_baseline, models, scan
 from tamperlens.services.evaluation import figures
 from tamperlens.services.evaluation.figures import Figure
 from tamperlens.services.examples import on_disk
 from tamperlens.services.ingest.sources import Source, opener
 from tamperlens.services.ingest.submission import Submission
+from tamperlens.services.scratch import scratch_store
 from tamperlens.store import audit
 from tamperlens.store.db.database import Store
-from tamperlens.store.models import model_versions
 from tamperlens.store.results import arrays
 
 _EDIT = re.compile(r"-([a-z]+)$")
@@ -91,7 +89,7 @@ def evaluate(
     limits, enrolled_pages, outcomes = store.settings.limits, 0, []
     refused: dict[str, str] = {}
     with ExitStack() as stack:
-        scratch = stack.enter_context(_scratch_store(store))
+        scratch = stack.enter_context(scratch_store(store))
         submission = Submission(scratch, "evaluation", request, now=True)
         if enrol and (folder / "enrol").is_dir():
             enrolled_pages = models.enrol_paths(scratch, "evaluated", [folder / "enrol"], audit.operator(), True).pages
@@ -109,20 +107,6 @@ def evaluate(
             else:
                 refused[record.file] = " ".join(record.failures)
     return _summarise(outcomes, enrolled_pages, refused)
-
-
-@contextmanager
-def _scratch_store(store: Store) -> Iterator[Store]:
-    with tempfile.TemporaryDirectory(prefix="tamperlens-") as home:
-        elsewhere = {"home": Path(home), "database_url": None, "files_url": None, "broker_url": None}
-        # A labelled set holds forgeries beside their originals, and matching them would flag both.
-        comparing = [name for name, a in installed().analyzers.items() if a.can("compare") or a.can("analyze_case")]
-        off = {name: store.settings.choices(name).model_copy(update={"enabled": False}) for name in comparing}
-        settings = store.settings.model_copy(update=elsewhere | {"analyzers": store.settings.analyzers | off})
-        with Store(settings) as scratch, store.read() as connection:
-            active = [load_model(store.models, model) for model in model_versions.active(connection).values()]
-            model_versions.add(scratch, active, audit.operator())
-            yield scratch
 
 
 def _prepare(

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, select, text
+from sqlalchemy import ColumnElement, Connection, select, text
 
 from tamperlens.api.declared import Declared
 from tamperlens.config.facts_step import FACTS_STEP
@@ -67,12 +66,6 @@ def open_job(connection: Connection, case_id: int, plan_id: str, specs: Sequence
 
 def forget(connection: Connection, case_id: int) -> None:
     connection.execute(jobs.delete().where(jobs.c.case_id == case_id, OF_A_CASE))
-
-
-def unfinished_steps(connection: Connection, case_id: int) -> Sequence[Row[Any]]:
-    """The `name`, `state` and `deciding` of each step of the case's job that failed or never ran."""
-    query = select(*steps.c["name", "state", "deciding"]).join_from(jobs, steps)
-    return connection.execute(query.where(jobs.c.case_id == case_id, OF_A_CASE).order_by(steps.c.name)).all()
 
 
 def order_for(connection: Connection, job: CaseJob) -> CaseOrder | None:

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
-from sqlalchemy import Boolean, Connection, bindparam, exists, func, select
+from sqlalchemy import Boolean, Connection, bindparam, exists
 
-from tamperlens.api.result import Verdict
-from tamperlens.screening.verdicts import failure_sentence
+from tamperlens.screening.judging.cases import CaseJudgement
+from tamperlens.store.db.database import chunks
 from tamperlens.store.jobs import case_jobs, deliveries
 from tamperlens.store.jobs.job_state import CaseJob
+from tamperlens.store.policy import case_verdicts, versions
 from tamperlens.store.results import case_findings
-from tamperlens.store.results.reading import CURRENT, NEWEST
+from tamperlens.store.results.reading import NEWEST
 from tamperlens.store.reviews import case_decisions
 from tamperlens.store.schema.cases import cases
 from tamperlens.store.schema.common import now
@@ -27,21 +29,8 @@ _COUNT = _CASE.values(
     finished_at=None,
     cancelled=False,
 ).returning(*cases.c["open_jobs", "stale"])
-_VERDICTS = select(jobs.c.verdict, func.max(jobs.c.score)).where(jobs.c.case_id == bindparam("case"), CURRENT)
 _CANCELLED = exists().where(jobs.c.case_id == bindparam("case"), jobs.c.state == "cancelled", NEWEST)
 _FINISH = _CASE.values(finished_at=now(), cancelled=_CANCELLED)
-_NOT_JUDGED = (
-    "The files were not held against each other, since the screening was cancelled. "
-    "There is nothing to ask the sender for: resume the case."
-)
-
-
-def case_verdict(verdicts: Iterable[Verdict | None]) -> Verdict:
-    """A file that could not be screened has no verdict, and keeps its case from being `no_traces`."""
-    found = set(verdicts)
-    if "suspicious" in found:
-        return "suspicious"
-    return "no_traces" if found == {"no_traces"} else "inconclusive"
 
 
 def case_changed(connection: Connection, case_id: int) -> None:
@@ -84,22 +73,21 @@ def count_jobs(
             continue
         if row.stale and not specs:
             case_jobs.forget(connection, case)
-        _conclude(connection, case, bool(specs))
+            connection.execute(_CASE, {"case": case, "stale": False})
         finished.append(case)
-    if finished:
-        case_decisions.withdraw_outdated(connection, finished)
-        deliveries.announce(connection, finished)
+    for some in chunks(finished):
+        conclude(connection, case_verdicts.judge(connection, some, versions.in_force(connection)))
     return queued
 
 
-def _conclude(connection: Connection, case: int, unjudged: bool) -> None:
-    score, unchecked = case_findings.outcome(connection, case)
-    left = [step for step in case_jobs.unfinished_steps(connection, case) if step.deciding]
-    unchecked += [failure_sentence(step.name) for step in left if step.state == "failed"]
-    if unjudged or any(step.state == "queued" for step in left):
-        unchecked.append(_NOT_JUDGED)
-    of_files = dict(connection.execute(_VERDICTS.group_by(jobs.c.verdict), {"case": case}).all())
-    own: list[Verdict] = ["suspicious"] if score else ["inconclusive"] if unchecked else []
-    highest = max((each for each in (score, *of_files.values()) if each is not None), default=None)
-    outcome = {"verdict": case_verdict([*of_files, *own]), "score": highest, "unchecked": unchecked}
-    connection.execute(_FINISH, {"case": case, "stale": unjudged, **outcome})
+def conclude(connection: Connection, judged: Mapping[int, CaseJudgement]) -> None:
+    """Gives cases, which are locked and have no open job, their verdicts, and has them announced."""
+    if judged:
+        connection.execute(_FINISH, [{"case": case, **columns(each)} for case, each in judged.items()])
+        case_verdicts.mark_findings(connection, judged)
+        case_decisions.withdraw_outdated(connection, list(judged))
+        deliveries.announce(connection, list(judged))
+
+
+def columns(judgement: CaseJudgement) -> dict[str, Any]:
+    return {"verdict": judgement.verdict, "score": judgement.score, "unchecked": judgement.unchecked}

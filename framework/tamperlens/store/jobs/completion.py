@@ -7,14 +7,16 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, select
 
-from tamperlens.screening import verdicts
+from tamperlens.screening.judging.policy import Policy
 from tamperlens.screening.outcomes import CaseDone, Done, Outcomes
 from tamperlens.store.db.database import insert
 from tamperlens.store.jobs import case_jobs, case_state, current_job, job_control, leases
-from tamperlens.store.jobs.job_state import CaseJob, Job, Step, verdict_columns
-from tamperlens.store.links import case_keys, comparisons, containers
+from tamperlens.store.jobs.job_state import CaseJob, Job, Step
+from tamperlens.store.links import case_keys, comparisons
+from tamperlens.store.policy import file_verdicts, versions
 from tamperlens.store.results import case_findings
 from tamperlens.store.reviews import decisions
+from tamperlens.store.schema.cases import attachments
 from tamperlens.store.schema.common import now
 from tamperlens.store.schema.jobs import jobs, steps
 from tamperlens.store.schema.results import extracts, facts, features, maps, results
@@ -84,32 +86,29 @@ def _store_steps(connection: Connection, rows: Sequence[dict[str, Any]]) -> None
 
 
 def _finish(connection: Connection, ended: Sequence[Job]) -> None:
-    connection.execute(_FINISH, [_job_row(job) for job in ended])
-    _add_attachments(connection, [job for job in ended if job.has_attachments])
+    policy = versions.in_force(connection)
+    judged = file_verdicts.judge(connection, {job.id: job.exhibit_id for job in ended}, policy)
+    connection.execute(_FINISH, [_job_row(job) | file_verdicts.columns(judged.get(job.id)) for job in ended])
+    file_verdicts.add_alarms(connection, judged)
     for job in ended:
+        job.verdict = judged[job.id].verdict if job.id in judged else None
         if not job.is_current:
             current_job.consider(connection, job.id)
-    _update_containers(connection, {job.container_id for job in ended if job.container_id})
+    _update_containers(connection, {job.container_id for job in ended if job.container_id}, policy)
 
 
-def _update_containers(connection: Connection, container_ids: Collection[int]) -> None:
+def _update_containers(connection: Connection, container_ids: Collection[int], policy: Policy) -> None:
     """Carries attachments' new verdicts to their containers, and on to the containers around those."""
     if not container_ids:
         return
     # The lock makes two attachments that end at the same moment take turns, so the second sees the first's verdict.
-    query = select(*jobs.c["id", "is_current", "verdict"]).where(jobs.c.exhibit_id.in_(container_ids))
+    query = select(*jobs.c["id", "exhibit_id", "is_current", "verdict"]).where(jobs.c.exhibit_id.in_(container_ids))
     rows = connection.execute(query.order_by(jobs.c.id).with_for_update(key_share=True)).all()
-    judged = leases.load(connection, [row.id for row in rows if row.is_current and row.verdict])
-    _add_attachments(connection, judged)
-    decisions.withdraw_outdated(connection, [job.id for job in judged])
-    _update_containers(connection, {job.container_id for job in judged if job.container_id})
-
-
-def _add_attachments(connection: Connection, ended: Sequence[Job]) -> None:
-    if routed := [job for job in ended if job.routes is not None]:
-        found = containers.outcomes(connection, [job.exhibit_id for job in routed])
-        judged = {job.id: verdicts.with_attachments(job.judgement(), found[job.exhibit_id]) for job in routed}
-        connection.execute(_JOB, [{"job": id, **verdict_columns(judgement)} for id, judgement in judged.items()])
+    standing = {row.id: row.exhibit_id for row in rows if row.is_current and row.verdict}
+    file_verdicts.replace(connection, file_verdicts.judge(connection, standing, policy))
+    decisions.withdraw_outdated(connection, list(standing))
+    around = select(attachments.c.container_id).where(attachments.c.exhibit_id.in_(standing.values()))
+    _update_containers(connection, set(connection.scalars(around)), policy)
 
 
 def _store_results(connection: Connection, outcomes: Sequence[Done]) -> None:

@@ -9,9 +9,7 @@ from typing import Any
 from tamperlens.config.plans import INTERACTIVE, AnalyzerSpec, Plan, suited
 from tamperlens.config.registry import ROUTING
 from tamperlens.routing import Route
-from tamperlens.screening import verdicts
 from tamperlens.screening.outcomes import CaseDone, Done, Outcomes
-from tamperlens.screening.verdicts import Judgement, StepOutcome
 
 # Multiplied by the attempts so far. Storage that is away for a minute then fails no file.
 STORAGE_PAUSE_SECONDS = 30
@@ -55,6 +53,7 @@ class Job:
     steps: dict[str, Step] = field(default_factory=dict)
     known: dict[str, Sequence[Any]] = field(default_factory=dict)
     pause: float = 0
+    verdict: str | None = None
     password: str | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
@@ -99,26 +98,17 @@ class Job:
         waiting = [(step.attempts, name) for name, step in self.steps.items() if step.state == "queued"]
         self.next_step = min(waiting)[1] if waiting else None
 
-    def judgement(self) -> Judgement:
-        """What the steps of an ended job say about the file's own pages."""
-        deciding = [
-            StepOutcome(name, step.spec.clears_pages, self.known[step.result_key] if step.result_key else None)
-            for name, step in self.steps.items()
-            if step.spec.deciding
-        ]
-        return verdicts.judge(self.routes or (), deciding)
-
     def columns(self) -> dict[str, Any]:
-        """The columns of the job's row that follow from its steps."""
+        """The columns of the job's row that follow from its steps, apart from the verdict."""
         main = self.routes[0] if self.routes else None
-        row: dict[str, Any] = {"state": "queued", "verdict": None, "score": None, "rank": -1.0, "error": None}
+        row: dict[str, Any] = {"state": "queued", "error": None}
         row |= {"kind": main and main["kind"], "family": main and main["family"]}
         if self.next_step is not None:
             return row
         if self.routes is None:
             return row | {"state": "failed", "error": self.steps[ROUTING].error}
         failed = any(step.state == "failed" and step.spec.deciding for step in self.steps.values())
-        return row | {"state": "failed" if failed else "done"} | verdict_columns(self.judgement())
+        return row | {"state": "failed" if failed else "done"}
 
 
 @dataclass
@@ -143,16 +133,8 @@ class CaseJob(Job):
         return [s for s in waiting if s.name in step_names and (s.name == self.next_step or not self.isolated)]
 
     def columns(self) -> dict[str, Any]:
-        row: dict[str, Any] = dict.fromkeys(("verdict", "score", "kind", "family", "error")) | {"rank": -1.0}
+        row: dict[str, Any] = dict.fromkeys(("kind", "family", "error"))
         if self.next_step is not None:
             return row | {"state": "queued"}
         errors = [str(step.error) for step in self.steps.values() if step.state == "failed"]
         return row | ({"state": "failed", "error": errors[0]} if errors else {"state": "done"})
-
-
-def verdict_columns(judgement: Judgement) -> dict[str, Any]:
-    return {
-        "verdict": judgement.verdict,
-        "score": judgement.score,
-        "rank": -1.0 if judgement.score is None else judgement.score,
-    }

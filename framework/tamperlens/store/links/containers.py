@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import ColumnElement, Connection, Select, func, select
 
-from tamperlens.api.result import Verdict
 from tamperlens.config.hashing import digest
+from tamperlens.screening.judging.verdicts import Outcome
 from tamperlens.store.db.database import insert
 from tamperlens.store.schema.cases import LOCAL, attachments, cases, exhibits
 from tamperlens.store.schema.common import storable
@@ -81,18 +81,16 @@ def attach(connection: Connection, container_id: int, job_ids: Collection[int], 
     connection.execute(insert(connection, attachments).on_conflict_do_nothing(), rows)
 
 
-def outcomes(
-    connection: Connection, container_ids: Collection[int]
-) -> dict[int, list[tuple[str, Verdict | None, float | None]]]:
-    """The name, verdict and score of each attachment of these exhibits. Most have none."""
+def outcomes(connection: Connection, container_ids: Collection[int]) -> dict[int, dict[int, Outcome]]:
+    """The outcome of each attachment of these exhibits, by the container and then by its own id. Most have none."""
     query = (
-        select(attachments.c.container_id, exhibits.c.name, jobs.c.verdict, jobs.c.score)
+        select(attachments.c.container_id, *exhibits.c["id", "name"], *jobs.c["verdict", "score", "rarity"])
         .join_from(attachments, exhibits, attachments.c.exhibit_id == exhibits.c.id)
         .join(jobs)
         .where(attachments.c.container_id.in_(container_ids), jobs.c.is_current)
         .order_by(exhibits.c.id)
     )
-    found = defaultdict(list)
+    found: dict[int, dict[int, Outcome]] = defaultdict(dict)
     for row in connection.execute(query):
-        found[row.container_id].append((row.name.rpartition("/")[2], row.verdict, row.score))
+        found[row.container_id][row.id] = Outcome(row.name.rpartition("/")[2], row.verdict, row.score, row.rarity)
     return found

@@ -9,6 +9,7 @@ import numpy as np
 from sqlalchemy import ColumnElement, Connection, exists, select
 
 from tamperlens.api.records import ExhibitRecord, PageRecord
+from tamperlens.api.result import verdict_of
 from tamperlens.screening import heatmaps
 from tamperlens.store.db.database import Store
 from tamperlens.store.results.reading import PAGE
@@ -35,10 +36,15 @@ def page_map(
     longest: int | None = None,
 ) -> np.ndarray:
     """A page's 8-bit map: the highest of the deciding analyzers', or one analyzer's own map or named view."""
-    keys = [r.key for r in record.results if r.key and (r.analyzer == analyzer if analyzer else r.deciding)]
-    query = select(maps.c.png, maps.c.box).where(maps.c.result_key.in_(keys), maps.c.page == page.page)
-    layers = [(row.png, row.box) for row in connection.execute(query.where(maps.c.name == view))]
-    return heatmaps.compose(layers, (page.width, page.height), longest)
+    chosen = {r.key: r for r in record.results if r.key and (r.analyzer == analyzer if analyzer else r.deciding)}
+    query = select(*maps.c["result_key", "png", "box"]).where(maps.c.result_key.in_(chosen), maps.c.page == page.page)
+    rows, size = connection.execute(query.where(maps.c.name == view)).all(), (page.width, page.height)
+    # What the scale or a rule has overruled stays visible, but marks nothing.
+    overruled = {key for key, r in chosen.items() if r.verdict != "suspicious" and verdict_of(r.score) == "suspicious"}
+    levels = heatmaps.compose([(r.png, r.box) for r in rows if view or r.result_key not in overruled], size, longest)
+    if faint := [(row.png, row.box) for row in rows if not view and row.result_key in overruled]:
+        levels = np.maximum(levels, heatmaps.compose(faint, size, longest) // 2)
+    return levels
 
 
 def feature_rows(store: Store, analyzer: str, *where: ColumnElement[bool]) -> Iterator[FeatureRow]:

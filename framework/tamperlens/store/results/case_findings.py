@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, select
 
 from tamperlens.api.records import CaseFindingRecord, PlaceRecord
 from tamperlens.api.result import SUSPICIOUS_FROM
@@ -19,7 +19,7 @@ ERASED = (
     "A finding was erased together with a file that it cited. "
     "There is nothing to ask the sender for: screen the case again to judge it without that file."
 )
-_OF_RESULT = (case_results.c.case_id == case_findings.c.case_id) & (case_results.c.analyzer == case_findings.c.analyzer)
+OF_RESULT = (case_results.c.case_id == case_findings.c.case_id) & (case_results.c.analyzer == case_findings.c.analyzer)
 
 
 def lock_cited(connection: Connection, results: Iterable[CaseDone]) -> set[int]:
@@ -73,15 +73,6 @@ def erase_citing(connection: Connection, exhibit_ids: Collection[int]) -> set[in
     return {case_id for case_id, _ in accused}
 
 
-def outcome(connection: Connection, case_id: int) -> tuple[float | None, list[str]]:
-    """The deciding case analyzers' highest score, if they found anything, and what they could not check."""
-    deciding = case_results.c.case_id == case_id, case_results.c.deciding
-    gaps = connection.scalars(select(case_results.c.unchecked).where(*deciding).order_by(case_results.c.analyzer)).all()
-    highest = select(func.max(case_findings.c.score)).join_from(case_findings, case_results, _OF_RESULT)
-    score = connection.scalar(highest.where(*deciding)) if gaps else None
-    return score or None, [sentence for sentences in gaps for sentence in sentences]
-
-
 def versions(connection: Connection, case_id: int) -> dict[str, str]:
     """The version of each analyzer that has judged a case."""
     query = select(*case_results.c["analyzer", "version"]).where(case_results.c.case_id == case_id)
@@ -102,16 +93,16 @@ def read(
         reader: The owner that the account is confined to. Places in others' cases are left out.
         limit: The most to give, for all the cases together.
     """
-    chosen = select(case_findings, case_results.c.deciding).join(case_results, _OF_RESULT)
+    chosen = select(case_findings, case_results.c.deciding).join(case_results, OF_RESULT)
     chosen = chosen.where(case_findings.c.case_id.in_(case_ids), case_findings.c.agrees == agreements)
     order = case_results.c.deciding.desc(), case_findings.c.score.desc(), case_findings.c.id
     rows = connection.execute(chosen.order_by(*order).limit(limit)).mappings().all()
     places = _places(connection, [row["id"] for row in rows], reader)
     found: dict[int, list[CaseFindingRecord]] = defaultdict(list)
     for row in rows:
-        note = not row["deciding"] or row["score"] < SUSPICIOUS_FROM
+        note = not row["deciding"] or (row["then"] != "alarm" if row["rule"] else row["score"] < SUSPICIOUS_FROM)
         said = row["analyzer"], row["cue"], row["summary"], note, row["values"]
-        found[row["case_id"]].append(CaseFindingRecord(*said, places[row["id"]], row["ask"]))
+        found[row["case_id"]].append(CaseFindingRecord(*said, places[row["id"]], row["ask"], row["rule"]))
     return found
 
 

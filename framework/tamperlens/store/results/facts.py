@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, null, select
 
 from tamperlens.api.records import FactRecord
 from tamperlens.config.facts_step import FACTS_STEP
@@ -40,10 +40,17 @@ def records(store: Store, *where: Condition) -> Iterator[FactRecord]:
         yield from (record for row in rows for record in _records(row))
 
 
-def texts(connection: Connection, job_ids: Sequence[int]) -> dict[int, dict[str, list[str]]]:
-    """By job, the values of each fact that is text, an amount or a date. It is quick, and gives no boxes."""
-    query = _READ.add_columns(facts.c.texts)
-    return {id: found for some in chunks(job_ids) for id, found in connection.execute(query.where(jobs.c.id.in_(some)))}
+def texts(
+    connection: Connection, job_ids: Sequence[int], transactions: bool = False
+) -> dict[int, dict[str, list[str]]]:
+    """By job, the values of each fact as text. It is quick, unless the transactions' descriptions are wanted too."""
+    query, found = _READ.add_columns(facts.c.texts, facts.c.packed if transactions else null()), {}
+    for some in chunks(job_ids):
+        for id, said, packed in connection.execute(query.where(jobs.c.id.in_(some))):
+            entries = StoredFacts(packed, "").read().all("transaction") if packed else []
+            described = [str(cast(dict, entry.value)["description"]) for entry in entries]
+            found[id] = said | {"transaction": described} if described else said
+    return found
 
 
 def _records(row: Row[Any]) -> Iterator[FactRecord]:

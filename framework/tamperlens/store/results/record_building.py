@@ -13,11 +13,14 @@ from tamperlens.api.records import ExhibitRecord, FindingRecord, LinkRecord, Pag
 from tamperlens.api.result import Box, verdict_of
 from tamperlens.config.facts_step import FACTS_STEP
 from tamperlens.config.registry import ROUTING
-from tamperlens.screening import verdicts
-from tamperlens.screening.verdicts import Judgement, StepOutcome
+from tamperlens.screening.judging import gaps, verdicts
+from tamperlens.screening.judging.evidence import Screening, StepOutcome
+from tamperlens.screening.judging.verdicts import Outcome
 from tamperlens.store.links import comparisons, containers
 from tamperlens.store.links.comparisons import StoredLink
+from tamperlens.store.results import rulings
 from tamperlens.store.schema.jobs import steps
+from tamperlens.store.schema.policy import alarms
 from tamperlens.store.schema.results import results
 
 _HANDED_IN_LATER = {
@@ -35,10 +38,15 @@ def build(connection: Connection, rows: Sequence[Row[Any]]) -> list[ExhibitRecor
         steps_of[step.job_id].append(step)
     exhibit_ids = [row.exhibit_id for row in rows]
     keys = [step.key for found in steps_of.values() for step in found if step.findings]
+    raised = defaultdict(set)
+    if flagged := [row.id for row in rows if row.verdict == "suspicious"]:
+        for job, analyzer, cue in connection.execute(select(alarms).where(alarms.c.job_id.in_(flagged))):
+            raised[job].add((analyzer, cue))
     builder = _Builder(
         comparisons.links_to_earlier(connection, keys) if keys else {},
         comparisons.links_from_later(connection, exhibit_ids),
         containers.outcomes(connection, exhibit_ids),
+        raised,
     )
     return [builder.exhibit(row, steps_of[row.id]) for row in rows]
 
@@ -47,7 +55,8 @@ def build(connection: Connection, rows: Sequence[Row[Any]]) -> list[ExhibitRecor
 class _Builder:
     to_earlier: Mapping[tuple[str, int], StoredLink]
     from_later: Mapping[int, list[tuple[str, StoredLink]]]
-    attachments: Mapping[int, list[Any]]
+    attachments: Mapping[int, Mapping[int, Outcome]]
+    alarms: Mapping[int, set[tuple[str, str]]]
 
     def exhibit(self, job: Row[Any], ended: list[Row[Any]]) -> ExhibitRecord:
         routes = next((step.pages for step in ended if step.name == ROUTING), None) or []
@@ -55,13 +64,14 @@ class _Builder:
         analyses = sorted(shown, key=lambda s: (not s.deciding, s.name))
         later = self.from_later.get(job.exhibit_id, [])
         found = [self._result(step, [link for name, link in later if name == step.name]) for step in analyses]
+        found = rulings.applied(found, self.alarms.get(job.id, set()), job.ruling or {}, job.verdict)
         linked: list[LinkRecord | StoredLink] = [f.link for result in found for f in result.findings if f.link]
         related: dict[str, RelatedRecord] = {}
         for link in (*linked, *(link for _, link in later)):
             if link.id not in related or link.relation == "altered":
                 related[link.id] = RelatedRecord(link.id, link.case, link.file, link.relation)
         main = [route for route in routes if route["part"] == 0]
-        gaps = self._judgement(job, routes, analyses) if job.verdict not in (None, "no_traces") else Judgement(None, [])
+        unchecked, unchecked_pages = self._gaps(job, routes, analyses)
         return ExhibitRecord(
             file=job.name,
             sha256=job.sha256,
@@ -77,15 +87,21 @@ class _Builder:
             case=job.reference,
             id=job.public_id,
             job=job.id,
-            unchecked=gaps.unchecked,
-            unchecked_pages=sorted(gaps.unchecked_pages),
+            unchecked=unchecked,
+            unchecked_pages=sorted(unchecked_pages),
+            rarity=job.rarity,
+            rules=(job.ruling or {}).get("rules", []),
             related=list(related.values()),
             container=job.container,
         )
 
-    def _judgement(self, job: Row[Any], routes: list[Any], analyses: list[Row[Any]]) -> Judgement:
-        own = verdicts.judge(routes, [StepOutcome(s.name, s.clears_pages, s.pages) for s in analyses if s.deciding])
-        return verdicts.with_attachments(own, self.attachments.get(job.exhibit_id, []))
+    def _gaps(self, job: Row[Any], routes: list[Any], analyses: list[Row[Any]]) -> tuple[list[str], set[int]]:
+        if job.verdict in (None, "no_traces"):
+            return [], set()
+        deciding = [StepOutcome(step.name, step.clears_pages, step.pages) for step in analyses if step.deciding]
+        sentences, pages = gaps.gaps(Screening(routes, deciding))
+        inside = verdicts.attachment_gaps(self.attachments.get(job.exhibit_id, {}).values())
+        return [*sentences, *(job.ruling or {}).get("asked", ()), *inside], pages
 
     def _result(self, step: Row[Any], later: Sequence[StoredLink]) -> ResultRecord:
         if step.state == "failed":
@@ -94,8 +110,8 @@ class _Builder:
             _finding(step.name, found, self.to_earlier.get((step.key, n))) for n, found in enumerate(step.findings)
         ]
         verdict = verdict_of(step.score)
-        gaps = (page.get("unchecked") or (page["score"] is None and page["part"] == 0) for page in step.pages)
-        if verdict == "no_traces" and any(gaps):
+        missed = (page.get("unchecked") or (page["score"] is None and page["part"] == 0) for page in step.pages)
+        if verdict == "no_traces" and any(missed):
             verdict = "inconclusive"
         findings += [_later_finding(link) for link in later]
         made_by = step.name, step.deciding, step.version, step.model

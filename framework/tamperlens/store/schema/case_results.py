@@ -15,7 +15,7 @@ case_results = Table(
     Column("unchecked", JSON, nullable=False),
 )
 
-# A note and an agreement have the score 0.
+# A note and an agreement have the score 0. `rule` names the rule that changed a finding, and `then` is what it did.
 case_findings = Table(
     "case_findings",
     metadata,
@@ -28,6 +28,8 @@ case_findings = Table(
     Column("score", Double, nullable=False),
     Column("values", JSON, nullable=False),
     Column("ask", SafeText),
+    Column("rule", SafeText),
+    Column("then", String(8)),
 )
 
 # No exhibit can be deleted while a finding cites it, so no way of erasing one can leave its contents behind.

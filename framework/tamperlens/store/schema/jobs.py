@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from sqlalchemy import (
     JSON,
+    BigInteger,
     Boolean,
     CheckConstraint,
     Column,
@@ -49,6 +50,8 @@ jobs = Table(
     created_at(),
     Column("finished_at", Double),
     Column("unreadable", Boolean, nullable=False, server_default=false()),
+    Column("rarity", BigInteger),
+    Column("ruling", JSON(none_as_null=True)),
     CheckConstraint("state IN ('queued', 'running', 'done', 'failed', 'cancelled')", name="state"),
     CheckConstraint("(state = 'running') = (lease IS NOT NULL)", name="leased_while_running"),
     CheckConstraint("(state IN ('queued', 'running')) = (next_step IS NOT NULL)", name="lane_while_open"),

@@ -1,0 +1,1 @@
+"""The rules and the calibration in force, and the verdicts that follow from them."""
