@@ -10,8 +10,9 @@ import numpy as np
 
 from tamperlens import Page
 from tamperlens.toolkit import boxes
+from tamperlens.toolkit.vision.alignment import carried, corners
 from tamperlens_reuse import alignment, documents, photographs, texture
-from tamperlens_reuse.alignment import Overlay, carried
+from tamperlens_reuse.alignment import Overlay
 from tamperlens_reuse.differences import Change, Judgement
 from tamperlens_reuse.landmarks import Landmarks, Trait, keypoints_of
 
@@ -64,7 +65,7 @@ def _shows_scenery(page: Page, landmarks: tuple[Landmarks, ...], matrix: np.ndar
         return True
     if Trait.SCENIC not in one | other or (one & Trait.WRITTEN and other & Trait.WRITTEN):
         return False
-    outline = carried(alignment.corners(landmarks[1].size), np.linalg.pinv(matrix))
+    outline = carried(corners(landmarks[1].size), np.linalg.pinv(matrix))
     x, y, width, height = cv2.boundingRect(np.clip(outline, 0, landmarks[0].size).astype(np.float32))
     overlap = page.gray[y : y + height, x : x + width]
     scenery, anything = texture.scenery(overlap) if overlap.size else (0, 0)
@@ -80,8 +81,8 @@ def _compare_photographs(pages: Pages, landmarks: tuple[Landmarks, ...], matrix:
         return Judgement(overlay, [], one_capture=True) if overlay and photographs.look_alike(overlay) else None
     if not overlay.rigid or (not overlay.affine and _each_shows_more(pages, overlay.transform)):
         return None
-    carried_corners = carried(alignment.corners(landmarks[0].size), overlay.transform) / landmarks[1].size
-    off = np.abs(carried_corners[:, None] - alignment.corners((1, 1))).max(2).min(1)
+    carried_corners = carried(corners(landmarks[0].size), overlay.transform) / landmarks[1].size
+    off = np.abs(carried_corners[:, None] - corners((1, 1))).max(2).min(1)
     changes = photographs.compare(overlay, same_view=off.max() < SAME_VIEW_WITHIN)
     return None if changes is None else Judgement(overlay, changes, one_capture=True)
 
@@ -127,25 +128,22 @@ def _compare_documents(pages: Pages, landmarks: tuple[Landmarks, ...], matrix: n
 
 def _shares_more_than_a_template(landmarks: tuple[Landmarks, ...], judgement: Judgement) -> bool:
     """Whether what the two have in common is more than a letterhead, a blank form or small print."""
-    (one, other), overlay = landmarks, judgement.overlay
+    overlay, one, other = judgement.overlay, landmarks[0].traits, landmarks[1].traits
     coverage = [_compared_share(landmarks[side], overlay, overlay.matrices[side]) for side in (0, 1)]
     if max(coverage) < MOSTLY_FROM and not judgement.one_capture:
         return False  # A false alignment may leave so little overlap that nothing in it differs.
-    either, both = one.traits | other.traits, one.traits & other.traits
+    either, both, written = one | other, one & other, bool(one & Trait.WRITTEN and other & Trait.WRITTEN)
     if Trait.UNREAD in both:
         return True
-    written = all(marks.traits & Trait.WRITTEN for marks in landmarks)
     if judgement.changes and not written and min(coverage) >= WHOLE_FROM:
         return False  # One is the blank form, and the other is filled in.
     if min(coverage) >= WHOLE_FROM:
         # A mirrored page cannot be read, so its twin speaks for both.
         spoken_for = Trait.HAS_FIGURES in either and (written or judgement.exact)
         return spoken_for or (judgement.one_capture and Trait.SCENIC in either)
-    if judgement.one_capture:
-        return True
-    part = landmarks[int(np.argmax(coverage))].traits
+    part = one if coverage[0] >= coverage[1] else other
     telling = Trait.HAS_FIGURES in either and bool(part & Trait.WRITTEN)
-    return telling and (overlay.affine or Trait.DATED in both or Trait.DATED not in either)
+    return judgement.one_capture or (telling and (overlay.affine or Trait.DATED in both or Trait.DATED not in either))
 
 
 def _compared_share(marks: Landmarks, overlay: Overlay, from_frame: np.ndarray) -> float:

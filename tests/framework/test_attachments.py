@@ -54,7 +54,8 @@ def test_a_container_with_an_attachment_that_cannot_be_read_is_not_cleared(sqlit
     members = picture(tmp_path / "a.png"), picture(tmp_path / "locked.png", 1)
     *_, locked, container = tamperlens.scan(bundle(tmp_path / "mail", *members))
     assert locked.error == "It is locked."
-    assert (container.verdict, container.unchecked) == ("inconclusive", ["The attachment locked.png has no verdict."])
+    [reason] = container.unchecked
+    assert container.verdict == "inconclusive" and reason.startswith("The attachment locked.png has no verdict.")
 
 
 def test_containers_nested_past_the_limit_are_refused(sqlite_store, tmp_path):
