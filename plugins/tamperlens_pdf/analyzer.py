@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from tamperlens import Analyzer, Result
+from tamperlens import Enrollable, PageAnalyzer, Result
 from tamperlens.toolkit.pdf import PDF_OBJECTS
 
 if TYPE_CHECKING:
@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     from tamperlens_pdf.issuer import Habits
 
 
-class Pdf(Analyzer):
+class Pdf(PageAnalyzer, Enrollable):
     """Reads a born-digital PDF's objects: hidden text, numbers set unlike their neighbours, an embedded e-invoice."""
 
-    name, version = "pdf", "1.0"
+    name, version = "pdf", "2.0"
     requires = (PDF_OBJECTS,)
     error_rates = (
         "It flagged 8 of 1,962 honest PDFs, on which it was tuned, and 3 of 299 that were compressed, printed, stamped "
@@ -41,14 +41,13 @@ class Pdf(Analyzer):
 
     def enrol(self, pages: Sequence[Page]) -> Model:
         """Learns from the born-digital pages. A family that has none gets an empty model."""
-        from tamperlens_pdf.container import Container
-        from tamperlens_pdf.examination import is_born_digital
-        from tamperlens_pdf.issuer import Habits, learn
+        from tamperlens_pdf.examination import habits_of
+        from tamperlens_pdf.issuer import learn
 
         return learn(
-            (index, Habits.of_page(objects, page.exhibit.cached(Container), first=page.number == 1))
+            (index, page.exhibit.path, habits_of(page, page.exhibit, objects))
             for index, page in enumerate(pages)
-            if page.exhibit and (objects := page.extract(PDF_OBJECTS)) and is_born_digital(objects)
+            if page.exhibit and (objects := page.extract(PDF_OBJECTS)) and objects.born_digital and objects.words
         )
 
     @cached_property

@@ -9,15 +9,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import pikepdf
 
-from tamperlens.toolkit.pdf.attachments import DAMAGE
-from tamperlens.toolkit.pdf.documents import open_structure
+from tamperlens.toolkit.pdf.attachments import DAMAGE, AttachedFile, attached_files
+from tamperlens.toolkit.pdf.documents import open_structure, properties_of
 
 if TYPE_CHECKING:
     from tamperlens import Exhibit
 
 MAX_ADDITION_BYTES = 2000  # of a content stream that an editor adds for a few words
-MAX_ATTACHMENTS = 8
-MAX_ATTACHMENT_BYTES = 8 << 20
 _TOUCH_UP = re.compile(rb"/TouchUp_TextEdit")
 _SHOWS_TEXT = re.compile(rb"[)>\]]\s*T[jJ]")
 _STARTS_AFRESH = re.compile(rb"\s*(?:[qQ]|BT)\s")
@@ -43,11 +41,10 @@ class Container:
         with suppress(*DAMAGE):
             self._pdf = open_structure(exhibit)
         self._pages: list[pikepdf.Page] = []
-        self.producer, self.version = "", self._pdf.pdf_version
+        properties, self.version = properties_of(exhibit), self._pdf.pdf_version
+        self.producer, self.creator = properties["Producer"], properties["Creator"]
         with suppress(*DAMAGE):
             self._pages = list(self._pdf.pages)
-        with suppress(*DAMAGE):
-            self.producer = str(self._pdf.trailer.Info.Producer)
 
     def storage_of(self, number: int) -> Storage:
         with suppress(*DAMAGE):
@@ -61,10 +58,7 @@ class Container:
             return Storage(texts, any(map(_TOUCH_UP.search, streams)))
         return Storage()
 
-    def attached_xml(self) -> Iterator[bytes]:
+    def attachments(self) -> Iterator[AttachedFile]:
+        """The format, as it unpacks the file, reports those that cannot be reached."""
         with suppress(*DAMAGE):
-            for name, attached in list(self._pdf.attachments.items())[:MAX_ATTACHMENTS]:
-                if name.lower().endswith(".xml") or attached.filename.lower().endswith(".xml"):
-                    data = attached.get_file().read_bytes()
-                    if len(data) <= MAX_ATTACHMENT_BYTES:
-                        yield data
+            yield from attached_files(self._pdf)

@@ -36,7 +36,8 @@ def drawing(salary=None, rows=ROWS, customer="Alex Sample"):
     return content + text("Please pay into the account EX12345678 and quote your name on each payment", 40, 300)
 
 
-def pdf_of(content, producer="Statement Engine 4", fonts=FONTS, rotate=0, attached=None):
+def pdf_of(content, producer="Statement Engine 4", fonts=FONTS, rotate=0, attached=None, then=None):
+    """`then` may change the PDF and its page before it is saved."""
     pdf, names = pikepdf.new(), pikepdf.Name
     page = pdf.add_blank_page(page_size=(595, 842))
     page.Contents, page.Rotate, pdf.docinfo["/Producer"] = pdf.make_stream(content.encode()), rotate, producer
@@ -45,5 +46,7 @@ def pdf_of(content, producer="Statement Engine 4", fonts=FONTS, rotate=0, attach
         page.add_resource(pdf.make_indirect(font), names.Font, names(f"/{name}"))
     if attached:
         pdf.attachments["factur-x.xml"] = attached.encode()
+    if then:
+        then(pdf, page)
     pdf.save(saved := io.BytesIO())
     return saved.getvalue()

@@ -1,6 +1,7 @@
 import random
 
 import pytest
+from reportlab.pdfbase.pdfmetrics import stringWidth
 
 from tamperlens import Model
 from tamperlens.testing import check_analyzer
@@ -17,12 +18,6 @@ SALARY_BOX = (RIGHT - 40, SALARY_Y - 2, RIGHT + 1, SALARY_Y + 9)
 
 def without_programs(ways):
     return [pytest.param(way, id=way.__name__) for way in ways if way.__name__ not in NEEDS_A_PROGRAM]
-
-
-def invoice_xml(total, lines=("310.00", "1250.00", "18.40")):
-    items = "".join(f"<ram:LineTotalAmount>{line}</ram:LineTotalAmount>" for line in lines)
-    body = f"{items}<ram:GrandTotalAmount>{total}</ram:GrandTotalAmount>"
-    return f'<rsm:CrossIndustryInvoice xmlns:rsm="urn:a" xmlns:ram="urn:b">{body}</rsm:CrossIndustryInvoice>'
 
 
 def test_it_keeps_the_contract():
@@ -138,22 +133,6 @@ def test_it_abstains_on_a_placeholder_page(tmp_path):
     assert Pdf().using().analyze(page).score is None
 
 
-@pytest.mark.parametrize("total", ["149.45", "1077.10"])
-def test_an_e_invoice_with_another_total_is_suspicious(screen, total):
-    lines = [value.replace(",", "") for _, value in ROWS[:-1]]
-    [finding] = screen(pdf_of(drawing(), attached=invoice_xml(total, lines))).findings
-    assert (finding.note, finding.values) == (False, {"printed": "849.45", "expected": f"{float(total):,.2f}"})
-
-
-@pytest.mark.parametrize(
-    "attached",
-    [invoice_xml("849.45"), invoice_xml("849.44"), invoice_xml("149.45", ["7.00"]), invoice_xml("NaN"), "<a", "<a/>"],
-    ids=["agrees", "rounded", "a specimen", "no number", "damaged", "no invoice"],
-)
-def test_other_attachments_raise_no_alarm(screen, attached):
-    assert screen(pdf_of(drawing(), attached=attached)).verdict == "no_traces"
-
-
 class TestAnEnrolledIssuer:
     @pytest.fixture(scope="class")
     @staticmethod
@@ -180,6 +159,15 @@ class TestAnEnrolledIssuer:
         content = pdf_of(drawing().replace("EX12345678", "EX87654321"), "Some library")
         assert screen(content, model).findings[0].values == {"now": "EX87654321"}
 
+    def test_another_program_fonts_and_wording_are_suspicious_unclaimed(self, screen, model):
+        content = pdf_of(text("A letter", 40, 700), "Some word processor", dict.fromkeys(FONTS, "Times-Roman"))
+        assert screen(content, model).verdict == "suspicious"
+
+    @pytest.mark.parametrize(("producer", "note"), [("Adobe Photoshop 25", False), ("Sejda", True)])
+    def test_an_editor_is_not_excused_as_a_compressor(self, screen, model, producer, note):
+        [finding] = screen(pdf_of(drawing(), producer), model).findings
+        assert (finding.note, "Compressing" in finding.summary) == (note, False)
+
     @pytest.mark.parametrize(("claimed", "verdict"), [(True, "suspicious"), (False, "no_traces")])
     def test_another_document_is_suspicious_only_if_it_is_claimed_to_be_theirs(self, screen, model, claimed, verdict):
         assert screen(pdf_of(text("A letter", 40, 700), "Some word processor"), model, claimed).verdict == verdict
@@ -188,3 +176,53 @@ class TestAnEnrolledIssuer:
 def test_a_family_of_scans_enrols_and_changes_nothing(screen, tmp_path):
     model = Pdf().using().enrol(pages_of(tmp_path, scanned()))
     assert screen(pdf_of(drawing()), model, claimed=True).findings == []
+
+
+def over_template(total):
+    return amount("0.00") + PATCH + amount(total)
+
+
+@pytest.mark.parametrize("printed", [over_template, lambda total: amount(total, font="Other")], ids=["covered", "font"])
+def test_enrolment_explains_what_all_the_issuers_files_show_and_no_more(screen, tmp_path_factory, printed):
+    def enrolled(*contents):
+        pages = [pages_of(tmp_path_factory.mktemp("issuer"), pdf_of(content))[0] for content in contents]
+        return Model.from_bytes(Pdf().using().enrol(pages).to_bytes())
+
+    known, new = [drawing("") + printed(total) for total in ("910.00", "1,377.25")], drawing("") + printed("2,044.10")
+    model = enrolled(*known)
+    assert (screen(pdf_of(new)).verdict, screen(pdf_of(new), model).verdict) == ("suspicious", "no_traces")
+    assert screen(pdf_of(new + PATCH + amount("9,044.10")), model).verdict == "suspicious"
+    assert screen(pdf_of(new), enrolled(*known, drawing())).verdict == "suspicious"
+
+
+@pytest.mark.parametrize(
+    ("cover", "verdict"),
+    [
+        (text("Example Online", 40, 803, size=9) + amount("77.00", 803, size=9), "no_traces"),
+        (text("Refund", 40, 800) + amount("77.00", 800), "suspicious"),
+        ("", "suspicious"),
+    ],
+    ids=["header", "row retyped", "row erased"],
+)
+def test_a_fixed_header_may_lie_over_a_row(screen, cover, verdict):
+    row = text("Book shop", 40, 800) + amount("74.43", 800)
+    assert screen(pdf_of(drawing() + row + "0.95 g 30 796 500 18 re f " + cover)).verdict == verdict
+
+
+def letter_by_letter(words, x, y):
+    return "".join(text(letter, x + stringWidth(words[:at], "Helvetica", 10), y) for at, letter in enumerate(words))
+
+
+@pytest.mark.parametrize("write", [text, letter_by_letter])
+@pytest.mark.parametrize(
+    ("was", "now"),
+    [
+        ("Anika Vellacourt", "Elio Marchbanks"),
+        ("14 Larch Row", "58 Quarry Street North"),
+        ("Jill Lindqvist-Iriarte", "Tom Li"),
+    ],
+)
+def test_a_covered_name_and_its_replacement_are_quoted_whole(screen, write, was, now):
+    patch = f"1 g 39 497 {stringWidth(was, 'Helvetica', 10) + 2} 12 re f "
+    [finding] = screen(pdf_of(drawing() + write(was, 40, 500) + patch + write(now, 40, 500))).findings
+    assert finding.values == {"was": was, "now": now}

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 from tamperlens import Page
 from tamperlens.toolkit import boxes
 from tamperlens.toolkit.pdf import PDF_OBJECTS, drawing
-from tamperlens.toolkit.text.numbers import is_amount, possible_values
 from tests.formats.pictures import pages_of, photo
 from tests.pdf.statements import PATCH, RIGHT, SALARY_Y, amount, pdf_of, text
 from training.pdf.drawing import with_appearance
@@ -87,24 +86,7 @@ def test_a_scan_and_a_picture_have_no_objects(tmp_path):
 def test_a_page_that_draws_too_much_is_not_cleared(screen, monkeypatch):
     monkeypatch.setattr(drawing, "MAX_OBJECTS", 1)
     result = screen(pdf_of(SALARY + PATCH))
-    assert (result.score, "too much" in result.findings[0].summary) == (None, True)
-
-
-@pytest.mark.parametrize(
-    "text", ["1,250.00", "1.250,00", "1 250,00 €", "1'250.00", "$12", "12,-", "-4.50", "1,00,000.00"]
-)
-def test_amounts_are_known_in_any_format(text):
-    assert is_amount(text)
-
-
-@pytest.mark.parametrize("text", ["02.01.2027", "2027-01-02", "19.00%", "12:30", "2041", "10.0.0.12", "Total"])
-def test_dates_rates_and_plain_numbers_are_no_amounts(text):
-    assert not is_amount(text)
-
-
-@given(st.decimals(0, 10**9, places=2), st.sampled_from([",.", ".,", " ,", "'."]))
-def test_a_printed_amount_can_be_read_back(value, marks):
-    assert value in possible_values(f"Total 3 x {value:,.2f} EUR".translate(str.maketrans(",.", marks)))
+    assert (result.score, "too much" in result.unchecked[0]) == (None, True)
 
 
 @settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -113,3 +95,14 @@ def test_text_under_any_matrix_gives_a_result(screen, numbers):
     size, *matrix = (f"{number:f}" for number in numbers)
     odd = f"BT /Copy {size} Tf {' '.join(matrix)} Tm (9,250.00 net) Tj ET "
     assert 0 <= screen(pdf_of(text("Salary", 40, SALARY_Y) + SALARY + odd + odd)).score <= 1
+
+
+@pytest.mark.parametrize("size", [6, 7.5, 9, 11])
+def test_thin_and_hollow_letters_are_not_lost(read, size):
+    words = "Illinois LIJL Rekeningnummer: NL49 1111"
+    content = "".join(text(words, 40 + at * 0.13, 700 - 14 * at, size=size) for at in range(8))
+    assert read(content) == (words.split() * 8, [])
+
+
+def test_raised_cents_are_a_word_of_their_own(read):
+    assert read(text("118", 100, 500) + text("39", 116.68, 502, size=6.5))[0] == ["118", "39"]

@@ -76,7 +76,7 @@ def test_an_ordinary_pdf_has_nothing_to_report(screen, content):
     assert found.evidence == found.notes == []
 
 
-@pytest.mark.parametrize(("rotation", "place"), [(0, (104, 150)), (90, (250, 104)), (180, (196, 250))])
+@pytest.mark.parametrize(("rotation", "place"), [(0, (121, 150)), (90, (250, 121)), (180, (179, 250))])
 def test_an_update_is_shown_on_its_page_and_in_its_place(screen, rotation, place):
     pdf = bill(6)
     pdf.page(FORGED + text(4, 150, 60), f"/Rotate {rotation}", replacing=pdf.kids[4])
@@ -157,7 +157,7 @@ def test_an_update_after_signing_is_suspicious(screen, sign):
         "The page's content was changed here, from “120.00” to “920.00”, after the PDF was signed."
     )
     assert finding.values == {"was": "120.00", "now": "920.00"}
-    assert np.allclose(np.divide(centre(finding.box), 200 / 72), (104, 150), atol=3)
+    assert np.allclose(np.divide(centre(finding.box), 200 / 72), (121, 150), atol=3)
 
 
 def test_an_update_after_signing_cannot_hide_behind_an_odd_ending(screen, sign):

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from tamperlens.toolkit.evidence import Evidence
-from tamperlens.toolkit.pdf import Area, PdfWord, Run, Shape
+from tamperlens.toolkit.pdf import Area, Patch, PdfWord, Run, Shape
+from tamperlens.toolkit.pdf.words import CAPITAL_HEIGHT
 from tamperlens.toolkit.text.numbers import digits, has_amount, is_amount, is_number
 from tamperlens.toolkit.wording import quoted
 from tamperlens_pdf.layout import SAME_LINE, WHITE, Layout, colour_distance
@@ -20,11 +21,14 @@ PATCH_HEIGHT = 2.5  # a cover this low was fitted to one line of text
 PATCH_SLACK = 3.2  # by which it may be wider than the old text and the new
 SIMILAR_SIZE = 1.5  # the ratio of sizes up to which one text can pass for another
 
+SAME_SETTING = 0.2  # points
 MIN_COVERED = 0.5  # of a text's area
 OTHER_COLOUR = 96  # levels
 MAX_UNCOVERED = 6  # phrases hidden with no patch; more are a layout's leftovers or an OCR layer
 MIN_DIGITS = 4  # of a number that is no amount; shorter ones are page numbers, which merging tools replace
 MIN_LETTERS = 3
+MAX_MISSTATED = 3  # words; more are the mistakes of a font, or of the OCR that made it
+BAND_WIDTH, BAND_REACH = 0.6, 0.15  # of the page: how wide a running header or footer is, and how near the edge
 STAMP_RUNS = 4
 SAME_WORDS = 0.85  # the likeness of two texts
 
@@ -35,6 +39,12 @@ def evidence(layout: Layout) -> Iterator[Evidence]:
         yield from _of_hidden(phrase, layout, alone=len(hidden) <= MAX_UNCOVERED)
     for phrase in _phrases(layout.objects.overprinted):
         yield from _of_overprinted(phrase, layout)
+    for patch in layout.objects.patches:
+        yield from _of_patch(patch, layout)
+    for word, stated in layout.objects.misstated if len(layout.objects.misstated) <= MAX_MISSTATED else ():
+        if is_amount(word.text) and is_amount(stated) and digits(word.text) != digits(stated):
+            summary = f"The page shows {quoted(word.text)}, but the file gives that text as {quoted(stated)}."
+            yield Evidence(CUE, summary, HIDDEN, word.box, values={"was": stated, "now": word.text})
 
 
 def _phrases(words: Sequence[PdfWord]) -> list[list[PdfWord]]:
@@ -61,7 +71,9 @@ class _Change:
         was: The old text, with what still shows of the words that it is a part of.
     """
 
-    def __init__(self, phrase: list[PdfWord], layout: Layout, *, in_any_order: bool = False) -> None:
+    def __init__(
+        self, phrase: list[PdfWord], layout: Layout, cover: Shape | None = None, *, in_any_order: bool = False
+    ) -> None:
         old = [run for word in phrase for run in word.runs]
         self.area, self.size = Area.around(word.area for word in phrase), phrase[0].size
         self.order, self.first = max(run.order for run in old), old[0]
@@ -80,7 +92,16 @@ class _Change:
         )
         runs = [run for word in shown for run in word.runs]
         self.new = [run for run in runs if self._replaces(run, in_any_order)]
-        self.was = _read(old + [run for run in runs if run not in self.new])
+        rest = [
+            run
+            for run in runs
+            if run not in self.new
+            and (
+                run.order < cover.order if cover else layout.drawn_between(*sorted((run.order, self.order))) < len(runs)
+            )
+        ]
+        self.was = _read(old + rest)
+        shown = _with_continuation(shown, self.new, layout)
         self.now = " ".join(word.text for word in shown)
         self.box = layout.objects.sheet.box(Area.around([self.area, *(word.area for word in shown)]))
 
@@ -114,16 +135,41 @@ class _Change:
         )
         return long_enough and bool(now) and not same and fitted
 
+    @property
+    def is_imitated(self) -> bool:
+        """Whether the new text has the old one's very baseline and size."""
+        return any(
+            max(abs(run.baseline - self.first.baseline), abs(run.size - self.size)) < SAME_SETTING for run in self.new
+        )
+
     def evidence(self, summary: str, score: float) -> Evidence:
         return Evidence(CUE, summary, score, self.box, values={"was": self.was, "now": self.now})
+
+
+def _with_continuation(shown: list[PdfWord], new: list[Run], layout: Layout) -> list[PdfWord]:
+    """The words in the old text's place, and those that were written with them and stick out of it."""
+    if not new:
+        return shown
+    shown, size = list(shown), new[0].size
+    line = sorted(layout.line_at(new[0].baseline, size), key=lambda word: word.area.left)
+    for word in line + line[::-1]:
+        area = Area.around(other.area for other in shown)
+        gap = max(word.area.left - area.right, area.left - word.area.right)
+        end = shown[-1] if word.area.left > area.left else shown[0]
+        together = layout.drawn_between(*sorted((word.main.order, end.runs[-1].order))) <= len(word.runs)
+        if 0 < gap < PHRASE_GAP * size and together and word.main.font == end.main.font == new[0].font:
+            shown.insert(len(shown) if end is shown[-1] and word.area.left > area.left else 0, word)
+    return shown
 
 
 def _of_hidden(phrase: list[PdfWord], layout: Layout, *, alone: bool) -> Iterator[Evidence]:
     area, order = Area.around(word.area for word in phrase), phrase[-1].main.order
     covers = [shape for shape in layout.shapes_at(area, MIN_COVERED) if shape.order > order]
     cover = min(covers, key=lambda shape: shape.area.extent, default=None)
-    change = _Change(phrase, layout, in_any_order=cover is None)
+    change = _Change(phrase, layout, cover, in_any_order=cover is None)
     patched = cover is not None and cover.area.height < PATCH_HEIGHT * change.size and not _is_stamp(cover, layout)
+    if cover and _is_running_band(cover.area, layout) and not change.is_imitated:
+        return
     if cover and cover.layer == "field" and not (change.changes_amount and digits(change.was).strip("0")):
         return  # A form's field lies over its printed hint.
     if cover and not change.new and _is_open_redaction(cover, change, layout):
@@ -134,8 +180,7 @@ def _of_hidden(phrase: list[PdfWord], layout: Layout, *, alone: bool) -> Iterato
         reworded = cover and patched and alone and change.rewords and _is_fitted(cover, change)
         if reworded or (patched and change.changes_amount) or (alone and amount_for_amount):
             how = "was covered" if cover else "was made invisible"
-            summary = f"{quoted(change.was)} {how}, and {quoted(change.now)} was written in its place."
-            yield change.evidence(summary, REPLACED)
+            yield change.evidence(_replaced(change.was, how, change.now), REPLACED)
     elif patched and change.changes_amount:
         rest = f", so that it reads {quoted(change.now)}" if change.now else ""
         yield change.evidence(f"A patch hides {'a part of ' * bool(rest)}{quoted(change.was)}{rest}.", HIDDEN)
@@ -148,6 +193,30 @@ def _of_overprinted(phrase: list[PdfWord], layout: Layout) -> Iterator[Evidence]
     typed = [run for run in change.new if run.layer == "comment" and is_amount(run.text) and not run.is_vivid]
     if typed and change.changes_amount and phrase[0].main.layer == "page":
         yield change.evidence(f"{quoted(typed[0].text)} was typed over {quoted(change.was)}.", REPLACED)
+
+
+def _of_patch(patch: Patch, layout: Layout) -> Iterator[Evidence]:
+    """Over writing that OCR had to read, so only an amount's digits count."""
+    box, values = layout.objects.sheet.box(patch.area), {"was": patch.was, "now": patch.now}
+    fitted = patch.cover.height < PATCH_HEIGHT * patch.area.height / CAPITAL_HEIGHT
+    if not (fitted and has_amount(patch.was)) or _is_running_band(patch.cover, layout):
+        return
+    if not patch.now:
+        yield Evidence(CUE, f"A patch hides {quoted(patch.was)}.", HIDDEN, box, values=values)
+    elif digits(patch.now) and digits(patch.was) != digits(patch.now):
+        yield Evidence(CUE, _replaced(patch.was, "was covered", patch.now), REPLACED, box, values=values)
+
+
+def _replaced(was: str, how: str, now: str) -> str:
+    return f"{quoted(was)} {how}, and {quoted(now)} was written in its place."
+
+
+def _is_running_band(cover: Area, layout: Layout) -> bool:
+    """Whether it is a header or footer with words of its own. A browser prints a fixed one over each page's rows."""
+    width, height = layout.objects.sheet.size
+    at_edge = cover.bottom < BAND_REACH * height or cover.top > (1 - BAND_REACH) * height
+    words = (word for word in layout.words if word.area.share_in(cover) > MIN_COVERED)
+    return cover.width > BAND_WIDTH * width and at_edge and any(word.text.isalpha() for word in words)
 
 
 def _is_open_redaction(cover: Shape, change: _Change, layout: Layout) -> bool:

@@ -108,7 +108,9 @@ class PageComparison:
             yield revision_evidence("This page was cropped or resized", self.revision, alarming=self.revision.signed)
         found = defaultdict[tuple[str, bool], list[tuple["Box", Meaning]]](list)
         for box, meaning in self._meanings():
-            found[meaning.what, meaning.alarming].append((box, meaning))
+            places = found[meaning.what, meaning.alarming]
+            if not any(meaning == other and lies_in(box, [place]) for place, other in places):  # two digits of one word
+                places.append((box, meaning))
         for (what, alarming), places in found.items():
             if len(places) > MAX_CHANGES:
                 places = [(box, Meaning(what)) for box in few([box for box, _ in places])]
@@ -129,14 +131,18 @@ class PageComparison:
         content = [change.box for change in changes_between(before.bare, after.bare)] if changes else []
         for change in changes:
             if lies_in(change.box, content):
-                yield change.box, self._of_content(change)
+                yield self._with_whole_words(change.box), self._of_content(change)
             elif not lies_in(change.box, [box for box, _ in fields]):
-                yield change.box, self._of_annotation(change)
+                yield self._with_whole_words(change.box), self._of_annotation(change)
         # A highlight changes the colour and hardly the grey.
         known, seen = {(one.subtype, box) for one, box in before.annotations}, [change.box for change in changes]
         for one, box in after.annotations:
             if one.subtype in _MARKINGS and (one.subtype, box) not in known and not lies_in(box, seen):
                 yield box, Meaning(f"{_MARKINGS[one.subtype]} was added here")
+
+    def _with_whole_words(self, box: Box) -> Box:
+        """Often one digit differs, and the reviewer needs to see its amount."""
+        return boxes.around([box, *(word.box for state in (self.before, self.after) for word in state.words_in(box))])
 
     def _field_values(self) -> Iterator[tuple[Box, Meaning]]:
         """Fields whose stored value changed, whether or not their appearance did: viewers may draw either."""

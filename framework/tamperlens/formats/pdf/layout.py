@@ -23,12 +23,11 @@ from tamperlens.formats.pdf.masks import Mask, Masks
 from tamperlens.toolkit.pdf.annotations import annotations_of
 from tamperlens.toolkit.pdf.bulk import address, returned
 from tamperlens.toolkit.pdf.drawing import Drawing, TooMuchDrawn, drawing_of, shown_matrix, transformed
-from tamperlens.toolkit.pdf.model import Area
+from tamperlens.toolkit.pdf.model import PAGE_PICTURE, Area
 
 POINTS_PER_INCH = 72
 RENDER_DPI = 200  # what office scanners use
 MAX_DRAWN_PIXELS = 16_000_000  # A3 at 280 dpi; a poster or a plan is drawn smaller
-SCAN_COVER = 0.5  # a picture over half the page is the page
 LAYER_COVER = 0.1  # black-and-white pictures over this much of a scan are its text layer, and not a signature
 MIN_PICTURE_SIDE = 128  # pixels; anything smaller is an icon, a rule or a stretched tint
 
@@ -189,9 +188,9 @@ def _find_scan(pictures: list[Picture], drawn: Iterator[Area], paper: Area) -> t
     cover = sum(strip.shown.extent for strip in strips)
     others = [picture for picture in pictures if picture not in strips]
     rest = chain(drawn, (picture.shown for picture in others))
-    if cover < SCAN_COVER * paper.extent and not all(area.within(base.shown).extent for area in rest):
+    if cover < PAGE_PICTURE * paper.extent and not all(area.within(base.shown).extent for area in rest):
         return None, []
-    broad = [picture for picture in others if picture.shown.within(base.shown).extent >= SCAN_COVER * cover]
+    broad = [picture for picture in others if picture.shown.within(base.shown).extent >= PAGE_PICTURE * cover]
     masks = [picture for picture in others if picture not in broad and picture.is_bilevel]
     if broad or sum(mask.shown.extent for mask in masks) >= LAYER_COVER * cover:
         return "layers", strips + broad + masks
@@ -232,6 +231,6 @@ def _sheet_size(paper: Area, build: Build | None, scan: list[Picture], limits: L
         if not math.isclose(across, down, rel_tol=0.02):  # a fax's pixels are twice as high as wide
             across = down = max(across, down)
         stored = scan if build == "strips" else [finest]
-        allowed = max(allowed, round(sum(math.prod(picture.size) for picture in stored) / SCAN_COVER))
+        allowed = max(allowed, round(sum(math.prod(picture.size) for picture in stored) / PAGE_PICTURE))
     shrink = min(1, math.sqrt(min(allowed, limits.pixels) / (paper.extent * across * down)))
     return max(1, round(paper.right * across * shrink)), max(1, round(paper.bottom * down * shrink))

@@ -2,16 +2,21 @@
 
 import math
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
 from tamperlens.api.limits import Limits
 from tamperlens.api.page import Page, Placement
 from tamperlens.formats import resolution
+from tamperlens.formats.bounds import ASK_SMALLER
 from tamperlens.formats.pdf.drawing import Stored, as_stored, draw, ink_of
 from tamperlens.formats.pdf.layout import MIN_PICTURE_SIDE, POINTS_PER_INCH, Layout, Picture
 
-MAX_PICTURES = 24  # of one page, the largest first; the rest are seen in the drawn page
+MAX_PICTURES = 48  # of one page, the largest first
+TOO_MANY = (
+    f"Only the {MAX_PICTURES} largest pictures of the page were examined. Ask the sender for the pictures as files."
+)
 GRAPHIC_FLATNESS = 0.6  # the share of pixels equal to their neighbour, above which a picture is a logo or a chart
 
 
@@ -20,11 +25,13 @@ def parts_of(layout: Layout, limits: Limits) -> Iterator[Page]:
         yield _whole(layout, draw(layout), rendered=True)
     else:
         yield from _scan_and_overlay(layout, limits)
-    pictures = [picture for picture in layout.pictures if not picture.slanted and min(picture.size) >= MIN_PICTURE_SIDE]
-    for picture in sorted(pictures, key=lambda picture: -picture.shown.extent)[:MAX_PICTURES]:
-        pixels = as_stored(picture, limits)
-        if min(pixels.rgb.shape[:2]) >= MIN_PICTURE_SIDE and not _is_graphic(pixels.rgb):
-            yield _placed(layout, picture, pixels)
+    pictures = [picture for picture in layout.pictures if min(picture.size) >= MIN_PICTURE_SIDE]
+    stored = ((picture, as_stored(picture, limits)) for picture in sorted(pictures, key=lambda it: -it.shown.extent))
+    photos = (_placed(layout, picture, pixels) for picture, pixels in stored if _is_photograph(pixels.rgb))
+    for count, photo in enumerate(islice(photos, MAX_PICTURES), 1):
+        if count == MAX_PICTURES and next(photos, None):
+            photo.unchecked = TOO_MANY
+        yield photo
 
 
 def _scan_and_overlay(layout: Layout, limits: Limits) -> Iterator[Page]:
@@ -37,7 +44,9 @@ def _scan_and_overlay(layout: Layout, limits: Limits) -> Iterator[Page]:
         scan = _whole(layout, draw(layout, layout.marks, annotations=False))
         if layout.build == "layers" and any(picture.is_mask for picture in layout.scan):
             if sum(math.prod(picture.size) for picture in layout.scan) > limits.pixels:
-                scan.unchecked = f"The scan's layers were not examined, as they hold over {limits.pixels:,} pixels."
+                scan.unchecked = (
+                    f"The scan's layers were not examined, as they hold over {limits.pixels:,} pixels. {ASK_SMALLER}"
+                )
             else:
                 scan.layers = [_layer(layout, picture, limits) for picture in layout.scan]
     scan.repeats_glyphs = repeats_glyphs = any(picture.places_symbols for picture in layout.scan)
@@ -65,6 +74,6 @@ def _placed(layout: Layout, picture: Picture, pixels: Stored) -> Page:
     return Page(pixels.rgb, placement=placement, jpeg=pixels.jpeg, dpi=dpi, transparent=pixels.transparent)
 
 
-def _is_graphic(rgb: np.ndarray) -> bool:
+def _is_photograph(rgb: np.ndarray) -> bool:
     rows = rgb[:: 1 + len(rgb) // 256, :, 1]
-    return bool(np.mean(rows[:, 1:] == rows[:, :-1]) > GRAPHIC_FLATNESS)
+    return min(rgb.shape[:2]) >= MIN_PICTURE_SIDE and bool(np.mean(rows[:, 1:] == rows[:, :-1]) <= GRAPHIC_FLATNESS)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tamperlens.api.errors import CannotCheck
 from tamperlens.toolkit.ocr.detection import find_lines
 from tamperlens.toolkit.ocr.recognition import FULL_HEIGHT, Character, read_strips
 from tamperlens.toolkit.ocr.strips import Strip
@@ -19,7 +20,7 @@ from tamperlens.toolkit.ocr.strips import Strip
 if TYPE_CHECKING:
     from tamperlens.api.result import Box
 
-MAX_LINES = 2000  # of one picture, the tallest first
+MAX_LINES = 4000  # of one picture; a dense table has a third of that
 QUICK_STRETCH = 0.92
 MAX_SECOND_READINGS = 8  # of lines with a doubtful digit, the shortest first
 SECOND_READING_MARGIN = 0.12
@@ -51,10 +52,13 @@ class Word:
 
 def read_words(rgb: np.ndarray) -> list[Word]:
     """The words of an H×W×3 `uint8` picture, line by line from the top, whichever way up the page lies."""
-    lines = _right_way_up(rgb, sorted(find_lines(rgb), key=lambda line: -line.height)[:MAX_LINES])
-    if not lines:
+    if not (lines := sorted(find_lines(rgb), key=lambda line: -line.height)):
         return []
-    lines = _in_reading_order(lines)
+    if len(lines) > MAX_LINES:
+        raise CannotCheck(
+            f"The picture has over {MAX_LINES:,} pieces of text, and was not read.", "each page by itself"
+        )
+    lines = _in_reading_order(_right_way_up(rgb, lines))
     read = read_strips(rgb, lines, stretch=QUICK_STRETCH)
     doubtful = [index for index, characters in enumerate(read) if _digit_confidence(characters) < READS_WELL]
     doubtful = sorted(doubtful, key=lambda index: lines[index].length)[:MAX_SECOND_READINGS]
@@ -65,13 +69,15 @@ def read_words(rgb: np.ndarray) -> list[Word]:
     return [word for line, characters in zip(lines, read, strict=True) for word in _words(line, characters)]
 
 
+def read_strip(picture: np.ndarray, strip: Strip, stretch: float = 1.0) -> Word:
+    """One careful reading of a strip of a grey or RGB picture."""
+    return _word(read_strips(picture, [strip], FULL_HEIGHT, stretch)[0], strip)
+
+
 def read_again(rgb: np.ndarray, strip: Strip) -> list[Word]:
     """Several slower readings of one strip, each cut out differently. Where they agree, the text is beyond doubt."""
-    readings = []
-    for along, across, stretch in SECOND_LOOKS:
-        [characters] = read_strips(rgb, [strip.grown(along, across)], FULL_HEIGHT, stretch)
-        readings.append(_word(characters, strip))
-    return readings
+    readings = (read_strip(rgb, strip.grown(along, across), stretch) for along, across, stretch in SECOND_LOOKS)
+    return [replace(word, strip=strip) for word in readings]
 
 
 def _in_reading_order(lines: list[Strip]) -> list[Strip]:

@@ -63,4 +63,5 @@ def cut_out(rgb: np.ndarray, strip: Strip, width: int, height: int) -> np.ndarra
     offset = np.array([strip.x, strip.y]) - 0.5 - linear @ (np.array(size) - 1) / 2
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     pixels = cv2.warpAffine(rgb, np.column_stack([linear, offset]), size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
+    pixels = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
+    return np.broadcast_to(np.atleast_3d(pixels), (height, width, 3))

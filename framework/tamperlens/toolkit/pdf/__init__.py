@@ -8,13 +8,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from tamperlens.api.extractor import Extractor
-from tamperlens.toolkit.pdf.model import Area, Font, PdfObjects, PdfWord, Run, Shape, Sheet
+from tamperlens.toolkit.pdf.model import ARTWORK_FONT, Area, Font, Patch, PdfObjects, PdfWord, Run, Shape, Sheet
 
 if TYPE_CHECKING:
     from tamperlens.api.page import Exhibit, Page
     from tamperlens.toolkit.pdf.documents import Pages
 
-__all__ = ["PDF_OBJECTS", "Area", "Font", "PdfObjects", "PdfWord", "Run", "Shape", "Sheet"]
+__all__ = ["ARTWORK_FONT", "PDF_OBJECTS", "Area", "Font", "Patch", "PdfObjects", "PdfWord", "Run", "Shape", "Sheet"]
 
 
 def _objects_of(page: Page) -> PdfObjects | None:
@@ -23,7 +23,7 @@ def _objects_of(page: Page) -> PdfObjects | None:
         return None
     from tamperlens.toolkit.pdf.reading import read_page
 
-    return read_page(page.exhibit.cached(_pages_of), page.number - 1, (page.width, page.height))
+    return read_page(page.exhibit.cached(_pages_of), page.number - 1, (page.width, page.height), page.gray)
 
 
 def _pages_of(exhibit: Exhibit) -> Pages:
@@ -32,4 +32,4 @@ def _pages_of(exhibit: Exhibit) -> Pages:
     return Pages(exhibit)
 
 
-PDF_OBJECTS = Extractor("pdf-objects", "1.0", _objects_of)
+PDF_OBJECTS = Extractor("pdf-objects", "2.0", _objects_of)

@@ -4,7 +4,7 @@ The typed wrappers of pypdfium2 spend most of their time on making Python object
 """
 
 from collections.abc import Iterable, Sequence
-from ctypes import CFUNCTYPE, Structure, _Pointer, c_void_p, cast, create_string_buffer
+from ctypes import CFUNCTYPE, Structure, _Pointer, byref, c_ulong, c_void_p, cast, create_string_buffer
 from functools import cache
 from itertools import repeat
 from typing import Any
@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 from pypdfium2 import raw
+
+SHORT_TEXT_BYTES = 32
 
 Argument = int | Sequence[int]
 """One value for all the calls, or one for each."""
@@ -55,6 +57,19 @@ def text_from(name: str, *arguments: int | bytes) -> str:
     """The UTF-16 text that one call writes into the buffer that follows these arguments."""
     buffer = create_string_buffer(function(name)(*arguments, None, 0))
     function(name)(*arguments, buffer, len(buffer))
+    return buffer.raw.decode("utf-16-le", "replace").rstrip("\0")
+
+
+def marks_of(handles: Sequence[int]) -> dict[int, int]:
+    """The stretches of marked content in which these objects lie, each with one of the objects."""
+    counts, mark = map(function("FPDFPageObj_CountMarks"), handles), function("FPDFPageObj_GetMark")
+    return {mark(handle, at): handle for handle, count in zip(handles, counts, strict=True) for at in range(count)}
+
+
+def mark_text(name: str, *arguments: int | bytes) -> str:
+    """The same as `text_from` for a mark's functions, which tell the length in another way. "" for a long text."""
+    buffer = create_string_buffer(SHORT_TEXT_BYTES)
+    function(name)(*arguments, buffer, len(buffer), byref(c_ulong()))
     return buffer.raw.decode("utf-16-le", "replace").rstrip("\0")
 
 

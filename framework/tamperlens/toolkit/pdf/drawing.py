@@ -32,6 +32,10 @@ class Form(NamedTuple):
     matrix: np.ndarray
     outer: Form | None = None
 
+    def with_outer(self) -> list[Form]:
+        """This form and those around it, of which the page is the last."""
+        return [self, *self.outer.with_outer()] if self.outer else [self]
+
 
 @dataclass(frozen=True)
 class Drawing:
@@ -62,8 +66,7 @@ class Drawing:
     def clips(self, order: int) -> Iterator[np.ndarray]:
         """The bounds, 1×4, of each path that clips an object or a form around it."""
         handle = int(self.handles[order])
-        form: Form | None = self.forms[order]
-        while form:
+        for form in self.forms[order].with_outer():
             paths = function("FPDFPageObj_GetClipPath")(handle)
             for path in range(function("FPDFClipPath_CountPaths")(paths)):
                 count = function("FPDFClipPath_CountPathSegments")(paths, path)
@@ -71,7 +74,7 @@ class Drawing:
                     points = written("FPDFPathSegment_GetPoint", segments, dtype=np.float32, values=2)
                     points = points @ form.matrix[:2, :2] + form.matrix[2, :2]
                     yield np.r_[points.min(axis=0), points.max(axis=0)][None]
-            handle, form = form.handle, form.outer
+            handle = form.handle
 
 
 def drawing_of(page: pdfium.PdfPage, own_objects: int | None = None, annotations: Sequence[Annotation] = ()) -> Drawing:
@@ -97,6 +100,15 @@ def switched_off(handles: ArrayLike) -> Iterator[None]:
     returned("FPDFPageObj_SetIsActive", np.ravel(handles).tolist(), 0)
     yield
     returned("FPDFPageObj_SetIsActive", np.ravel(handles).tolist(), 1)
+
+
+def in_grey(page: pdfium.PdfPage, size: Sequence[int], flags: int = 0) -> np.ndarray:
+    """The page's active objects, drawn on white."""
+    bitmap = pdfium.PdfBitmap.new_native(size[0], size[1], raw.FPDFBitmap_Gray)
+    pixels = bitmap.to_numpy().reshape(size[1], size[0])
+    pixels[:] = 255
+    raw.FPDF_RenderPageBitmap(bitmap, page, 0, 0, *size, 0, flags)
+    return pixels
 
 
 def shapes_of(drawing: Drawing, to_upright: np.ndarray) -> tuple[Shape, ...]:

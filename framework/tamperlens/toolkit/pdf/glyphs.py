@@ -4,8 +4,9 @@ from contextlib import closing
 
 import numpy as np
 import pypdfium2 as pdfium
+from pypdfium2 import raw
 
-from tamperlens.toolkit.pdf.bulk import address, returned, written
+from tamperlens.toolkit.pdf.bulk import address, function, mark_text, marks_of, returned, written
 from tamperlens.toolkit.pdf.drawing import MAX_OBJECTS, Drawing, TooMuchDrawn
 
 GLYPH = np.dtype(
@@ -19,7 +20,21 @@ GLYPH = np.dtype(
     ]
 )
 UNKNOWN = "\N{REPLACEMENT CHARACTER}"
+MAX_LIGATURE = 3  # letters
+MIN_INK = 0.02  # points
 _LINE_END_HYPHEN = 2  # PDFium's code for it
+
+
+def drop_actual_text(drawing: Drawing) -> None:
+    """Makes PDFium read the glyphs, and not the text that the file offers in their place.
+
+    That text is kept for a ligature, or a cluster of another script, whose one glyph often has no meaning of its own.
+    """
+    for mark, handle in marks_of(drawing.handles[drawing.kinds == raw.FPDF_PAGEOBJ_TEXT].tolist()).items():
+        if function("FPDFPageObjMark_GetParamValueType")(mark, b"ActualText"):
+            text = mark_text("FPDFPageObjMark_GetParamStringValue", mark, b"ActualText")
+            if not text or (text.isascii() and not (text.isalpha() and len(text) <= MAX_LIGATURE)):
+                function("FPDFPageObjMark_RemoveParam")(handle, mark, b"ActualText")
 
 
 def glyphs_of(page: pdfium.PdfPage, drawing: Drawing) -> np.ndarray:
@@ -40,7 +55,11 @@ def glyphs_of(page: pdfium.PdfPage, drawing: Drawing) -> np.ndarray:
         glyphs["origin"] = written("FPDFText_GetCharOrigin", text, at, dtype=float, values=2)
         orders = {handle: order for order, handle in enumerate(drawing.handles.tolist())}
         glyphs["order"] = [orders.get(owner, -1) for owner in returned("FPDFText_GetTextObject", text, at).tolist()]
-    return glyphs[glyphs["order"] >= 0]
+    # A glyph that draws nothing, among others that do, is a space whatever its code says.
+    inked = (glyphs["ink"][:, 2:] - glyphs["ink"][:, :2] > MIN_INK).all(axis=1)
+    blank = ~inked & np.isin(glyphs["order"], glyphs["order"][inked])
+    glyphs["after_space"][1:] |= blank[:-1]
+    return glyphs[(glyphs["order"] >= 0) & ~blank]
 
 
 def _letters(codes: np.ndarray) -> np.ndarray:

@@ -5,12 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
     from tamperlens.api.result import Box
 
 VIVID = 96  # levels between a colour's channels
+PAGE_PICTURE = 0.5  # a picture over half the page is the page
+MIN_WORDS_OVER_PICTURE = 20  # fewer are a stamp or a caption on a scan, and more a letter on a letterhead
+MAX_SHAPES_OF_BLANK_PAGE = 20  # rules and frames; more may be letters drawn as outlines
 
 Colour = tuple[int, int, int]
 Layer = Literal["page", "field", "comment"]
@@ -42,6 +46,9 @@ class Area(NamedTuple):
     def extent(self) -> float:
         return max(self.width, 0) * max(self.height, 0)
 
+    def grown(self, margin: float) -> Area:
+        return Area(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
+
     def within(self, other: Area) -> Area:
         """What the two have in common, which has no extent if they lie apart."""
         return Area(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
@@ -59,6 +66,10 @@ class Font(NamedTuple):
     number: int
     name: str
     embedded: bool
+
+
+ARTWORK_FONT = Font(-2, "", embedded=False)
+"""Of a number in a line of text that is a picture or outlines, and was read by OCR. Its style is that of its line."""
 
 
 class Run(NamedTuple):
@@ -120,6 +131,15 @@ class Shape(NamedTuple):
     layer: Layer
 
 
+class Patch(NamedTuple):
+    """A `cover` over writing in outlines or in a picture, and what OCR reads in `area` without it and with it."""
+
+    cover: Area
+    area: Area
+    was: str
+    now: str
+
+
 @dataclass(frozen=True)
 class Sheet:
     """Carries an `Area` to the pixels of the drawn page.
@@ -154,7 +174,10 @@ class PdfObjects:
             A word of which only a part is hidden has that part here, and the rest in `words`.
         overprinted: Text that shows, but with other text drawn over it.
         fields: The number of form fields, filled or not.
-        complete: False if the page draws too much to be read, and the lists are empty.
+        complete: False if the page draws too much to be read, and the lists are empty or cut short.
+        legible: False if a font's codes are not its letters. The words then are OCR's guesses, or meaningless.
+        drawn_words: Where outlines or pictures show what looks like words.
+        misstated: Each of the `words` that the file gives as another text, with that text.
     """
 
     sheet: Sheet
@@ -164,3 +187,18 @@ class PdfObjects:
     shapes: tuple[Shape, ...] = ()
     fields: int = 0
     complete: bool = True
+    legible: bool = True
+    drawn_words: tuple[Area, ...] = ()
+    patches: tuple[Patch, ...] = ()
+    misstated: tuple[tuple[PdfWord, str], ...] = ()
+
+    @cached_property
+    def born_digital(self) -> bool:
+        """Whether most of the page's writing is text, and not a picture or outlines. A blank page counts."""
+        words = sum(word.main.layer != "comment" for word in self.words)
+        pictures = [shape.area.extent for shape in self.shapes if shape.kind == "picture"]
+        if not self.complete or words < len(self.drawn_words):
+            return False
+        if max(pictures, default=0) > PAGE_PICTURE * math.prod(self.sheet.size):
+            return words >= MIN_WORDS_OVER_PICTURE
+        return words > 0 or not (pictures or len(self.shapes) > MAX_SHAPES_OF_BLANK_PAGE)

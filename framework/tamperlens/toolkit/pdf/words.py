@@ -19,6 +19,7 @@ LETTER_SPACING = 0.6  # the widest gap inside one object that PDFium takes for n
 MAX_KERNING = 0.3
 SAME_BASELINE = 0.01
 SAME_LINE = 0.25
+RAISED, RAISED_SIZE = 0.1, 0.8  # of cents or a footnote's number, which are a word of their own
 CAPITAL_HEIGHT = 0.72
 PLAUSIBLE_HEIGHTS = (0.3, 1.6)  # of a font's taller characters; a Type 3 font may have units of its own
 MAX_NAME_BYTES = 256
@@ -57,14 +58,14 @@ def styles_of(drawing: Drawing, glyphs: np.ndarray, to_upright: np.ndarray) -> S
 
 
 def words_of(
-    glyphs: np.ndarray, styles: Styles, upright: np.ndarray, to_upright: np.ndarray, sheet: Sheet
+    glyphs: np.ndarray, letters: np.ndarray, styles: Styles, upright: np.ndarray, to_upright: np.ndarray, sheet: Sheet
 ) -> tuple[PdfWord, ...]:
     """`upright` says for each object of the drawing whether it reads from left to right under `to_upright`."""
     if not len(glyphs):
         return ()
-    runs, spaced = _runs(glyphs, styles, upright, to_upright)
+    runs, spaced = _runs(glyphs, letters, styles, upright, to_upright)
     words = [word_of(chain, sheet, upright=bool(upright[chain[0].order])) for chain in _chains(runs, spaced, upright)]
-    return tuple(sorted(words, key=lambda word: word.main.order))
+    return tuple(sorted((word for word in words if word.text), key=lambda word: word.main.order))
 
 
 def word_of(runs: Sequence[Run], sheet: Sheet, *, upright: bool = True) -> PdfWord:
@@ -79,7 +80,7 @@ def _font(number: int, handle: int) -> Font:
 
 
 def _runs(
-    glyphs: np.ndarray, styles: Styles, upright: np.ndarray, to_upright: np.ndarray
+    glyphs: np.ndarray, letters: np.ndarray, styles: Styles, upright: np.ndarray, to_upright: np.ndarray
 ) -> tuple[list[Run], np.ndarray]:
     """The runs, and whether each follows a space in the same object."""
     orders, ink = glyphs["order"], transformed(glyphs["ink"], to_upright)
@@ -101,11 +102,20 @@ def _runs(
 
     low, high = np.minimum.reduceat, np.maximum.reduceat
     areas = np.column_stack([low(lefts, starts), low(ink[:, 1], starts), high(rights, starts), high(ink[:, 3], starts)])
-    text, first = "".join(glyphs["letter"].tolist()), orders[starts]
+    text, first = letters.tolist(), orders[starts]
     columns = (starts, np.r_[starts[1:], len(glyphs)], areas, baselines[starts], first)
     styling = (column[first] for column in (styles.numbers, styles.sizes, styles.colours, styles.layers))
     runs = [
-        Run(text[start:end], Area(*area), baseline, styles.fonts[font], size, tuple(colour), order, LAYERS[layer])
+        Run(
+            "".join(text[start:end]),
+            Area(*area),
+            baseline,
+            styles.fonts[font],
+            size,
+            tuple(colour),
+            order,
+            LAYERS[layer],
+        )
         for start, end, area, baseline, order, font, size, colour, layer in zip(
             *(column.tolist() for column in (*columns, *styling)), strict=True
         )
@@ -124,6 +134,8 @@ def _chains(runs: list[Run], spaced: np.ndarray, upright: np.ndarray) -> Iterato
     gaps = (lefts[after] - rights) / size
     joined = (gaps < WORD_GAP) & (gaps > -MAX_KERNING) & (np.abs(baselines[after] - baselines) < SAME_LINE * size)
     joined &= level & level[after] & (lefts[after] > lefts) & ~(spaced[after] & (orders == orders[after]))
+    raised = (sizes[after] <= RAISED_SIZE * sizes) & (baselines - baselines[after] > RAISED * sizes)
+    joined &= ~(raised & np.array([run.text.isdecimal() for run in runs])[after])
     before = dict(zip(after[joined].tolist(), np.flatnonzero(joined).tolist(), strict=True))
     following = {first: second for second, first in before.items()}
     for at in range(len(runs)):
