@@ -80,6 +80,11 @@ class Paper:
         pairs = (names.compare_people(ours, theirs) for ours in self.people for theirs in other.people)
         return max(pairs, default=names.Likeness.UNCLEAR)
 
+    def may_share_a_holder(self, other: Paper) -> bool:
+        if self.likeness(other) > names.Likeness.RELATIVE:
+            return True
+        return any(map(self.mentions, other.people)) or any(map(other.mentions, self.people))
+
     def may_be_misread(self, read: Decimal, expected: Decimal) -> bool:
         return self.by_ocr and names.one_slip_apart(*(re.sub(r"\D", "", f"{it:.2f}") for it in (read, expected)))
 

@@ -53,6 +53,12 @@ def test_the_pages_of_one_statement_may_come_as_a_file_each():
     assert not judge(statement(8, end=31), second, first).findings
 
 
+def test_a_misread_period_or_date_makes_no_overlap():
+    august, september = statement(8, (9, "Grocer", "-5.10"), opening="1005.47", end=31), statement(9, *SPENDING)
+    assert not alarms(judge(august, statement(9, *SPENDING, period_start="2026-01-09")))
+    assert not alarms(judge(september, statement(9, (20, *SPENDING[0][1:]), *SPENDING[1:])))
+
+
 def test_a_transaction_that_was_not_read_is_no_difference():
     whole = statement(9, *SPENDING)
     result = judge(whole, statement(9, *SPENDING[1:], closing_balance=whole.facts.text("closing_balance"), ocr=True))

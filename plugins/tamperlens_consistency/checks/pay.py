@@ -12,7 +12,7 @@ from decimal import Decimal
 from itertools import combinations
 
 from tamperlens import Place
-from tamperlens.toolkit.text.names import Likeness, firm_key, names_firm
+from tamperlens.toolkit.text.names import firm_key, names_firm
 from tamperlens_consistency.papers import Entry, Paper, Payslip, Statement
 from tamperlens_consistency.report import Report, day, money
 
@@ -66,7 +66,7 @@ class Ledger:
         if employer not in self._by_employer:
             candidates = self._by_stem.get(firm_key(employer)[0][:3], [])
             self._by_employer[employer] = [it for it in candidates if names_firm(it.entry.text, employer)]
-        return [it for it in near(self._by_employer[employer], slip) if it.statement.likeness(slip) > Likeness.RELATIVE]
+        return [it for it in near(self._by_employer[employer], slip) if it.statement.may_share_a_holder(slip)]
 
     def covering(self, when: date) -> list[Statement]:
         listed = self._by_month.get(_month(when), [])[:NEAREST]

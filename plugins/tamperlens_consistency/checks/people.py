@@ -31,7 +31,8 @@ def check(papers: Sequence[Paper], declared: str | None, report: Report) -> None
     others: dict[tuple[str, ...], list[Paper]] = defaultdict(list)
     agreeing = []
     for paper in personal:
-        if _likeness(paper, aliases) == Likeness.SAME or any(map(paper.mentions, aliases)):
+        likeness = _likeness(paper, aliases)
+        if likeness == Likeness.SAME or (likeness != Likeness.OTHER_SURNAME and any(map(paper.mentions, aliases))):
             agreeing.append(paper)
         elif paper.people:
             others[paper.type, *paper.people].append(paper)

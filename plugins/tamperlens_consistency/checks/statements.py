@@ -118,8 +118,11 @@ def _compare_overlap(one: Statement, other: Statement, report: Report) -> None:
         for entry in entries
         if start + margin <= entry.day <= end - margin and (entry.day < _span(lacks)[1] or has.end == lacks.end)
     ]
-    certain = [(entry, has, lacks) for entry, has, lacks in extras if _surely_lacks(entry, has, lacks)]
-    if certain and (shared or (one.accounts[0].whole and one.accounts == other.accounts)):
+    amounts = {(abs(entry.amount), has) for entry, has, _ in extras}  # one that both have differs only in its date
+    certain = [it for it in extras if (abs(it[0].amount), it[2]) not in amounts and _surely_lacks(*it)]
+    # With nothing in common, they may be two accounts under one number, or a period may have been misread.
+    rewritten = len({has for _, has, _ in certain}) > 1 and one.accounts[0].whole and one.accounts == other.accounts
+    if certain and (shared or rewritten):
         entry, has, lacks = max(certain, key=lambda extra: abs(extra[0].amount))
         instead = next((it for it, on, _ in certain if on is lacks and it.day == entry.day), None)
         summary = f"Two statements of one account cover {day(entry.day)}. One shows {money(entry.amount)} that day, "

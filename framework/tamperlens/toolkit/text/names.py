@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from enum import IntEnum
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 MAX_LENGTH = 200  # characters of a name that are compared
@@ -178,18 +178,18 @@ def _within(part: _Name, whole: _Name) -> bool:
 
 
 def mentions(lines: Sequence[str], person: str) -> bool:
-    """Whether the lines name this person anywhere: two of the names in full, or one beside another's initial."""
+    """Whether the lines name this person anywhere: the given name and another, or a surname beside the initial."""
     printed = [word for line in lines for word in words_of(line) if word not in _PARTICLES]
     for name in (_name(holder).words for holder in holders(person)):
         if len(name) < 2:
             continue
         ends = name[0], name[-1]
-        places = [[at for at, word in enumerate(printed) if _same_word(word, own)] for own in ends]
-        if all(places) or any(
-            all(_skeleton(own) in _skeleton(word) for own in ends) for word in printed if len(word) > 6
-        ):
+        places = [[at for at, word in enumerate(printed) if _same_word(word, own)] for own in name]
+        if places[0] and (places[-1] or any(abs(at - given) <= 2 for given in places[0] for at in chain(*places[1:]))):
             return True
-        for at in places[1]:
+        if any(all(_skeleton(own) in _skeleton(word) for own in ends) for word in printed if len(word) > 6):
+            return True
+        for at in chain(*places[1:]):
             if any(_short_for(word, name[0]) for word in printed[max(0, at - 2) : at] + printed[at + 1 : at + 2]):
                 return True
     return False
