@@ -32,6 +32,7 @@ class Provenance(ExhibitAnalyzer):
 
     name, version = "provenance", "3.0"
     clears_pages = False
+    proofs = frozenset({"signature", "c2pa"})
     requires = (MARKS_OVER_SCAN,)
     error_rates = (
         "It flagged none of 60 camera files and none of 820 honest PDFs with revisions, and all 7 public test files "
