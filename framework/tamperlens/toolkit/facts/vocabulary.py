@@ -86,7 +86,7 @@ def terms_in(text: str, misread: bool = False) -> tuple[Term, ...]:
             key += key_of(words[ahead][0])
             if key in table:
                 last, meanings = ahead, table[key]
-        if terms and key == "in" and at + 1 < len(words) and is_currency(words[at + 1][0]):
+        if terms and last == at and words[at][0].lower() == "in" and at + 1 < len(words) and is_currency(words[at + 1][0]):
             meanings = _FILLER  # "Saldo in EUR" is no money that came in
         terms.append(Term(words[at].start(), words[last].end(), meanings))
         at = last + 1
