@@ -10,7 +10,7 @@ from pypdf import PdfWriter
 from tamperlens import formats
 from tamperlens.api.facts import Facts
 from tamperlens.toolkit import boxes, words
-from tamperlens.toolkit.facts import FACTS
+from tamperlens.toolkit.facts import FACTS, papers_in
 from tamperlens.toolkit.words import WORDS
 from tests.facts.typed import read
 from training.applications import invent, write
@@ -53,7 +53,7 @@ def test_each_box_holds_the_words_of_its_fact_and_all_can_be_stored(tmp_path):
     name = next(iter(write(one_of_each(invent(18, None, oddities=())), tmp_path)["files"]))
     on_page = {page.number: page.extract(WORDS) for page in formats.read(tmp_path / name)}
     facts = facts_of(tmp_path / name)
-    placed = [it for it in facts if it.page]
+    placed = [it for it in facts if it.box]
     assert {"person", "closing_balance", "transaction"} <= {it.name for it in placed}
     for fact in placed:
         within = "".join(it.text for it in on_page[fact.page] if boxes.overlap(it.box, fact.box) > 0.8)
@@ -121,3 +121,17 @@ def test_any_jumble_of_words_gives_one_type_and_no_empty_value(seed):
     found = read("".join(rng.choice(PIECES) + rng.choice(gaps) for _ in range(rng.choice([9, 150]))))
     assert len(found["type"]) == 1
     assert all(value for values in found.values() for value in values)
+
+
+def test_papers_that_were_merged_into_one_pdf_are_read_one_by_one(tmp_path):
+    case = invent(18, None, oddities=())
+    case.papers = [it for it in case.papers if it.file.startswith(("statement", "payslip"))]
+    truths, writer = write(case, tmp_path)["files"], PdfWriter()
+    for name in truths:
+        writer.append(tmp_path / name)
+    writer.write(tmp_path / "merged.pdf")
+    papers = papers_in(facts_of(tmp_path / "merged.pdf"))
+    for paper, truth in zip(papers, truths.values(), strict=True):
+        assert_true(paper, {name: values for name, values in truth.items() if name != "created_at"})
+        assert paper.first("person").page == paper.first("type").page
+        assert paper.text("producer")

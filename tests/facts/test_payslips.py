@@ -240,3 +240,11 @@ Net Pay                        4,600.00     9,600.00
         net_pay="4600.00",
         year_to_date="1000.00",
     )
+
+
+def test_a_lone_name_needs_no_label_and_the_month_decides_the_order_of_a_date():
+    says(
+        "Holt and Sons Ltd\nPayslip for June 2026\nAnna Berg\nPay date: 06/05/2026\nGross pay  10.00\nNet pay  8.00",
+        person="Anna Berg",
+        date="2026-06-05",
+    )

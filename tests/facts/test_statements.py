@@ -426,3 +426,37 @@ def test_any_way_of_writing_signs_dates_and_order_gives_the_same_entries(seed):
         expected.append(f"2026-09-{day:02} {amount:.2f}")
     step = rng.choice([1, -1])
     says(PLAIN.format(closing=f"{balance:,.2f}", rows="\n".join(rows[::step])), entries=expected[::step])
+
+
+def test_a_narrow_screen_wraps_the_period_and_the_dates():
+    says(
+        """
+Northmere Bank     Statement
+Period   1 September 2026 to
+         30 September 2026
+
+Date       Details     Amount    Balance
+Wed 09     Metro       -38.45      61.55
+Sep 2026
+2026-09-   Salary      900.00     961.55
+25
+""",
+        period_end="2026-09-30",
+        entries=["2026-09-09 -38.45", "2026-09-25 900.00"],
+    )
+
+
+def test_a_fee_that_is_named_under_its_entry_is_no_transaction():
+    rows = [f"0{day} Sep 2026       Hotel              -10.00        {100 - 10 * day}.00" for day in (1, 2, 3)]
+    rows.insert(1, "                  incl. fee            1.50")
+    says(PLAIN.format(closing="70.00", rows="\n".join(rows)), entries=[f"2026-09-0{day} -10.00" for day in (1, 2, 3)])
+
+
+def test_balances_with_unknown_labels_are_known_by_the_running_ones():
+    text = PLAIN.format(
+        closing=" 90.00",
+        rows="01 Sep 2026       Rent               -10.00        90.00\n"
+        + "02 Sep 2026       Fee                 -1.00        89.00",
+    )
+    text = text.replace("Opening balance", "Alkusaldo      ").replace("Closing balance    90", "Loppusaldo         89")
+    says(text, opening_balance="100.00", closing_balance="89.00")

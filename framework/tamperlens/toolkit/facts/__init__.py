@@ -17,7 +17,19 @@ if TYPE_CHECKING:
     from tamperlens.api.page import Exhibit, Page, PageSummary
     from tamperlens.toolkit.facts.layout import Reading
 
-__all__ = ["FACTS"]
+__all__ = ["FACTS", "papers_in"]
+
+
+def papers_in(facts: Facts) -> list[Facts]:
+    """The facts of each statement or payslip that was merged into one file. Each gets the container's facts too."""
+    papers: list[list[Fact]] = []
+    for fact in facts:
+        if fact.name == "type":
+            papers.append([fact])
+        elif fact.page and papers:
+            papers[-1].append(fact)
+    shared = [it for it in facts if it.name != "type" and not it.page]
+    return [Facts((*paper, *shared)) for paper in papers]
 
 
 def _facts_of(exhibit: Exhibit | None, pages: Sequence[PageSummary]) -> Facts:
@@ -39,8 +51,8 @@ def _placed(reading: Reading, pages: Sequence[PageSummary]) -> Fact:
     from tamperlens.toolkit.boxes import around
 
     if not reading.spans:
-        return Fact(reading.name, reading.value)
-    page = pages[reading.spans[0].page]
+        return Fact(reading.name, reading.value, pages[reading.first_page].number if pages else None)
+    page = pages[reading.first_page + reading.spans[0].page]
     box, printed = around([it.box for it in reading.spans]), " ".join(it.text for it in reading.spans)
     boxes = {name: span.box for name, span in reading.pieces.items()}
     return Fact(reading.name, reading.value, page.number, page.part, box, printed, boxes)

@@ -1,61 +1,33 @@
-"""Which day each printed date means, which of them is the document's own, and the period that it covers."""
+"""Which day each printed date means, and which of them is the document's own."""
 
 from __future__ import annotations
 
-import calendar
 import datetime
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
 
 from tamperlens.toolkit.facts.layout import Item, Layout, Reading
-from tamperlens.toolkit.facts.vocabulary import Label
-from tamperlens.toolkit.text.dates import month_of, months_in, order_of
-from tamperlens.toolkit.text.rows import Span
+from tamperlens.toolkit.facts.money import OTHER_DOLLARS
+from tamperlens.toolkit.facts.vocabulary import KINDS, Label
+from tamperlens.toolkit.text.dates import months_in, order_of
 
-MAX_PERIOD = datetime.timedelta(days=400)
 YEARS = range(1990, 2060)  # a date outside them was misread, or is a code
 TOP_ROWS = 12
+SAME_MONTH = datetime.timedelta(days=25)
 
 US_ADDRESS = re.compile(
     r"[A-Za-z],? ?(?:A[KLRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|N[CDEHJMVY]|O[HKR]|PA|RI|S[CD]|T[NX]"
     r"|UT|V[AT]|W[AIVY])(?<![A-Z]{3}),? ?\d{5}\b(?! [A-Z][a-z])"
 )
 _TIME = re.compile(r"\d:[0-5]\d")
-_DAY_BEFORE_RANGE = re.compile(
+DAY_BEFORE_RANGE = re.compile(
     r"(?<![\d./:])(\d\d?)(?:\.|st|nd|rd|th|er)? ?([-–—]|[^\W\d]{1,5}(?: [^\W\d]{2,3})*|t/m) ?$"
 )
-_OWN_KIND = ("invoice", "receipt", "statement", "card_statement", "payslip")
-_OF_DATES = (
-    "pay",
-    "payable",
-    "due",
-    "issue",
-    "period",
-    "start",
-    "end",
-    "paid",
-    "birth",
-    "expiry",
-    "other_date",
-    "value_date",
-    *_OWN_KIND,
-)
+_OF_DATES = (*KINDS, "date", "pay", "payable", "paid", "due", "issue", "period", "start", "end", "birth", "expiry")
+_OF_DATES += ("other_date", "value_date")
 _NOT_ITS_DATE = ("birth", "expiry", "other_date", "year_to_date", "balance", "payable", "other_number", "forward")
-
-
-class Period(NamedTuple):
-    start: datetime.date
-    end: datetime.date
-    spans: tuple[Span, Span]
-
-    @property
-    def readings(self) -> list[Reading]:
-        days = {"period_start": self.start, "period_end": self.end}
-        return [
-            Reading(name, day.isoformat(), [span]) for (name, day), span in zip(days.items(), self.spans, strict=True)
-        ]
 
 
 class Days:
@@ -64,118 +36,68 @@ class Days:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
         dates = [it.date for it in layout.dates if it.date]
-        self.order = order_of(it for it in dates if it.form.endswith("y")) or order_of(
-            it for it in dates if it.span.start == 0
+        self.order = (
+            order_of(it for it in dates if it.form.endswith("y"))
+            or order_of(it for it in dates if it.span.start == 0)
+            or self._order_by_named_months()
+            or ("mdy" if self._is_american() else "dmy")
         )
-        self.order = self.order or ("mdy" if self._is_american() else "dmy")
+
+    def _order_by_named_months(self) -> str | None:
+        """The only order that puts the dates near a month which the document spells out."""
+        rows = self.layout.rows[: 4 * TOP_ROWS]
+        dates = [it.date for it in self.layout.dates if it.date and it.has_year and it.row.index < len(rows)]
+        named = [datetime.date(it.year, it.month, 15) for it in months_in(rows) if it.span.text[0].isalpha()]
+        named += [day for it in dates if it.form == "named" and (day := it.date())]
+        fitting = [
+            order
+            for order in ("dmy", "mdy")
+            if any(
+                abs(day - near) < SAME_MONTH
+                for it in dates
+                if len(it.meanings) > 1 and (day := it.date(order))
+                for near in named
+            )
+        ]
+        return fitting[0] if len(fitting) == 1 else None
 
     def _is_american(self) -> bool:
-        if any(US_ADDRESS.search(row.text) for row in self.layout.rows):
-            return True
-        dollars = any(it.amount and it.amount.currency == "$" for it in self.layout.amounts)
-        texts = (row.text for row in self.layout.rows)
-        return dollars and not any(re.search(r"\b(?:GST|HST|TPS|ABN|BSB|IVA|[AC][AU]D|NZD|SGD)\b", it) for it in texts)
+        texts = [row.text for row in self.layout.rows]
+        has_dollars = any(it.amount and it.amount.currency == "$" for it in self.layout.amounts)
+        return any(map(US_ADDRESS.search, texts)) or (has_dollars and not any(map(OTHER_DOLLARS.search, texts)))
+
+    @cached_property
+    def first(self) -> datetime.date | None:
+        """The first day that is printed with its year."""
+        return next((day for it in self.layout.dates if (day := self.of(it))), None)
 
     def of(self, item: Item, near: datetime.date | None = None) -> datetime.date | None:
         """The day that an item stands for. One without a year needs a day that it lies `near`."""
-        if not item.date:
-            return None
         # A weekday decides nothing here, since a wrong one is evidence.
-        day = item.date._replace(weekday=None).date(self.order, near)
+        day = item.date._replace(weekday=None).date(self.order, near) if item.date else None
         return day if day and day.year in YEARS else None
 
-    def period(self, rows: Sequence[int], *, whole_month: bool) -> Period | None:
-        """The first range of dates in these rows, a labelled one before others. Failing that, a month by its name."""
-        ranges = [found for index in rows for found in self._ranges(self.layout.items[index])]
-        best = max(ranges, key=lambda it: it[0], default=None)
-        if best and best[0]:
-            return best[1]
-        named = self._named_month(rows) if whole_month else None
-        return self._two_fields(rows) or (best[1] if best else named)
-
-    def _ranges(self, items: list[Item]) -> Iterator[tuple[int, Period]]:
-        dates = [it for it in items if it.date]
-        for first, last in pairwise([None, *dates]):
-            end = self.of(last) if last else None
-            if not (last and end):
-                continue
-            text = last.row.text
-            if first and self._joins(text[first.span.end : last.span.start]):
-                start, span = self.of(first, end - datetime.timedelta(days=150)), first.span
-            elif (day := _DAY_BEFORE_RANGE.search(text, 0, last.span.start)) and self._joins(day[2]):
-                start = end.replace(day=int(day[1])) if 0 < int(day[1]) < end.day else None
-                first, span = None, last.row.span(*day.span(1))
-            else:
-                continue
-            labelled = self.layout.labelled(first or last)
-            label = self.layout.label(text[: span.start].rstrip().rpartition("  ")[2])
-            labels = [label, labelled.stacked]
-            if start and start <= end < start + MAX_PERIOD and not label.has("year_to_date", "other_date", "expiry"):
-                yield any(it.has("period", *_OWN_KIND) for it in labels), Period(start, end, (span, last.span))
-
-    def _joins(self, text: str) -> bool:
+    def joins(self, text: str) -> bool:
         """Whether the text between two dates makes them a range."""
         label, text = self.layout.label(text), text.strip()
-        if label.unknown or re.search(r"\d", text):
-            return False
-        return (label.has("end") and label.words <= 2) or (
-            0 < len(text) <= 2 and text not in ",:|" and not label.has("and")
-        )
+        is_a_dash = 0 < len(text) <= 2 and text not in ",:|" and not label.has("and")  # or what OCR left of a word
+        is_a_word = label.has("end") and label.words <= 2
+        return (is_a_dash or is_a_word) and not label.unknown and not re.search(r"\d", text)
 
-    def _two_fields(self, rows: Sequence[int]) -> Period | None:
-        """A start and an end that each have a label."""
-        found: dict[str, tuple[datetime.date, Span]] = {}
-        for item, day, label in self._labelled(rows):
-            sides = [it for it in ("start", "end") if label.has(it)]
-            if len(sides) == 1 and not label.unknown and not label.has("balance", "other_date", "employee", "due"):
-                found.setdefault(sides[0], (day, item.span))
-        if len(found) == 2 and found["start"][0] <= found["end"][0] < found["start"][0] + MAX_PERIOD:
-            return Period(found["start"][0], found["end"][0], (found["start"][1], found["end"][1]))
-        return None
-
-    def _named_month(self, rows: Sequence[int]) -> Period | None:
-        ranked = []
-        for month in months_in([self.layout.rows[index] for index in rows[: 4 * TOP_ROWS]]):
-            span = month.span
-            before = self.layout.label(span.row.text[: span.start].rstrip().rpartition("  ")[2])
-            above = self.layout.neighbour(Item(span, 0, Label()), -1)
-            label = before if before.words or not above else above.label
-            is_titled = label.has("period", "payslip") or (label.has(*_OWN_KIND, "pay") and month_of(span.text[:3]))
-            is_plain = not before.words and span.row.index < TOP_ROWS and span.text[0].isalpha()
-            if (is_titled or is_plain) and not label.has("other_date", "birth", "expiry", "year_to_date", "number"):
-                ranked.append((not is_titled, span.row.index, span.start, month))
-        if not ranked:
-            return None
-        span, year, number = min(ranked)[-1]
-        first = datetime.date(year, number, 1)
-        return Period(first, first.replace(day=calendar.monthrange(year, number)[1]), (span, span))
-
-    def _labelled(self, rows: Sequence[int]) -> Iterator[tuple[Item, datetime.date, Label]]:
-        for index in rows:
-            for item in self.layout.items[index]:
-                if day := self.of(item):
-                    labelled = self.layout.labelled(item)
-                    label = labelled.label
-                    yield (
-                        item,
-                        day,
-                        label if label.has("date") or label is labelled.beside or label.has(*_OF_DATES) else Label(),
-                    )
-
-    def period_end(self, rows: Sequence[int]) -> Reading | None:
-        """An end that is printed without a start, as in "Period ending 30 June"."""
-        for item, day, label in self._labelled(rows):
-            if label.has("end") and label.has("period", "statement", "current") and not label.unknown:
-                return Reading("period_end", day.isoformat(), [item.span])
-        return None
+    def labelled(self, rows: Sequence[int]) -> Iterator[tuple[Item, datetime.date, Label]]:
+        """The full dates in these rows. A text above or below one is its label only if it speaks of a date."""
+        for item in (it for index in rows for it in self.layout.items[index]):
+            if day := self.of(item):
+                found = self.layout.labelled(item)
+                yield item, day, found.label if found.label is found.beside or found.label.has(*_OF_DATES) else Label()
 
     def issued(self, rows: Sequence[int], kind: str) -> Reading | None:
         """The day of issue or purchase, or a payslip's pay day."""
         ranked = []
-        for item, day, label in self._labelled(rows):
+        for item, day, label in self.labelled(rows):
             items = self.layout.items[item.row.index]
             is_an_entry = kind != "receipt" and items[0] is item and any(it.amount for it in items)
-            if self._is_in_range(item) or (is_an_entry and not label.has(*_OWN_KIND, "pay", "paid", "issue")):
+            if self._is_in_range(item) or (is_an_entry and not label.has(*KINDS, "pay", "paid", "issue")):
                 continue
             rank = _rank_as_pay_day(label) if kind == "payslip" else _rank_as_day_of_issue(label, kind)
             if kind != "payslip" and rank is not None:
@@ -203,11 +125,9 @@ class Days:
 
     def _is_in_range(self, item: Item) -> bool:
         dates, text = [it for it in self.layout.items[item.row.index] if it.date], item.row.text
-        if (day := _DAY_BEFORE_RANGE.search(text, 0, item.span.start)) and self._joins(day[2]):
+        if (day := DAY_BEFORE_RANGE.search(text, 0, item.span.start)) and self.joins(day[2]):
             return item.date is not None and item.date.form == "named"
-        return any(
-            item in pair and self._joins(text[pair[0].span.end : pair[1].span.start]) for pair in pairwise(dates)
-        )
+        return any(item in pair and self.joins(text[pair[0].span.end : pair[1].span.start]) for pair in pairwise(dates))
 
 
 def _rank_as_day_of_issue(label: Label, kind: str) -> int | None:

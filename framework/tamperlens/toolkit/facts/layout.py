@@ -26,12 +26,16 @@ _MARKER = re.compile(r"\W*(?:CR|DR|Cr|Dr|OD|Af|Bij|[A-Z])\W*")
 
 
 class Reading(NamedTuple):
-    """A fact, with the words that it was read from. All of them, and the `pieces` of its value, lie on one page."""
+    """A fact, with the words that it was read from. All of them, and the `pieces` of its value, lie on one page.
+
+    Their pages count from `first_page`, the index of the page on which their paper starts.
+    """
 
     name: str
     value: Any
     spans: Sequence[Span]
     pieces: Mapping[str, Span] = {}
+    first_page: int = 0
 
 
 @dataclass(eq=False)

@@ -11,7 +11,7 @@ from tamperlens.toolkit.text.currencies import CANDIDATE, currency_code
 from tamperlens.toolkit.text.numbers import Number
 from tamperlens.toolkit.text.rows import Span
 
-_OTHER_DOLLARS = re.compile(r"\b(?:GST|HST|TPS|ABN|BSB|IVA|RFC|RUT|NIT|[A-Z]\d[A-Z] ?\d[A-Z]\d)\b")
+OTHER_DOLLARS = re.compile(r"\b(?:GST|HST|TPS|ABN|BSB|IVA|RFC|RUT|NIT|CAD|AUD|NZD|SGD|[A-Z]\d[A-Z] ?\d[A-Z]\d)\b")
 _DOLLARS = ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN", "CLP", "ARS", "COP")
 
 
@@ -37,7 +37,7 @@ def currency_of(layout: Layout, rows: list[int]) -> Reading | None:
     code = codes.most_common(1)[0][0]
     span = next(span for text, span in found if code in (text, currency_code(text)))
     if code == "$":
-        is_american = not any(_OTHER_DOLLARS.search(row.text) for row in layout.rows)
+        is_american = not any(OTHER_DOLLARS.search(row.text) for row in layout.rows)
         code = next((it for it in _DOLLARS if it in codes), "USD" if is_american else None)
     return Reading("currency", code, [span]) if code else None
 

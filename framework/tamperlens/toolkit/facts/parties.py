@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tamperlens.toolkit.facts import names
 from tamperlens.toolkit.facts.fields import Field
 from tamperlens.toolkit.facts.layout import Layout, Reading, part
-from tamperlens.toolkit.facts.vocabulary import label_of
+from tamperlens.toolkit.facts.vocabulary import KINDS, label_of
 from tamperlens.toolkit.text.dates import months_in
 from tamperlens.toolkit.text.rows import Span
 
@@ -20,7 +20,6 @@ TOP_ROWS = 6
 
 _SEPARATOR = re.compile(r" ?[|·•] ?| [-–—] |, (?=.*\d)")
 _PEOPLE = ("holder", "recipient", "employee", "customer")
-_KINDS = ("statement", "card_statement", "payslip", "invoice", "receipt", "identity")
 
 
 class Party(NamedTuple):
@@ -37,6 +36,8 @@ def party_facts(layout: Layout, fields: Sequence[Field], rows: Sequence[int], ki
     if kind == "receipt":  # whose "Name" is a card's or a waiter's
         fields = [it for it in fields if it.label.has("recipient", "customer")]
     parties = [*_labelled_people(layout, fields), *(_blocks(layout, cells, named_issuer) if kind != "receipt" else ())]
+    if kind == "payslip" and not any(it.score > 0 for it in parties):
+        parties += _only_name(layout, cells, named_issuer or _issuer(layout, cells, [], kind))
     party = max(parties, key=lambda it: it.score, default=None)
     if split := person_in_two_fields(layout, fields):
         yield split
@@ -200,6 +201,18 @@ def _blocks(layout: Layout, cells: Sequence[Span], issuer: Span | None) -> Itera
         is_first = False
 
 
+def _only_name(layout: Layout, cells: Sequence[Span], issuer: Span | None) -> list[Party]:
+    """A payslip must name someone, so a lone name above its figures needs no label."""
+    first = layout.amounts[0].row.index
+    heads = [_first_part(it) for it in cells if it.row.index < first and it.start == 0]
+    found = [
+        it
+        for it in heads
+        if names.is_name(it.text) and not layout.label(it.text).known and (not issuer or it.text != issuer.text)
+    ]
+    return [Party(1, found, [])] if len(found) == 1 and issuer else []
+
+
 def _is_large(layout: Layout, span: Span) -> bool:
     return span.height > LARGE * layout.height
 
@@ -287,11 +300,16 @@ def _firm_in(layout: Layout, cell: Span) -> Span | None:
     for separator in [*re.finditer(rf"{_SEPARATOR.pattern}| ?\((?=\d)|: ", cell.text), None]:
         end = separator.start() if separator else len(cell.text)
         terms = layout.terms(cell.text[start:end])
-        titles = [it for it in terms if it.meanings.intersection(_KINDS) and it.end - it.start > 3]
+        titles = [it for it in terms if it.meanings.intersection(KINDS) and it.end - it.start > 3]
         text = cell.text[start : start + titles[0].start if titles else end].rstrip(" ,")
         label = layout.label(text)
         is_prose = any(it.islower() and len(it) > 4 for it in text.split()[1:]) and not names.has_legal_form(text)
-        is_prose |= label.words > 7 or text.endswith(":") or (separator is not None and separator[0] == ": ")
+        is_prose |= (
+            (text[:1].islower() and " " in text)
+            or label.words > 7
+            or text.endswith(":")
+            or (separator is not None and separator[0] == ": ")
+        )
         is_firm = names.is_firm(text) and (label.unknown or label.known > 1)
         is_plain = label.unknown > label.known and not re.search(r"\d", text) and not label.has("street")
         if len(text) > 2 and not is_prose and (is_firm or is_plain) and not re.search(r"@|www|\d{3}", text):

@@ -1,8 +1,9 @@
-"""From a document's words to its facts."""
+"""From a file's rows to its facts."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
 
 from tamperlens.toolkit.facts.days import Days
 from tamperlens.toolkit.facts.fields import fields_in
@@ -12,6 +13,7 @@ from tamperlens.toolkit.facts.layout import Layout, Reading
 from tamperlens.toolkit.facts.money import currency_of
 from tamperlens.toolkit.facts.parties import party_facts
 from tamperlens.toolkit.facts.payslips import pay_facts
+from tamperlens.toolkit.facts.periods import period_facts, period_in
 from tamperlens.toolkit.facts.references import accounts_of, number_of
 from tamperlens.toolkit.facts.statements.reading import statement_facts
 from tamperlens.toolkit.facts.statements.table import Table
@@ -20,16 +22,44 @@ from tamperlens.toolkit.text.mrz import zones_in
 from tamperlens.toolkit.text.rows import Row
 
 FIELD_PAGES = 3  # on which names and numbers are sought; later pages only repeat them
+HEAD_ROWS = 25
 
 
 def read_document(rows: Sequence[Row]) -> Iterator[Reading]:
-    """The facts of all the rows of a document, its type first."""
+    """The facts of a file's rows. Those of each statement or payslip that was merged into it start with a `type`."""
     if not rows:
         yield Reading("type", "other", [])
         return
     layout = Layout(rows)
-    days, table, zone = Days(layout), Table(layout), next(zones_in(rows), None)
-    kind = kind_of(layout, table)
+    days, table = Days(layout), Table(layout)
+    starts = _starts_of_papers(days, table)
+    if len(starts) < 2:
+        yield from _read_paper(days, table)
+        return
+    for start, end in pairwise([0, *starts[1:], len(rows)]):
+        first = rows[start].page
+        layout = Layout([Row(row.page - first, row.index - start, row.tokens) for row in rows[start:end]])
+        yield from (it._replace(first_page=first) for it in _read_paper(Days(layout), Table(layout)))
+
+
+def _starts_of_papers(days: Days, table: Table) -> list[int]:
+    """The first row of each page whose head has a title, and a kind or a period that the paper before has not."""
+    layout, starts, last = days.layout, [], None
+    for _, page in groupby(layout.rows if layout.rows[-1].page else (), lambda row: row.page):
+        rows = [row.index for row in page]
+        head = [index for index in rows[:HEAD_ROWS] if index not in table.rows]
+        labels = [it.label for index in head for it in layout.items[index] if it.label.words < 8]
+        kind = next((kind for kind in ("payslip", "statement") if any(it.has(kind) for it in labels)), None)
+        period = period_in(days, head, whole_month=True) if kind else None
+        if period and (not last or kind != last[0] or not last[1].start <= period.start <= period.end <= last[1].end):
+            starts.append(rows[0])
+            last = kind, period
+    return starts
+
+
+def _read_paper(days: Days, table: Table) -> Iterator[Reading]:
+    layout, rows = days.layout, days.layout.rows
+    zone, kind = next(zones_in(rows), None), kind_of(layout, table)
     kind = "identity" if zone and kind in ("other", "receipt") else kind
     yield Reading("type", kind, [])
     if kind == "other":
@@ -49,8 +79,6 @@ def read_document(rows: Sequence[Row]) -> Iterator[Reading]:
         yield from statement_facts(layout, days, table, outside)
         return
     yield from filter(None, [days.issued(outside, kind)])
-    if kind != "receipt" and (period := days.period(front, whole_month=kind == "payslip")):
-        yield from period.readings
-    elif kind == "payslip":
-        yield from filter(None, [days.period_end(front)])
+    if kind != "receipt":
+        yield from period_facts(days, front, period_in(days, front, whole_month=kind == "payslip"))
     yield from pay_facts(layout) if kind == "payslip" else filter(None, [total_of(layout)])

@@ -23,6 +23,9 @@ MIN_INFLECTED_LETTERS = 10  # a word this long may differ by a letter in exact t
 MIN_COMPOUND_LETTERS, MAX_COMPOUND_LETTERS = 6, 40
 MIN_PART_LETTERS, MIN_ENDING_LETTERS = 3, 7
 
+KINDS = ("statement", "card_statement", "payslip", "invoice", "receipt", "identity")
+"""The meanings of what documents call themselves."""
+
 _WORD = re.compile(rf"(?:\b[58](?=[A-Z]{{2}}))?[^\W\d_]+(?:[015]{{1,2}}[^\W\d_]+)*|[#&{SIGNS}]")
 _LOOK_ALIKES = str.maketrans("l1058", "iioss")
 _SYMBOLS = {"#": frozenset({"number"}), "&": frozenset({"and"})}
@@ -86,7 +89,8 @@ def terms_in(text: str, misread: bool = False) -> tuple[Term, ...]:
             key += key_of(words[ahead][0])
             if key in table:
                 last, meanings = ahead, table[key]
-        if terms and last == at and words[at][0].lower() == "in" and at + 1 < len(words) and is_currency(words[at + 1][0]):
+        is_between = terms and last == at < len(words) - 1
+        if is_between and words[at][0].lower() == "in" and is_currency(words[at + 1][0]):
             meanings = _FILLER  # "Saldo in EUR" is no money that came in
         terms.append(Term(words[at].start(), words[last].end(), meanings))
         at = last + 1

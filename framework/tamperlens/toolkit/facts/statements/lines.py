@@ -7,11 +7,15 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import pairwise
 
-from tamperlens.toolkit.facts.layout import Item, Layout
+from tamperlens.toolkit.facts.layout import WRAPPED_LINE, Item, Layout
 from tamperlens.toolkit.facts.statements.columns import DATES, MONEY, Heading
 from tamperlens.toolkit.facts.vocabulary import Label, label_of
+from tamperlens.toolkit.text.dates import dates_in
+from tamperlens.toolkit.text.look_alikes import as_digits
 from tamperlens.toolkit.text.numbers import Number
-from tamperlens.toolkit.text.rows import Row, Span
+from tamperlens.toolkit.text.rows import Row, Span, rows_from
+
+MAX_DATE_LETTERS = 24
 
 _OVERDRAWN = re.compile(r" {0,2}[DS](?:$|  )")
 
@@ -62,6 +66,8 @@ def line_of(layout: Layout, row: Row, heading: Heading | None) -> Line:
             line.balance = item.amount
         elif item.amount and (item.amount.size or not line.amount):
             line.amount, line.side = item.amount, role
+    if not line.date and heading:
+        line.date = _wrapped_date(layout, row, heading)
     taken = {*dates, *amounts, *(it for it, date in pairwise(items) if date in dates and _is_weekday(it, date))}
     rest = [it for it in items if it not in taken]
     for cell in sorted({it.cell for it in rest if it.label.words or _is_reference(it, heading)}):
@@ -69,6 +75,21 @@ def line_of(layout: Layout, row: Row, heading: Heading | None) -> Line:
         line.words.append(row.span(within[0].span.start, within[-1].span.end))
     line.label = layout.label(" ".join(it.span.text for it in rest if it.label.words))
     return line
+
+
+def _wrapped_date(layout: Layout, row: Row, heading: Heading) -> Item | None:
+    """A date that a narrow column breaks over two lines, or in which OCR took digits for letters."""
+    cell = row.cells[0]
+    if heading.role_at(cell) != "date" or len(cell.text) > MAX_DATE_LETTERS or re.fullmatch(r"\d{4}", cell.text):
+        return None
+    below = layout.cell_below(cell, WRAPPED_LINE)
+    joined = cell.text + " " * cell.text[-1].isalnum() + below.text if below else ""
+    mended = re.sub(r"\b[\dOIl]{1,4}\b", lambda it: as_digits(it[0].upper()), cell.text) if layout.is_ocr else ""
+    for text in (mended, joined):
+        for date in dates_in(rows_from(text), yearless=True):
+            if date.span.start < len(cell.text) and date.span.end == len(text) and not layout.label(text).words:
+                return Item(cell, 0, Label(), date=date._replace(span=cell))
+    return None
 
 
 def _is_reference(item: Item, heading: Heading | None) -> bool:

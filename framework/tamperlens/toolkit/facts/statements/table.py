@@ -72,6 +72,22 @@ class Table:
             else:
                 self._take(line_of(layout, row, self._heading))
         self._close()
+        self._drop_remarks()
+
+    def _drop_remarks(self) -> None:
+        """Where each entry has a date and a balance, an amount with neither is a remark, such as a fee within it."""
+        whole = [it for it in self.entries if it.balance and any(line.date for line in it.lines)]
+        bare = {it for it in self.entries if not it.balance and not any(line.date for line in it.lines)}
+        if len(whole) + len(bare) == len(self.entries) and len(whole) > 2 * len(bare):
+            fits = [
+                abs(b.balance.value - a.balance.value) in (abs(a.amount.value), abs(b.amount.value))
+                for a, b in pairwise(whole)
+                if a.balance and b.balance
+            ]
+            if sum(fits) > len(fits) - len(bare):  # as entries, each would break the chain
+                count = len(self.entries)
+                self.summaries = [(len(whole) if at == count else at, line) for at, line in self.summaries]
+                self.entries = whole
 
     def _start(self, row: Row, heading: Heading) -> None:
         self._close()
