@@ -11,7 +11,9 @@ demo: .venv/demo.installed
 	$(BIN)/python -m docs.samples demo/samples
 	TAMPERLENS_HOME=demo/home $(BIN)/tamperlens enrol corner-shop demo/samples/known-good
 	TAMPERLENS_HOME=demo/home $(BIN)/tamperlens scan demo/samples/incoming --case demo --maps demo/maps
+	TAMPERLENS_HOME=demo/home $(BIN)/tamperlens scan demo/samples/application --case loan --party applicant-1
 	TAMPERLENS_HOME=demo/home $(BIN)/tamperlens report demo --output demo/report.pdf
+	TAMPERLENS_HOME=demo/home $(BIN)/tamperlens report loan --output demo/loan-report.pdf
 
 test: .venv/dev.installed servers
 	$(BIN)/pytest

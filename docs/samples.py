@@ -1,7 +1,7 @@
 """Writes the files that `make demo` screens: python -m docs.samples FOLDER
 
 The photographs come with scikit-image: the coffee cup (Rachel Michetti, CC0), the cat (Stefan van der Walt, CC0) and
-the rocket (SpaceX, public domain). The receipts and the bank statement are generated.
+the rocket (SpaceX, public domain). The receipts, statements and payslips are generated.
 """
 
 import sys
@@ -11,6 +11,7 @@ import typst
 from PIL import Image, ImageDraw, ImageFilter
 from skimage import data
 
+from training.applications import write_sample
 from training.document.synthetic import Family
 
 OPENING_BALANCE = 81240  # pence
@@ -86,6 +87,7 @@ def write_samples(folder):
     # An original's name sorts before its forgeries', since `reuse` flags the later of two files that differ.
     (folder / "incoming/statement-as-issued.pdf").write_bytes(statement())
     (folder / "incoming/statement-with-a-raised-salary.pdf").write_bytes(statement("4,250.00"))
+    write_sample(folder / "application")
 
 
 if __name__ == "__main__":

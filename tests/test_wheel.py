@@ -30,7 +30,7 @@ def test_every_file_of_every_package_is_in_the_wheel(wheel):
         for path in package.rglob("*")
         if path.is_file() and "__pycache__" not in path.parts
     }
-    assert len(PACKAGES) == 9
+    assert len(PACKAGES) == 10
     assert sources - set(zipfile.ZipFile(wheel).namelist()) == set()
 
 

@@ -4,14 +4,14 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from tamperlens import Analyzer, AnalyzerSettings, Finding, Page, Result, hookimpl
+from tamperlens import AnalyzerSettings, Finding, Page, PageAnalyzer, Result, hookimpl
 
 # Grey levels of change that are shown at full strength, unless the picture has larger ones.
 FAINTEST_FULL_SCALE = 4
 ADVICE = "Compare like with like in the error-level view: edges and texture are bright in every picture."
 
 
-class ErrorLevel(Analyzer):
+class ErrorLevel(PageAnalyzer):
     """Shows where a photo responds differently to one more JPEG save."""
 
     name, version, kinds, advisory = "ela", "1.0", {"photo"}, True

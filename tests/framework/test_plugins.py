@@ -7,6 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+import typst
 from PIL import Image
 from sqlalchemy import select
 
@@ -99,6 +100,17 @@ def test_the_example_plugin_runs_through_a_celery_worker(sqlite_store, redis_url
     ela = next(result for result in outcomes(sqlite_store)[0].results if result.analyzer == "ela")
     with sqlite_store.read() as connection:
         assert connection.scalars(select(maps.c.name).where(maps.c.result_key == ela.key)).all() == ["error level"]
+
+
+def test_the_tutorial_s_case_analyzer_finds_a_second_claim(tmp_path):
+    scope = {}
+    exec(next(code for code in tutorial() if "CaseAnalyzer" in code), scope)
+    bill = tmp_path / "bill.pdf"
+    lines = "= Example Trading Ltd", "Invoice number: A-1001", "Invoice date: 14 March 2027", "Total due: £99.00"
+    bill.write_bytes(typst.compile("\n\n".join(lines).encode()))
+    testing.check_analyzer(scope["Receipts"]())
+    found = testing.analyze_case(scope["Receipts"](), [bill], earlier=[bill], date="2027-03-01").findings
+    assert [finding.cue for finding in found] == ["late", "claimed"]
 
 
 def test_the_tutorial_s_code_does_what_it_says(sqlite_store, install, tmp_path):

@@ -25,6 +25,7 @@ def test_the_same_files_are_flagged(measured):
 def test_no_analyzer_changes_its_scores_without_changing_its_version(measured):
     recorded = json.loads(RECORDED.read_text())
     built_in = {name for name, origin in installed().origins.items() if origin == "tamperlens"}
+    built_in -= {"facts", "consistency"}  # They give a file no score.
     assert recorded.keys() == built_in
     for name, before in recorded.items():
         now = measured[name]
