@@ -29,5 +29,5 @@ class ErrorLevel(PageAnalyzer):
 
 
 @hookimpl
-def tamperlens_analyzers() -> list[Analyzer]:
+def tamperlens_analyzers() -> list[PageAnalyzer]:
     return [ErrorLevel()]

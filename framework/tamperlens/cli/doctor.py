@@ -17,6 +17,7 @@ from tamperlens.config.registry import installed
 from tamperlens.config.settings import Settings
 from tamperlens.queue import dispatch
 from tamperlens.sandbox import Sandbox
+from tamperlens.services import policy
 from tamperlens.store.cases import summaries
 from tamperlens.store.db.database import Store, revision
 from tamperlens.store.files import ownership
@@ -65,6 +66,9 @@ def examine() -> Iterator[Diagnosis]:
         with store.read() as connection:
             yield Diagnosis("Database", f"{store.engine.dialect.name}, at revision {revision(connection)}")
             lapsed = model_versions.lapsed(connection)
+        if names := policy.lapsed_analyzers(policy.in_force(store)):
+            said = f"It was made with another version of {', '.join(names)}, and new files get the default thresholds."
+            yield Diagnosis("Calibration", said, "Run `tamperlens calibrate` again, or with --reset.")
         for sentence in lapsed:
             yield Diagnosis("Calibration", sentence, "To keep the default instead, use `tamperlens models deactivate`.")
         remedy = "Give every machine the same database and files_url: a shared folder, or S3 with the `s3` extra."

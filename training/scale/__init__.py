@@ -1,0 +1,1 @@
+"""Fits the common scale on real honest files."""
