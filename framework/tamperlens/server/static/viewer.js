@@ -2,7 +2,7 @@
 
 const MOST_SCALE = 24; // screen pixels to a pixel of the page
 const MARGIN = 30; // holds the findings' numbers
-const NUMBER_HEIGHT = 20;
+const [NUMBER_HEIGHT, SMALL_PRINT] = [20, 14];
 const MOST_FITTED_SCALE = 4; // for a small page, when it is first shown
 const PIXELS_SHOWN_FROM = 3;
 // A finding fills this share of the stage, up to this scale.
@@ -57,6 +57,7 @@ export class Viewer {
       const [left, top] = [stage.clientWidth / 2 - this.view.x * width, stage.clientHeight / 2 - this.view.y * width * shape];
       Object.assign(sheet.style, { left: `${left}px`, top: `${top}px`, width: `${width}px`, height: `${width * shape}px` });
       sheet.querySelectorAll(".boxes:not([hidden])").forEach(spreadNumbers);
+      for (const box of sheet.querySelectorAll(".box")) box.parentNode.classList.toggle("small", box.height.baseVal.value < SMALL_PRINT);
       // Up close an examiner wants the pixels themselves, with no smoothing and no JPEG of ours.
       sheet.classList.toggle("close", this.scale >= PIXELS_SHOWN_FROM);
       const enlarged = picture.naturalWidth && width > picture.naturalWidth && this.view.zoom > 1;
