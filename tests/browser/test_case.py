@@ -45,6 +45,14 @@ def test_the_page_leads_with_what_does_not_agree_and_each_crop_leads_to_its_plac
     expect(page.locator("#in-case")).to_contain_text("became 5000.00")
     assert pointed_at(page) == pytest.approx([527, 116], abs=6)
 
+    page.goto("/")
+    click(page, "Show the suspicious cases", role="link")
+    expect(page.locator("td.file")).to_contain_text("became 5000.00")
+    click(page, "claim", role="link")
+    press(page, "2\n")
+    page.goto("/")
+    expect(page.locator("#cases-wait")).to_be_hidden()
+
 
 def test_declared_facts_come_with_the_upload_and_a_change_judges_the_case_again(site, page):
     page.goto("/cases")

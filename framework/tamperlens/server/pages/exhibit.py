@@ -48,6 +48,7 @@ def exhibit_page(
     with context.store.read() as connection:
         earlier = [past for past in worklist.history(connection, id) if past.job < record.job]
         families = sorted(model_versions.families(connection))
+        said = overview.of_records(connection, [record])[id]
         attachments = worklist.attached_to(connection, id)
         container = record.container and worklist.find_exhibit(connection, record.container, account.confined_to)
     return page(
@@ -56,6 +57,7 @@ def exhibit_page(
         in_case=case_evidence.citing(context.store, listed, account.confined_to),
         listed=listed,
         record=record,
+        said=said,
         evidence=evidence,
         screening=decisions.screening_tag(record),
         colleague=open_exhibits.claim(context.store, id, account.name) if account.may("reviewer") else None,
@@ -93,10 +95,12 @@ def cited_picture(context: Context, account: Anyone, id: str, key: str) -> Respo
     listed = visible_exhibit(context, account, id)
     with context.store.read() as connection:
         cited = overview.cited_places(connection, id)
-    crops = {crop.key: crop for place in cited if (crop := cutouts.in_its_line(listed.record, *place))}
-    if key not in crops:
-        raise Missing("No finding cites such a place.")
-    return Response(context.renderer.cutout(listed.owner, crops[key], crops.values()), media_type="image/jpeg")
+    for accuses in (True, False):
+        crops = {crop.key: crop for place in cited if (crop := cutouts.in_its_line(listed.record, *place, accuses))}
+        if key in crops:
+            jpeg = context.renderer.cutout(listed.owner, crops[key], crops.values())
+            return Response(jpeg, media_type="image/jpeg")
+    raise Missing("No finding cites such a place.")
 
 
 @router.get("/facts")

@@ -7,7 +7,7 @@ from tamperlens.server.pages import case
 from tamperlens.server.pages.parameters import ROWS, CaseCursor, ChosenCases, ChosenFilters, Cursor, query_string
 from tamperlens.server.pages.rows import listing
 from tamperlens.server.rendering import page
-from tamperlens.store.cases import case_list, case_worklist
+from tamperlens.store.cases import case_list, case_worklist, overview
 from tamperlens.store.models import model_versions
 
 router = APIRouter(include_in_schema=False)
@@ -19,7 +19,9 @@ def worklist_page(
 ) -> Response:
     with context.store.read() as connection:
         open_jobs = case_list.open_jobs(connection, account.confined_to)
-    return page(request, "worklist.html", open_jobs=open_jobs, **listing(context, account, filters, cursor))
+        cases_wait = overview.awaits_decision(connection, account.confined_to)
+    shown = listing(context, account, filters, cursor)
+    return page(request, "worklist.html", open_jobs=open_jobs, cases_wait=cases_wait, **shown)
 
 
 @router.get("/cases")

@@ -18,5 +18,12 @@ def listing(context: AppContext, account: Account, filters: Filters, cursor: str
         families = sorted(model_versions.families(connection))
         opened = open_exhibits.by_colleagues(connection, account.name) if account.may("reviewer") else {}
         accused = overview.accused(connection, [row.record.id for row in rows])
+        said = overview.of_records(connection, [row.record for row in rows])
     shown = {"rows": rows, "cursor": cursor, "following": following, "families": families, "opened": opened}
-    return shown | {"filters": filters, "query": query_string(filters), "kinds": kinds(), "accused": accused}
+    return shown | {
+        "filters": filters,
+        "query": query_string(filters),
+        "kinds": kinds(),
+        "accused": accused,
+        "said": said,
+    }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -33,6 +33,12 @@ class Statement(NamedTuple):
 
     finding: CaseFindingRecord
     cited: list[Cited]
+
+    @property
+    def further_values(self) -> dict[str, str]:
+        """The finding's values that its sentence does not give."""
+        said = self.finding.summary.replace(",", "")
+        return {name: value for name, value in self.finding.values.items() if value.replace(",", "") not in said}
 
 
 @dataclass(frozen=True)
@@ -79,14 +85,12 @@ def _statements(store: Store, findings: Sequence[CaseFindingRecord], reader: str
     ids = {place.exhibit for finding in findings for place in finding.places[:MOST_CROPS]}
     with store.read() as connection:
         exhibits = worklist.find_exhibits(connection, list(ids), reader) if ids else {}
-    return [
-        Statement(
-            finding, [_cited(place, exhibits if n < MOST_CROPS else {}) for n, place in enumerate(finding.places)]
+    return [Statement(finding, list(_cited(finding, exhibits))) for finding in findings]
+
+
+def _cited(finding: CaseFindingRecord, exhibits: Mapping[str, Listed]) -> Iterator[Cited]:
+    for number, place in enumerate(finding.places):
+        listed = exhibits.get(place.exhibit) if number < MOST_CROPS else None
+        yield Cited(
+            place, listed, listed and cutouts.in_its_line(listed.record, place.page, place.box, not finding.note)
         )
-        for finding in findings
-    ]
-
-
-def _cited(place: PlaceRecord, exhibits: Mapping[str, Listed]) -> Cited:
-    listed = exhibits.get(place.exhibit)
-    return Cited(place, listed, listed and cutouts.in_its_line(listed.record, place.page, place.box))

@@ -33,7 +33,7 @@ class Cutout:
         outline: A box to frame.
         print_fit: On a document, the window is widened until it cuts no `words`. For a `line`, it then loses its
             blank sides too. `size` is what the window would have had without that.
-        other_place: The box is a finding's second place, and is framed in another colour.
+        blue: The frame is not red, because the box is a finding's second place or accuses nobody.
         transform: If set, `window` and `outline` lie on another exhibit's page, and this 3×3 matrix, in rows,
             carries that page onto this one. The picture is then aligned with the other page.
         page_size: The width and height of the page on which `window` lies.
@@ -46,7 +46,7 @@ class Cutout:
     page_size: tuple[int, int]
     outline: Box | None = None
     print_fit: Literal["words", "line"] | None = None
-    other_place: bool = False
+    blue: bool = False
     transform: tuple[float, ...] | None = None
 
     @property
@@ -66,7 +66,7 @@ def of_place(place: Place, record: ExhibitRecord, related: Mapping[str, ExhibitR
         return []
     here = crop(record, page, place.box)
     others = [
-        Captioned("The other place", replace(crop(record, page, box), other_place=True))
+        Captioned("The other place", replace(crop(record, page, box), blue=True))
         for box in place.other_boxes[:_MOST_OTHER_PLACES]
     ]
     if place.link and (other := related.get(place.link.id)) and (other_page := page_numbered(other, place.link.page)):
@@ -110,20 +110,22 @@ def crop(record: ExhibitRecord, page: PageRecord, box: Box) -> Cutout:
     return Cutout(str(record.sha256), page.page, window, *sizes, box, None if page.kind == "photo" else "words")
 
 
-def in_its_line(record: ExhibitRecord, number: int, box: Box | None) -> Cutout | None:
+def in_its_line(record: ExhibitRecord, number: int, box: Box | None, accuses: bool) -> Cutout | None:
     """A fact with the rest of its line, which says what it is. With no box, the whole page; None if there is none."""
     if (page := page_numbered(record, number)) is None:
         return None
     if box is None:
         return whole(record, page, CROP_SIZE[1])
     if page.kind == "photo":
-        return crop(record, page, box)
+        return replace(crop(record, page, box), blue=not accuses)
     x, y, width, height = box
     line = legibility.line_height(box, (page.width, page.height))
     left, across = _span(x + width / 2, max(2 * width, _LONGEST_LINE * line), page.width)
     top, down = _span(y + height / 2, height + 2 * line, page.height)
     window = (left, top, across, down)
-    return Cutout(str(record.sha256), number, window, fitted(window), (page.width, page.height), box, "line")
+    return Cutout(
+        str(record.sha256), number, window, fitted(window), (page.width, page.height), box, "line", not accuses
+    )
 
 
 def page_numbered(record: ExhibitRecord, number: int) -> PageRecord | None:

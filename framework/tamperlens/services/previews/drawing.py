@@ -114,9 +114,8 @@ def _cut_out(sheet: Image.Image, cutout: Cutout) -> Image.Image:
         x, y, across, down = cutout.outline
         # The frame keeps clear of the box, and nothing is tinted, so that what lies in it stays readable.
         box = [value * scale for value in (x - left, y - top, across, down)]
-        _frame(
-            ImageDraw.Draw(image), box, BLUE if cutout.other_place else RED, _CROP_LINE_PIXELS, gap=_CROP_LINE_PIXELS
-        )
+        line = _CROP_LINE_PIXELS // 2 if cutout.print_fit == "line" else _CROP_LINE_PIXELS
+        _frame(ImageDraw.Draw(image), box, BLUE if cutout.blue else RED, line, gap=line)
     return image
 
 

@@ -21,11 +21,12 @@ MOST_CROPS = 100
 
 @dataclass(frozen=True)
 class CaseSection:
-    """`crops` holds the JPEG of each place that is shown, and `versions` names the case analyzers that ran."""
+    """`crops` holds the JPEG of each place that is shown. `origins` is by exhibit, and `versions` by case analyzer."""
 
     evidence: CaseEvidence
     crops: dict[Cutout, bytes]
     series: list[periods.Series]
+    origins: dict[str, str]
     reviews: list[Review]
     versions: dict[str, str]
 
@@ -33,7 +34,7 @@ class CaseSection:
 def gather(renderer: PreviewRenderer, case: Case, reader: str | None) -> CaseSection:
     evidence = CaseEvidence.of(renderer.store, case, reader, most=None)
     with renderer.store.read() as connection:
-        series = periods.series_of(overview.main_facts(connection, case.id))
+        files = overview.main_facts(connection, case.id)
         reviews = case_decisions.by_case(connection, [case.id])[case.id]
         versions = case_findings.versions(connection, case.id)
     cited = [place for statement in evidence.findings for place in statement.cited]
@@ -42,4 +43,5 @@ def gather(renderer: PreviewRenderer, case: Case, reader: str | None) -> CaseSec
     for cutout, owner in owners.items():
         with suppress(TamperlensError):  # A place that cannot be drawn is still named.
             crops[cutout] = renderer.cutout(owner, cutout, owners)
-    return CaseSection(evidence, crops, series, reviews, versions)
+    origins = {file.id: file.values["origin"] for file in files if "origin" in file.values}
+    return CaseSection(evidence, crops, periods.series_of(files), origins, reviews, versions)

@@ -34,13 +34,17 @@ def fact_type(type: str) -> str:
     return _TYPES.get(type) or label(type)
 
 
+def origin(value: str) -> str:
+    return _ORIGINS.get(value, value)
+
+
 def fact_value(fact: FactRecord) -> str:
     if fact.name == "place":
         return position((fact.value["latitude"], fact.value["longitude"]))
     if fact.name in ("taken_at", "created_at"):
         return str(fact.value).replace("T", " ")
     if fact.name == "origin":
-        return _ORIGINS.get(fact.value, fact.value)
+        return origin(fact.value)
     return fact_type(fact.value) if fact.name == "type" else plain_value(fact.value, fact.name)
 
 
@@ -82,5 +86,5 @@ def label(name: str) -> str:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     write.__name__: write
-    for write in (fact_name, fact_type, fact_value, plain_value, amount, day, stretches, position, clock, label)
+    for write in (fact_name, origin, fact_type, fact_value, plain_value, amount, day, stretches, position, clock, label)
 }

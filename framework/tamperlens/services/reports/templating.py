@@ -89,7 +89,7 @@ def case_meaning(verdict: str, findings: Sized, tally: Mapping[str, int]) -> str
     if not len(findings):
         return MEANINGS[verdict]
     files = "Some files also show traces of editing." if "suspicious" in tally else "No file shows traces of editing."
-    return f"What the files say does not all agree. {files} There may be an honest reason, so look, and ask."
+    return f"Some of what the files say does not agree. {files} There may be an honest reason."
 
 
 def environment(package: str, folder: str) -> Environment:

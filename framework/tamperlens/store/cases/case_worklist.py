@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from sqlalchemy import ColumnElement, Connection, select
 
 from tamperlens.api.result import Verdict
-from tamperlens.store.cases import case_list, search
+from tamperlens.store.cases import case_list, overview, search
 from tamperlens.store.cases.case_list import PUBLIC_ID, Case, Text
 from tamperlens.store.reviews import case_decisions, decisions
 from tamperlens.store.reviews.decisions import Decision, Review
@@ -32,11 +32,12 @@ class Filters(BaseModel):
 
 @dataclass(frozen=True)
 class ListedCase:
-    """A case, with the count of its files by outcome and the decision that stands on it."""
+    """A case, with the count of its files by outcome, the decision that stands on it, and its first own finding."""
 
     case: Case
     tally: dict[str, int]
     review: Review | None
+    finding: str | None
 
 
 def cursor_of(case: Case) -> str:
@@ -50,7 +51,8 @@ def page(
     found = _after(connection, filters, owner, cursor, limit + 1)
     ids = [case.id for case in found[:limit]]
     tallies, standing = case_list.tallies(connection, ids), case_decisions.standing(connection, ids)
-    rows = [ListedCase(case, tallies[case.id], standing.get(case.id)) for case in found[:limit]]
+    findings = overview.first_findings(connection, ids)
+    rows = [ListedCase(case, tallies[case.id], standing.get(case.id), findings.get(case.id)) for case in found[:limit]]
     return rows, cursor_of(found[limit - 1]) if len(found) > limit else None
 
 
