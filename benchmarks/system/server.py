@@ -59,7 +59,7 @@ def rows_of(number: int, score: float) -> Iterator[tuple[Table, dict[str, Any]]]
         result = {"key": public_id(name, number) * 2, "owner": owner, "sha256": sha256, "analyzer": name}
         result |= {"version": "1", "decoder": "1", "settings": {}, "score": score, "pages": [page]}
         yield results, result | {"findings": [finding] * 2 * (score >= 0.5)}
-        step = {"job_id": number, "name": name, "deciding": True, "judges_pixels": True, "kinds": [], "attempts": 1}
+        step = {"job_id": number, "name": name, "deciding": True, "clears_pages": True, "kinds": [], "attempts": 1}
         yield steps, step | {"state": "done", "result_key": result["key"]}
     if score >= 0.6:
         review = {"standing": True, "reviewer": "reviewer", "decision": "confirmed", "note": "", "salt": ""}

@@ -99,6 +99,9 @@ def results(
     review: Annotated[
         Literal["none", "confirmed", "dismissed", "referred"] | None, typer.Option(help="The standing decision.")
     ] = None,
+    cue: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A check whose finding counts against the file.")
+    ] = None,
     since: Annotated[
         str | None, typer.Option(metavar="TIME", help="Screened since then: 2027-01-31, 2027-01-31T18:00, 12h or 7d.")
     ] = None,
@@ -114,7 +117,7 @@ def results(
     from tamperlens.store.results import reading
 
     moment = None if since is None else _moment(since)
-    filters = worklist.Filters.model_validate({"verdict": verdict, "review": review, "since": moment})
+    filters = worklist.Filters.model_validate({"verdict": verdict, "review": review, "cue": cue, "since": moment})
     with terminal.open_store() as store:
         where = reading.in_case(store, case)
         with store.read() as connection:

@@ -19,10 +19,10 @@ from tamperlens.api.errors import TamperlensError
 from tamperlens.queue import serving
 from tamperlens.queue.worker import Worker
 from tamperlens.server import errors, monitoring
-from tamperlens.server.api import administration, cases, exhibits, facts, families
+from tamperlens.server.api import administration, cases, exhibits, facts, families, rules
 from tamperlens.server.context import AppContext
 from tamperlens.server.middleware import AccessMiddleware
-from tamperlens.server.pages import exhibit, lists, management, sign_in
+from tamperlens.server.pages import case, exhibit, lists, management, navigation, policy, sign_in
 from tamperlens.services.previews.renderer import PreviewRenderer
 from tamperlens.store.db.database import Store
 
@@ -65,10 +65,13 @@ def create_app(store: Store, jobs: int = 0) -> FastAPI:
         facts.router,
         families.upload_router,
         families.router,
+        rules.router,
         administration.router,
     ):
         api.include_router(router)
-    for router in (api, monitoring.router, lists.router, exhibit.router, management.router, sign_in.router):
+    # `navigation` comes after `exhibit`, because its `/{direction}` would take that one's other paths.
+    pages = lists, case, exhibit, navigation, policy, management, sign_in
+    for router in (api, monitoring.router, *(module.router for module in pages)):
         app.include_router(router)
     app.mount("/static", StaticFiles(packages=[("tamperlens.server", "static")]))
     app.add_middleware(AccessMiddleware, store=store)

@@ -10,7 +10,6 @@ from tamperlens.api.records import FactRecord, PageRecord
 from tamperlens.server.api.cases import NOTE_LENGTH
 from tamperlens.server.api.exhibits import page_of, visible_exhibit
 from tamperlens.server.context import LIMIT_DRAWING, Anyone, AppContext, Context, Reviewer
-from tamperlens.server.pages import navigation
 from tamperlens.server.pages.parameters import ChosenFilters, Cursor, kinds, query_string
 from tamperlens.server.rendering import page
 from tamperlens.server.schemas import Json
@@ -159,10 +158,6 @@ def renew_presence(context: Context, account: Reviewer, id: str) -> Json:
             "standing": listed.review.id if listed.review else decisions.NO_DECISION,
         }
     )
-
-
-# Last, because its `/{direction}` would take every other path.
-router.include_router(navigation.router)
 
 
 def _viewer(

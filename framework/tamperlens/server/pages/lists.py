@@ -3,11 +3,10 @@
 from fastapi import APIRouter, Request, Response
 
 from tamperlens.server.context import Anyone, Context
-from tamperlens.server.pages import case
 from tamperlens.server.pages.parameters import ROWS, CaseCursor, ChosenCases, ChosenFilters, Cursor, query_string
 from tamperlens.server.pages.rows import listing
 from tamperlens.server.rendering import page
-from tamperlens.store.cases import case_list, case_worklist, overview
+from tamperlens.store.cases import case_list, case_worklist, overview, worklist
 from tamperlens.store.models import model_versions
 
 router = APIRouter(include_in_schema=False)
@@ -20,7 +19,9 @@ def worklist_page(
     with context.store.read() as connection:
         open_jobs = case_list.open_jobs(connection, account.confined_to)
         cases_wait = overview.awaits_decision(connection, account.confined_to)
-    shown = listing(context, account, filters, cursor)
+        # The cues of others' files are none of a submitter's business.
+        cues = {*(worklist.cues(connection) if account.may("reviewer") else ()), *filter(None, [filters.cue])}
+    shown = listing(context, account, filters, cursor) | {"cues": sorted(cues)}
     return page(request, "worklist.html", open_jobs=open_jobs, cases_wait=cases_wait, **shown)
 
 
@@ -34,6 +35,3 @@ def cases_page(
         families = sorted(model_versions.families(connection))
     paging = {"filters": filters, "query": query_string(filters), "cursor": cursor, "following": following}
     return page(request, "cases.html", rows=rows, open_jobs=open_jobs, families=families, **paging)
-
-
-router.include_router(case.router)

@@ -16,7 +16,7 @@ from tamperlens.store.cases.worklist import Filters, Listed
 from tamperlens.store.results import reading
 from tamperlens.store.reviews import decisions, open_exhibits
 
-router = APIRouter()
+router = APIRouter(prefix="/exhibits/{id}", include_in_schema=False)
 
 _ROWS_ABOVE = 5
 

@@ -73,6 +73,16 @@ class Place:
             known += [finding.cue] if finding.cue and finding.cue not in known else []
         return [", ".join([analyzer, *names]) for analyzer, names in cues.items()]
 
+    @property
+    def rules(self) -> list[str]:
+        """The institution's rules that made a finding here a note or an alarm."""
+        return list(dict.fromkeys(finding.rule for _, finding in (*self.items, *self.remarks) if finding.rule))
+
+    @property
+    def checks(self) -> list[tuple[str, str]]:
+        """The analyzer and cue of each finding that no rule has made."""
+        return list(dict.fromkeys((result.analyzer, it.cue or "") for result, it in self.items if not it.rule))
+
     def takes(self, finding: FindingRecord) -> bool:
         """Whether a finding is about this place, from either of its ends, or tells of the same changed value."""
         if self.link and finding.link and finding.link != self.link:

@@ -14,6 +14,8 @@ from tamperlens.api.errors import Missing, TamperlensError, WrongCall
 from tamperlens.api.records import PageRecord
 from tamperlens.config.registry import installed
 from tamperlens.formats.mail import Envelope
+from tamperlens.screening.judging.policy import Calibration
+from tamperlens.services import policy
 from tamperlens.services.previews import cutouts, drawing, evidence, places
 from tamperlens.services.previews.evidence import Counterpart, Evidence
 from tamperlens.services.previews.renderer import PreviewRenderer
@@ -22,6 +24,7 @@ from tamperlens.services.reports import case_section
 from tamperlens.store.accounts import audit_log
 from tamperlens.store.cases import case_list, worklist
 from tamperlens.store.cases.worklist import Listed
+from tamperlens.store.policy import versions as policy_versions
 
 # As many as one upload may hold. Past that, nobody reads a report, and the CSV export serves better.
 MOST_FILES = 1000
@@ -78,6 +81,9 @@ class Report:
     made_by: str
     made_at: float
     version: str
+    rules_version: int | None
+    calibration: Calibration | None
+    lapsed: list[str]
 
     @property
     def numbers(self) -> dict[str, int]:
@@ -122,6 +128,7 @@ def gather(renderer: PreviewRenderer, case_id: int, actor: str, reader: str | No
             )
         exhibits = worklist.of_case(connection, case_id, reader)
         [last_entry] = audit_log.entries(connection, None, None, 1)
+        rules = next(iter(policy_versions.history(connection, "rules")), None)
     exhibits.sort(key=lambda listed: 1 if listed.record.score is None else -listed.record.score)
     taken: list[tuple[Listed, Capture]] = []
     with suppress(TamperlensError):  # A file that crashes its sandbox must not cost the whole report.
@@ -140,7 +147,13 @@ def gather(renderer: PreviewRenderer, case_id: int, actor: str, reader: str | No
     version = metadata.version("tamperlens")
     whole = case_section.gather(renderer, case, reader)
     methods = _methods(exhibits) + [method(name, [used]) for name, used in whole.versions.items()]
-    return Report(case, tally, whole, sections, taken, methods, last_entry, actor, time.time(), version)
+    in_force = policy.in_force(renderer.store)
+    steering = (
+        rules.version if rules and in_force.rules else None,
+        in_force.calibration,
+        policy.lapsed_analyzers(in_force),
+    )
+    return Report(case, tally, whole, sections, taken, methods, last_entry, actor, time.time(), version, *steering)
 
 
 def _methods(exhibits: Sequence[Listed]) -> list[Method]:

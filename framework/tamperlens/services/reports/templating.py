@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Mapping, Sized
+from collections.abc import Iterable, Mapping, Sized
 from datetime import UTC, datetime
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from tamperlens.api.rarity import rarity_sentence
 from tamperlens.api.records import ExhibitRecord, ResultRecord
 from tamperlens.formats.mail import Envelope
+from tamperlens.screening.judging.policy import Calibration
 from tamperlens.services.previews.places import shown_results
 from tamperlens.services.reports import fact_labels
 
@@ -92,6 +94,19 @@ def case_meaning(verdict: str, findings: Sized, tally: Mapping[str, int]) -> str
     return f"Some of what the files say does not agree. {files} There may be an honest reason."
 
 
+def by_rules(names: Iterable[str | None], as_evidence: bool) -> str:
+    """Names the rules that changed a finding, if any did."""
+    quoted = " and ".join(f"“{name}”" for name in names if name)
+    return quoted and f"{'Counts' if as_evidence else 'Does not count'}, by the rule {quoted}."
+
+
+def calibration_sentence(calibration: Calibration | None) -> str:
+    if calibration is None:
+        return "The thresholds are the default ones."
+    files = count(sum(calibration.files.values()), "honest file")
+    return f"The thresholds are calibrated to {100 * calibration.false_alarms:g}% of false alarms, on {files}."
+
+
 def environment(package: str, folder: str) -> Environment:
     made = Environment(
         loader=PackageLoader(package, folder),
@@ -104,8 +119,7 @@ def environment(package: str, folder: str) -> Environment:
     )
     made.globals |= {"OUTCOMES": OUTCOMES, "MEANINGS": MEANINGS, "DECISIONS": DECISIONS, "RELATIONS": RELATIONS}
     made.globals |= {"DECLARED": fact_labels.DECLARED}
-    made.filters |= {"needs_password": needs_password, "case_meaning": case_meaning} | fact_labels.FILTERS
-    made.filters |= {"outcome": outcome, "score": score, "moment": moment, "counted": count}
-    made.filters |= {"shown_results": shown_results}
-    made.filters |= {"method_outcome": method_outcome, "own_name": own_name, "envelope_lines": envelope_lines}
+    filters = outcome, score, moment, shown_results, method_outcome, own_name, envelope_lines, needs_password
+    more = case_meaning, rarity_sentence, by_rules, calibration_sentence
+    made.filters |= {write.__name__: write for write in (*filters, *more)} | {"counted": count} | fact_labels.FILTERS
     return made

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, case, func, select
 
 from tamperlens.api.records import ExhibitRecord
 from tamperlens.api.result import SUSPICIOUS_FROM, Box
 from tamperlens.store.cases.case_list import owned_by
 from tamperlens.store.results import facts
+from tamperlens.store.results.case_findings import OF_RESULT
 from tamperlens.store.results.reading import CURRENT
 from tamperlens.store.reviews import case_decisions
 from tamperlens.store.schema.case_results import case_findings, case_places, case_results
@@ -18,13 +19,11 @@ from tamperlens.store.schema.cases import cases, exhibits
 from tamperlens.store.schema.jobs import jobs
 from tamperlens.store.schema.reviews import case_reviews
 
-_ITS_RESULT = (case_results.c.case_id == case_findings.c.case_id) & (
-    case_results.c.analyzer == case_findings.c.analyzer
+_COUNTS = case(
+    (case_findings.c.rule.is_(None), case_findings.c.score >= SUSPICIOUS_FROM), else_=case_findings.c.then == "alarm"
 )
 _AGAINST = (
-    select(case_findings.c.id)
-    .join_from(case_findings, case_results, _ITS_RESULT)
-    .where(case_results.c.deciding, case_findings.c.score >= SUSPICIOUS_FROM)
+    select(case_findings.c.id).join_from(case_findings, case_results, OF_RESULT).where(case_results.c.deciding, _COUNTS)
 )
 
 

@@ -22,6 +22,7 @@ from tamperlens.store.reviews import decisions
 from tamperlens.store.reviews.decisions import Decision, Review
 from tamperlens.store.schema.cases import attachments, cases, exhibits
 from tamperlens.store.schema.jobs import jobs
+from tamperlens.store.schema.policy import alarms
 from tamperlens.store.schema.results import maps
 from tamperlens.store.schema.reviews import reviews as reviews_table
 
@@ -55,6 +56,7 @@ class Filters(BaseModel):
     review: Literal["none"] | Decision | None = Field(None, description="The standing decision, or `none`.")
     kind: Text = None
     family: Text = None
+    cue: Text = Field(None, description="A check whose finding counts against the file, such as `hidden-text`.")
     related: bool | None = Field(None, description="Whether another exhibit shows the same picture.")
     since: AwareDatetime | None = Field(None, description="Screened, or if not yet then queued, at or after this time.")
 
@@ -203,6 +205,10 @@ def conditions(connection: Connection, filters: Filters, owner: str | None) -> l
         where.append(jobs.c.case_id.in_(select(cases.c.id).where(cases.c.owner == owner)))
     if filters.review:
         where.append(_reviewed(connection, filters.review))
+    if filters.cue:
+        raised = select(alarms.c.job_id).where(alarms.c.cue == filters.cue)
+        few = search.if_few(connection, raised)
+        where.append(raised.where(alarms.c.job_id == jobs.c.id).exists() if few is None else jobs.c.id.in_(few))
     if filters.related:
         few = search.if_few(connection, select(jobs.c.id).where(reading.RELATED))
         where.append(reading.RELATED if few is None else jobs.c.id.in_(few))
@@ -211,6 +217,11 @@ def conditions(connection: Connection, filters: Filters, owner: str | None) -> l
     if filters.since:
         where.append(func.coalesce(jobs.c.finished_at, jobs.c.created_at) >= filters.since.timestamp())
     return where + search.conditions(connection, filters.q or "")
+
+
+def cues(connection: Connection) -> list[str]:
+    """The names of the cues that have raised an alarm."""
+    return sorted(connection.scalars(select(alarms.c.cue).where(alarms.c.cue != "").distinct()))
 
 
 def _position(connection: Connection, cursor: str) -> tuple[float, int]:
