@@ -253,7 +253,18 @@ def test_on_a_phone_no_verdict_or_control_is_off_the_screen(site, signed_in):
     site.opened({"waiting.png": b"a"})
     page = signed_in("rita", "admin", viewport=PHONE)
     exhibit = f"/exhibits/{case['exhibits'][0]['id']}"
-    for path in ("/", "/cases", f"/cases/{case['id']}", "/queue", "/families", "/admin", "/audit", "/docs", exhibit):
+    for path in (
+        "/",
+        "/cases",
+        "/rules",
+        f"/cases/{case['id']}",
+        "/queue",
+        "/families",
+        "/admin",
+        "/audit",
+        "/docs",
+        exhibit,
+    ):
         page.goto(path)
         assert page.evaluate(OFF_SCREEN) == [], path
         assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"], path
