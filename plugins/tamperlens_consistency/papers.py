@@ -115,12 +115,14 @@ class Entry(NamedTuple):
     day: date
     amount: Decimal
     text: str
+    balance: Decimal | None
     fact: Fact
 
     @classmethod
     def of(cls, fact: Fact) -> Entry:
         assert isinstance(fact.value, dict)
-        return cls(fact.date, fact.amount, fact.value.get("description") or "", fact)
+        balance = fact.value.get("balance")
+        return cls(fact.date, fact.amount, fact.value.get("description") or "", balance and Decimal(balance), fact)
 
 
 class Statement(Paper):
@@ -133,6 +135,20 @@ class Statement(Paper):
         if not self.states_period:
             days = [entry.day for entry in self.entries]
             self.start, self.end = min(days, default=None), max(days, default=None)
+        if self.opening is None or self.closing is None:
+            self._take_running_balances()
+
+    def _take_running_balances(self) -> None:
+        """Takes the balances from an unbroken column of them. A picture may show only a part of the list."""
+        for entries in (self.entries, self.entries[::-1]):
+            balances = [entry.balance for entry in entries if entry.balance is not None]
+            if len(balances) < max(2, len(entries)):
+                return
+            steps = zip(balances, entries[1:], balances[1:], strict=False)
+            if all(before + entry.amount == after for before, entry, after in steps) and not self.by_ocr:
+                self.opening = balances[0] - entries[0].amount if self.opening is None else self.opening
+                self.closing = balances[-1] if self.closing is None else self.closing
+                return
 
     @property
     def title(self) -> str:

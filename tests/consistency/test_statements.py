@@ -14,6 +14,13 @@ def test_a_statement_must_open_as_the_one_before_it_closes():
     assert not judge(statement(9), statement(10)).findings
 
 
+def test_a_list_without_a_summary_closes_with_its_last_running_balance():
+    rows = [{"date": f"2026-09-0{day}", "amount": "-10.00", "balance": f"{90 - 10 * day}.00"} for day in (1, 2, 3)]
+    listing = statement(9, transaction=rows, opening_balance=None, closing_balance=None)
+    assert not judge(listing, statement(10, opening="60.00")).findings
+    assert alarms(judge(listing, statement(10, opening="960.00"))) == ["balances"]
+
+
 def test_a_missing_month_is_asked_for():
     result = judge(statement(9), statement(11, opening="4000.37"))
     assert not alarms(result)

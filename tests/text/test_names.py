@@ -76,7 +76,16 @@ def test_a_page_mentions_a_person_by_two_names_or_by_an_initial_beside_the_surna
 
 @pytest.mark.parametrize(
     "entry",
-    ["BGC SALARY HARLOW FREIGHT LTD", "HARLOW FREI", "HARLOW FREI PAYROLL", "NEFT-HARLOWFREIGHTLTD-1", "Harlow salary"],
+    [
+        "BGC SALARY HARLOW FREIGHT LTD",
+        "HARLOW FREI",
+        "HARLOW FREI PAYROLL",
+        "NEFT-HARLOWFREIGHTLTD-1",
+        "Harlow salary",
+        "HARLOW 10/2026",
+        "HARLOW OCT",
+        "HARLOW FRT",
+    ],
 )
 def test_an_entry_names_an_employer_however_the_bank_cuts_it(entry):
     assert names_firm(entry, "Harlow Freight Ltd")

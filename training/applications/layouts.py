@@ -68,7 +68,9 @@ def _head(sheet: Sheet, paper: Paper, title: str, role: str, fields: Pairs) -> N
 
 
 def _grouped(account: str) -> str:
-    return account if account.isdigit() else " ".join(account[at : at + 4] for at in range(0, len(account), 4))
+    return (
+        account if account.strip("*").isdigit() else " ".join(account[at : at + 4] for at in range(0, len(account), 4))
+    )
 
 
 def _ledger(paper: Statement) -> tuple[list[str], list[float], int, list[tuple[list[str], int | None]]]:

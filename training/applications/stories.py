@@ -118,7 +118,7 @@ class Story:
     def pay_periods(self, style: Style) -> Iterator[tuple[date, date, date]]:
         """The first day, last day and pay day of each period, from over a year before the application."""
         days = {"US": (14, 14, 0), "GB": (0, 0, 0, 28, 14), "NL": (0, 0, 28, 0)}.get(self.country.code, (0,))
-        if length := Random(style.issuer).choice(days):
+        if length := 7 if self.has("weekly pay") else Random(style.issuer).choice(days):
             start = self.first - DAY * (448 + self.first.weekday())
             for index in range(560 // length + 1):
                 end = start + DAY * (length * (index + 1) - 1)
@@ -126,7 +126,8 @@ class Story:
         else:
             for later in range(-14, 3):
                 start, end = month_of(self.first, later)
-                yield start, end, min(end, start + DAY * (style.pick("pay day", (25, 28, 31, 20)) - 1))
+                day = min(end, start + DAY * (style.pick("pay day", (25, 28, 31, 20)) - 1))
+                yield start, end, end + DAY * 10 if self.has("paid in arrears") else day
 
     def payslips(self, style: Style, salary: int, stem: str = "payslip") -> list[Payslip]:
         """Every payslip with a pay day in the three months."""
@@ -136,7 +137,7 @@ class Story:
                 earlier = 0
             middle = month_of(day) == month_of(self.first, 1)
             rise = 1.06 if self.has("pay rise") and day > self.first + DAY * 40 else 1
-            runs = [{"basic": round(salary * rise * (1 if end - start > DAY * 26 else 0.46))}]
+            runs = [{"basic": round(salary * rise * min(1, ((end - start).days + 1) / 28))}]
             if style.does("overtime", 0.4):
                 runs[0]["overtime"] = self.cents(20, 300)
             if middle and self.has("bonus"):
@@ -194,7 +195,10 @@ class Story:
         if self.has("joint holder", "partner's bill", "joint holder applied"):
             heading["names"].insert(self.rng.randrange(2), self.printed(self.partner, self.bank))
         weekdays = self.has("weekdays") or self.bank.does("weekdays", 0.15)
-        periods = [month_of(self.first, later) for later in range(3)] + [(self.first + DAY * 44, self.last - DAY * 9)]
+        late = DAY * 11 * self.has("mid-month statements")
+        periods = [(start + late, end + late) for start, end in (month_of(self.first, later) for later in range(3))]
+        periods.append((self.first + DAY * 44, self.last - DAY * 9))
+        account = f"****{account[-4:]}" if self.has("masked account") else account
         return [
             Statement(file=f"{stem}-{start}", account=account, start=start, day=end, created=end + DAY, **heading,
                       opening=opening + sum(entry.cents for entry in ledger if entry.day < start), weekdays=weekdays,
@@ -244,6 +248,8 @@ class Story:
         if self.has("changed surname"):
             holder = holder._replace(surname=self.someone(holder).surname)
         bill = self.invoice("bill", self.supplier, self.last + DAY * 3, billed)
+        if self.has("weekly pay"):
+            slips = slips[4:8]
         return self.case([*statements, *slips, *second * self.rng.randrange(2), bill, self.identity(holder)])
 
     def claim(self) -> Case:

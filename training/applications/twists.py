@@ -23,9 +23,10 @@ FRAUDS = APPLICATION_FRAUDS + CLAIM_FRAUDS
 APPLICATION_ODDITIES = (
     ("split pay", "split pay, both sent", "late credit", "second job", "other account", "expenses", "advance",
      "payroll bureau"),
-    ("missing month", "several accounts", "sent twice", "overlap", "template date"),
+    ("missing month", "several accounts", "sent twice", "overlap", "template date", "mid-month statements",
+     "masked account"),
     ("new tax year", "bonus", "bonus run", "unsent bonus run", "missing payslip", "corrected payslip", "pay rise",
-     "early payslip"),
+     "early payslip", "weekly pay", "paid in arrears"),
     ("name forms", "name forms", "joint holder", "changed surname", "partner's bill"),
     ("same party again", "joint holder applied", "same bank and employer"),
 )  # fmt: skip
@@ -40,6 +41,7 @@ HIDES = {
     "broken balances": {"missing month"},
     "overlap differs": {"missing month"},
     "weekdays": {"missing month"},
+    "borrowed account": {"masked account"},
     "created too early": {"template date"},
     "year to date": {"missing payslip", "new tax year"},
     "old photo": {"no capture facts", "unset clock"},
@@ -83,8 +85,8 @@ def _alter_application(story: Story, case: Case) -> None:
     stranger = story.someone(story.person)
     match case.fraud:
         case "inflated pay":
-            factor = rng.uniform(1.1, 2.2)
-            for before, slip in zip([None, *slips], slips, strict=False):
+            factor, first = rng.uniform(1.1, 2.2), rng.choice((0, 0, len(slips) - 1))
+            for before, slip in list(zip([None, *slips], slips, strict=False))[first:]:
                 slip.earnings = {term: round(cents * factor) for term, cents in slip.earnings.items()}
                 slip.earlier = (
                     before.earlier + before.gross if before and slip.earlier else round(slip.earlier * factor)

@@ -19,6 +19,7 @@ from tamperlens_consistency.report import Report, day, money
 CUE = "pay"
 FURTHEST = 24  # days between a pay day and a credit that matches it; less than a month, since pay repeats
 EARLY, LATE = 5, 7  # days around a pay day within which the pay is expected
+WEEKEND = 3  # days by which one employer's payments vary
 NEAREST = 12  # credits that are considered for one payslip
 CENT = Decimal("0.01")
 ROUNDING = 1  # some employers pay whole units
@@ -117,7 +118,7 @@ def check(papers: Sequence[Paper], report: Report) -> None:
             summary = f"The {slip.title} accounts for the {money(Decimal(credited))} that was credited {how}."
         report.agree(CUE, summary, slip.at("net_pay"), *(credit.place for credit in credits))
     settled = {(slip.employer, slip.end or slip.day): slip for slip in paid}
-    confirmed = {slip.employer for slip in paid}
+    usual_delays = {slip.employer: _delay(credits[0], slip) for slip, credits in paid.items()}
     unpaid = Counter((slip.employer, slip.end or slip.day) for slip in slips if slip not in paid)
     unpaid_periods = Counter(employer for employer, _ in unpaid)
     for slip in (slip for slip in slips if slip not in paid):
@@ -125,8 +126,8 @@ def check(papers: Sequence[Paper], report: Report) -> None:
             if twin.net != slip.net:
                 summary = f"There are two payslips for the period of the {slip.title}, and only one was seen credited."
                 report.note(CUE, summary, slip.at("net_pay"), twin.at("net_pay"))
-        elif not _differs(slip, ledger, slip.employer in confirmed, report):
-            _not_credited(slip, ledger, unpaid_periods[slip.employer] > 1 and slip.employer not in confirmed, report)
+        elif not _differs(slip, ledger, usual_delays.get(slip.employer), report):
+            _not_credited(slip, ledger, unpaid_periods[slip.employer] > 1 and slip.employer not in usual_delays, report)
 
 
 def _match(slips: Sequence[Payslip], ledger: Ledger) -> dict[Payslip, list[Credit]]:
@@ -155,7 +156,7 @@ def _match(slips: Sequence[Payslip], ledger: Ledger) -> dict[Payslip, list[Credi
     return paid
 
 
-def _differs(slip: Payslip, ledger: Ledger, others_agree: bool, report: Report) -> bool:
+def _differs(slip: Payslip, ledger: Ledger, usual_delay: int | None, report: Report) -> bool:
     """Reports a credit of another amount from this employer near the pay day, if there is one."""
     assert slip.net and slip.day
     late = LATE if slip.facts.first("date") else 2 * LATE  # else the day is only the period's end
@@ -169,6 +170,8 @@ def _differs(slip: Payslip, ledger: Ledger, others_agree: bool, report: Report) 
     summary = (
         f"The {slip.title} pays {money(slip.net)}, but the statement shows {money(amount)} from this employer {when}."
     )
+    delay = _delay(credit, slip)
+    on_time = abs(delay) <= EARLY if usual_delay is None else abs(delay - usual_delay) <= WEEKEND
     if amount < slip.net and _may_be_a_part(credit, slip):
         ask = "the statement of the account that gets the rest of the pay"
         report.note(CUE, f"{summary} The rest may have gone to another account.", *places, ask=ask)
@@ -180,7 +183,7 @@ def _differs(slip: Payslip, ledger: Ledger, others_agree: bool, report: Report) 
         or (not _adds_up(slip) and slip.may_be_misread(slip.net, amount))
     ):
         report.note(CUE, f"{summary} One of them may have been misread.", *places, ask="the issuers' own PDFs")
-    elif not ledger.covers(statement, slip.day) and (others_agree or abs(_delay(credit, slip)) > EARLY):
+    elif not ledger.covers(statement, slip.day) and not on_time:
         ask = f"statements that cover the week before and after {day(slip.day)}"
         report.note(CUE, f"{summary} The pay may have come on a day that no statement shows.", *places, ask=ask)
     else:
@@ -215,7 +218,6 @@ def _not_credited(slip: Payslip, ledger: Ledger, repeatedly: bool, report: Repor
     if not slip.employer:
         report.unread("employer", "payslip", "the statements")
     named = [it for it in covering if len(slip.accounts) == 1 and any(map(slip.accounts[0].fits, it.accounts))]
-    # Any credit of a like size may be this pay, under a payroll bureau's name and less an advance.
     if repeatedly and named and ledger.covers(named[0], slip.day) and not _may_show_pay(slip, ledger):
         summary = f"The {slip.title} pays {money(slip.net)} into this account, but its statement shows no such credit."
         ask = "the employer's own confirmation of the pay"
@@ -227,10 +229,13 @@ def _not_credited(slip: Payslip, ledger: Ledger, repeatedly: bool, report: Repor
 
 
 def _may_show_pay(slip: Payslip, ledger: Ledger) -> bool:
+    """Whether a credit under another name, such as a payroll bureau's, may be this pay in parts or with expenses."""
     assert slip.day and slip.net
+    net = slip.net
     statements = {it for days in (-FURTHEST, 0, FURTHEST) for it in ledger.covering(slip.day + timedelta(days))}
+    credits = {entry.amount for it in statements for entry in it.entries if entry.amount > 0}
     return any(not it.in_currency_of(slip) for it in statements) or any(
-        entry.amount >= MIN_SHARE * slip.net and (entry.amount in slip.printed or entry.amount >= slip.net * 3 / 4)
-        for statement in statements
-        for entry in statement.entries
+        net - ROUNDING < amount <= net * MAX_EXTRAS or net - amount in credits or {amount, net - amount} & slip.printed
+        for amount in credits
+        if amount >= MIN_SHARE * net
     )

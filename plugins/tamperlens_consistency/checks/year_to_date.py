@@ -124,9 +124,9 @@ def _new_tax_year(before: Pay, after: Pay) -> bool:
 
 
 def _otherwise_printed(before: Pay, after: Pay) -> bool:
-    """Whether other figures explain the step: taxable pay, or the true total if another was taken for it."""
+    """Whether other figures explain the step: taxable pay, a benefit, or a total that was overlooked."""
     growth, printed = after.total - before.total, after.slip.printed
-    if growth > 0 and growth in printed:
+    if growth > 0 and (growth in printed or (growth != 2 * after.gross and growth - after.gross in printed)):
         return True
     if 0 < after.gross - growth <= MAX_UNTAXED * after.gross:
         lines = [Decimal(0), *sorted({amount for _, amount in after.slip.amounts})[:MAX_LINES]]

@@ -11,6 +11,8 @@ from functools import lru_cache
 from itertools import chain, pairwise
 from typing import NamedTuple
 
+from tamperlens.toolkit.text.dates import month_of
+
 MAX_LENGTH = 200  # characters of a name that are compared
 MIN_TRUNCATED = 18  # a name of this many characters may have been cut off by the width of its field
 
@@ -199,6 +201,10 @@ def _firm_words(text: str) -> list[str]:
     return words_of(re.sub(r"(?<=\b\w)\.(?=\w\b)|(?<=\b\w\.\w)\.", "", text[:MAX_LENGTH]))
 
 
+def _telling_words(text: str) -> list[str]:
+    return [word for word in _firm_words(text) if word not in _LEGAL_FORMS and word not in _JOINERS]
+
+
 def is_firm(text: str) -> bool:
     """Whether a name ends in a legal form, such as Ltd or S.p.A. Sá is also a surname."""
     words = _firm_words(text)
@@ -208,7 +214,7 @@ def is_firm(text: str) -> bool:
 @lru_cache(maxsize=8192)
 def firm_key(text: str) -> tuple[str, ...]:
     """The words that tell a firm from others, spelt so that misreadings agree."""
-    return tuple(_skeleton(word) for word in _firm_words(text) if word not in _LEGAL_FORMS and word not in _JOINERS)
+    return tuple(map(_skeleton, _telling_words(text)))
 
 
 def same_firm(one: str, other: str) -> bool:
@@ -219,20 +225,27 @@ def same_firm(one: str, other: str) -> bool:
 
 def names_firm(description: str, firm: str) -> bool:
     """Whether a statement's entry names this firm. Banks cut names short, and run their words together."""
-    key, words = firm_key(firm), firm_key(description)
-    whole = "".join(key)
-    pay_words = set(map(_skeleton, _PAY_WORDS))
+    key, words = firm_key(firm), _telling_words(description)
+    whole = _skeleton("".join(key))
     for start in range(len(words) if key else 0):
         run = ""
         for word in (*words[start:], ""):
             longer = _skeleton(run + word)
-            if longer == _skeleton(whole) or (len(whole) >= 8 and (one_slip_apart(longer, whole) or whole in longer)):
+            if longer == whole or (len(whole) >= 8 and (one_slip_apart(longer, whole) or whole in longer)):
                 return True
-            if not word or not _skeleton(whole).startswith(longer):
+            if not word or not whole.startswith(longer):
                 # The first word alone is enough only if no other firm's name goes on from it.
-                ended = not word or word in pay_words or not word.isalpha()
+                ended = (
+                    not word.isalpha() or word in _PAY_WORDS or month_of(word) or _abbreviates(word, whole[len(run) :])
+                )
                 if len(run) >= max(5, len(key[0]) + 2) or (ended and len(run) >= max(4, min(len(key[0]), 10))):
                     return True
                 break
             run = longer
     return False
+
+
+def _abbreviates(short: str, word: str) -> bool:
+    """As FRT does Freight."""
+    letters = iter(word)
+    return _skeleton(short)[0] == word[:1] and all(letter in letters for letter in _skeleton(short))
