@@ -79,7 +79,7 @@ def add_what_the_second_release_brought():
     """Links, attachments and a calibration, and the states that its faults left. Gives a demoted admin's token."""
     command("scan", "pages/mail.eml", "--case", "mailed", "--jobs", "1")
     command("calibrate", *(f"pages/good/{number}.jpg" for number in range(3)), "--false-alarms", "0.25")
-    # The first two enrolments give the very same models.
+    # The first two enrolments give the very same `shade` model, and all three the same `pdf` model.
     learnt = [
         json.loads(command("enrol", "forms", f"pages/{name}.png", "--replace", "--json", **WITH_SHADE))
         for name in ("grey", "mirrored", "dark")

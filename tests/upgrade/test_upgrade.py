@@ -63,6 +63,9 @@ def test_the_old_tokens_get_the_same_results_decisions_and_models(released):
         said["/models"].sort(key=lambda model: model["hash"])
     for now, then in zip(answers["/models"], before["answers"]["/models"], strict=True):
         then["active"] &= not now["outdated"]
+    for path in filter(lambda path: path.startswith("/cases/"), answers):
+        for exhibit in before["answers"][path]["exhibits"]:
+            exhibit.pop("screening", None)  # This tag only guards a decision against a change since it was read.
     assert known_part(answers, before["answers"]) == before["answers"]
     assert [case["reference"] for case in submitter.get("/cases").json()["cases"]] == ["uploaded"]
     assert admin.get(f"/exhibits/{outcomes(store)[0].id}/pages/1/map.png").status_code == 200
@@ -100,13 +103,12 @@ def test_links_attachments_and_the_states_that_faults_left_come_through(released
         assert len(model_versions.lapsed(connection)) == 1
         assert model_versions.families(connection) == {"shop"}
         versions = families.versions(connection, "forms")
-    assert [(version.files, len(version.models)) for version in versions] == [(1, 2)] * 3
-    pages = []
-    for number in (None, 1, 2, 3):
+    # The release kept no record of which models the first enrolment gave, so it has its page and cannot be activated.
+    assert [(version.files, len(version.models)) for version in versions] == [(1, 2), (1, 2), (1, 0)]
+    for number, page in [(None, "dark"), (2, "mirrored"), (3, "dark")]:
         families.switch(store, "forms", number, "test", on=True)
         with store.read() as connection:
-            pages += [Path(name).stem for name in model_versions.enrolled_pages(connection, "forms").values()]
-    assert (pages[0], sorted(pages[1:3]), pages[3]) == ("mirrored", ["grey", "mirrored"], "dark")
+            assert list(model_versions.enrolled_pages(connection, "forms").values()) == [f"pages/{page}.png"]
 
 
 def test_an_upgraded_installation_can_be_backed_up_and_restored(released, tmp_path):
