@@ -17,6 +17,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,7 @@ from pypdf.errors import PyPdfError
 from pypdfium2 import raw
 
 from harness.yardstick import yardstick
-from tamperlens import Exhibit, Page, Result, read
+from tamperlens import Page, Result, Unreadable, read
 from tamperlens_pdf import Pdf
 from tamperlens_provenance import Provenance
 from training.pdf import forgeries, handling, invoices
@@ -46,13 +47,15 @@ _CANNOT_EDIT = (
 
 
 def born_digital_pages(path: Path, count: int) -> Iterator[Page]:
-    """The pages that paint any text, with blank pixels: `pdf` reads none, and drawing them takes most of the time."""
-    exhibit = Exhibit(path, "pdf")
-    with suppress(pdfium.PdfiumError), closing(pdfium.PdfDocument(path)) as document:
-        for index in range(min(count, len(document))):
-            texts = document[index].get_objects([raw.FPDF_PAGEOBJ_TEXT])
-            if any(raw.FPDFTextObj_GetTextRenderMode(text) != raw.FPDF_TEXTRENDERMODE_INVISIBLE for text in texts):
-                yield Page(np.zeros(A4, np.uint8), exhibit, index + 1, rendered=True)
+    """Those of the first pages that paint any text."""
+    with suppress(pdfium.PdfiumError, Unreadable), closing(pdfium.PdfDocument(path)) as document:
+        texts = (
+            text
+            for index in range(min(count, len(document)))
+            for text in document[index].get_objects([raw.FPDF_PAGEOBJ_TEXT])
+        )
+        if any(raw.FPDFTextObj_GetTextRenderMode(text) != raw.FPDF_TEXTRENDERMODE_INVISIBLE for text in texts):
+            yield from (page for page in takewhile(lambda page: page.number <= count, read(path)) if page.rendered)
 
 
 def screened(path: Path, count: int = PAGES) -> Result | None:

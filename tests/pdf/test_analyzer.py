@@ -103,11 +103,37 @@ def test_a_word_retyped_inside_a_line_is_found(screen):
         + text("120.00", 110, 500, "Other"),
         "".join(text(name, 40, 700 - 20 * at) for at, (name, _) in enumerate(ROWS))
         + "".join(amount(value, 700 - 20 * at) for at, (_, value) in enumerate(ROWS)),
+        text("Amount due", 40, 500) + amount("849.45", 500, "Other") + text("Please pay within thirty days", 40, 400),
+        text("Amount due", 40, 820) + drawing(rows=[]) + text("849.45", 120, 820),
+        "".join(
+            text(name, 40, 700 - 20 * at) + amount(value, 700.6 - 20 * at - at % 2 * 0.6)
+            for at, (name, value) in enumerate(ROWS)
+        ),
     ],
-    ids=["bold", "red", "large total", "stamp", "opaque stamp", "claim number", "blank filled", "drawn by columns"],
+    ids=[
+        "bold",
+        "red",
+        "large total",
+        "stamp",
+        "opaque stamp",
+        "claim number",
+        "blank filled",
+        "drawn by columns",
+        "a typeface for numbers",
+        "filled in last",
+        "cells set loosely",
+    ],
 )
 def test_design_stamps_and_filled_blanks_raise_no_alarm(screen, content):
     assert screen(pdf_of(content)).verdict == "no_traces"
+
+
+@pytest.mark.parametrize(
+    ("text_font", "total_font"), [("FrutigerLTStd-Roman", "FrutigerLTStd-Blk"), ("Lato-Light", "ABCDEF+Lato-Regular")]
+)
+def test_another_weight_of_the_typeface_is_neither_foreign_nor_a_copy(screen, text_font, total_font):
+    fonts = FONTS | {"F": text_font, "Copy": total_font}
+    assert screen(pdf_of(drawing(amount("1,250.00", font="Copy")), fonts=fonts)).findings == []
 
 
 def test_a_black_redaction_is_a_note_that_does_not_give_the_text_away(screen):

@@ -134,7 +134,7 @@ def _words_in(rendering: Rendering, window: tuple[slice, slice], wanted: np.ndar
         return []
     ink = (cv2.absdiff(gray, np.full_like(gray, paper)) > INK).view(np.uint8) & wanted
     for line in ((1, round(2 * LETTER_HEIGHTS[1] * scale)), (round(LETTER_HEIGHTS[1] * scale), 1)):  # a table's rules
-        ink &= ~cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones(np.maximum(line, 1), np.uint8))
+        ink -= cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones(np.array(line) | 1, np.uint8))
     joined = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((1, round(LETTER_GAP * scale) | 1), np.uint8))
     found = []
     for outline in cv2.findContours(joined, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:

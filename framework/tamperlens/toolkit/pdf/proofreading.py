@@ -91,7 +91,7 @@ def proofread(
         # A hidden glyph is what the same glyph is where it shows.
         if len(meanings := set(proved[shown & (kinds == kind)])) == 1 and len(letter := min(meanings)) == 1:
             proved[~shown & (kinds == kind)] = letter
-    misstated = np.count_nonzero(np.add.reduceat((proved != letters)[shown], starts))
+    misstated = int(np.logical_or.reduceat((proved != letters)[shown], starts).sum())
     return Proof(proved, readings <= MAX_READINGS and misstated <= MAX_MISSTATED)
 
 

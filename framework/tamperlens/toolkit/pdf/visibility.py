@@ -67,8 +67,8 @@ def read_glyphs(page: pdfium.PdfPage, drawing: Drawing, to_shown: np.ndarray) ->
         seen[under[near & (glyphs["letter"][under] == glyphs["letter"][over])]] = Seen.REPEATED
     if len(optional := _in_layers(drawing, glyphs["order"], seen == Seen.HIDDEN)):
         with switched_off(np.delete(drawing.handles, optional)):
-            marks = canvas.leave_marks(glyphs, np.full_like(bare, 255))
-        seen[np.isin(glyphs["order"], np.setdiff1d(optional, glyphs["order"][marks]))] = Seen.SWITCHED_OFF
+            alone = canvas.leave_marks(glyphs, np.full_like(bare, 255))
+        seen[np.isin(glyphs["order"], np.setdiff1d(optional, glyphs["order"][alone]))] = Seen.SWITCHED_OFF
     return glyphs, seen
 
 

@@ -18,7 +18,9 @@ MIN_DIGITS = 4  # of a number that is no amount; shorter ones count pages, notes
 MARGIN = 0.1  # of the page's height, where page numbers and running heads are
 MIN_FIELDS = 4  # of a form, whose fixed values are often drawn last and in the fields' font
 MAX_REASONS = 3
-_FROM_ELSEWHERE = {Sign.FOREIGN_FONT, Sign.SECOND_COPY_OF_FONT, Sign.COMMENT}
+MAX_INEXACT = 2  # numbers that are slightly off: an amount, and the total that was made to fit it
+_SLIGHT = {Sign.SIZE, Sign.COLOUR, Sign.BASELINE, Sign.UNIFORM_COLUMN}
+_FROM_ELSEWHERE = {Sign.FOREIGN_FONT, Sign.SECOND_COPY_OF_FONT, Sign.COMMENT, Sign.DRAWN}
 
 
 def evidence(layout: Layout, context: Context) -> Iterator[Evidence]:
@@ -38,8 +40,8 @@ def signs_of(layout: Layout, context: Context) -> list[tuple[Phrase, list[Sign]]
         for phrase in layout.numbers
         if phrase.latest.layer != "field" and _matters(phrase)
     ]
-    if sum(Sign.UNIFORM_COLUMN in signs for _, signs in found) > 1:  # then the producer is not exact
-        found = [(phrase, [sign for sign in signs if sign is not Sign.UNIFORM_COLUMN]) for phrase, signs in found]
+    if sum(not _SLIGHT.isdisjoint(signs) for _, signs in found) > MAX_INEXACT:  # then the producer is not exact
+        found = [(phrase, [sign for sign in signs if sign not in _SLIGHT]) for phrase, signs in found]
     for phrase in _insertions(page):
         signs = [sign for sign in _signs(Suspect(phrase, page)) if sign is not Sign.WITH_WORDS]
         found.append((phrase, [*signs, Sign.NO_NUMBER]))
@@ -49,7 +51,7 @@ def signs_of(layout: Layout, context: Context) -> list[tuple[Phrase, list[Sign]]
 def _signs(suspect: Suspect) -> Iterator[Sign]:
     is_amount, is_own = suspect.phrase.is_amount, suspect.run.layer == "page"
     added = list(origin.signs(suspect))
-    unlike = list(style.signs(suspect)) if is_own and (added or is_amount) else []
+    unlike = list(style.signs(suspect)) if is_own and (added or is_amount) and Sign.DRAWN not in added else []
     if not (added or unlike):
         return
     with_words = any(map(is_wording, suspect.written_with))
@@ -59,7 +61,7 @@ def _signs(suspect: Suspect) -> Iterator[Sign]:
         return
     yield from added + unlike
     applies = {
-        Sign.IMITATES: not _FROM_ELSEWHERE.isdisjoint(added) and purpose.imitates(suspect),
+        Sign.IMITATES: not _FROM_ELSEWHERE.isdisjoint(added) and purpose.imitates(suspect, added),
         Sign.PATCH: is_own and purpose.has_own_patch(suspect),
         Sign.EDITOR: suspect.page.context.edited,
         Sign.ON_FORM: suspect.layout.objects.fields >= MIN_FIELDS,

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tamperlens.toolkit.pdf import Run
-from tamperlens.toolkit.text.currencies import is_currency
+from tamperlens.toolkit.pdf import ARTWORK_FONT, Run
 from tamperlens_pdf.cues.typesetting.surroundings import (
     EXACT,
     MAX_ADDED_LINES,
     MAX_ADDED_RUNS,
-    MIN_PEERS,
     Suspect,
     is_wording,
     similar_size,
@@ -21,7 +19,6 @@ from tamperlens_pdf.scoring import Sign
 
 MIN_INTERVENING = 3  # runs between a number and its line, for it to be out of order
 ROW_HEIGHT = 2  # font sizes, since a row's description may take two lines
-LAST_LATIN = "\xff"
 
 
 def signs(suspect: Suspect) -> Iterator[Sign]:
@@ -30,7 +27,9 @@ def signs(suspect: Suspect) -> Iterator[Sign]:
     if suspect.run.layer == "comment":
         yield Sign.COMMENT
         return
-    if suspect.run.font.number in suspect.page.rare_fonts and len(suspect.page.fonts) > 1:
+    if suspect.run.font == ARTWORK_FONT:
+        yield Sign.DRAWN
+    elif suspect.run.font.number in suspect.page.rare_fonts and len(suspect.page.fonts) > 1:
         yield from _of_rare_font(suspect)
     if suspect.run.order in suspect.page.appended:
         yield Sign.APPENDED
@@ -45,21 +44,22 @@ def _is_spliced(suspect: Suspect, other: Run) -> bool:
     apart = suspect.layout.drawn_between(other.order, run.order) > len(phrase.runs)
     one_word = any(other in word.runs and run in word.runs for word in phrase.words)
     one_is_rare = (other.font.number in suspect.page.rare_fonts) != (run.font.number in suspect.page.rare_fonts)
-    return (apart and (one_word or _is_last(suspect))) or (one_word and one_is_rare)
+    # Some programs start a new subset of a font in the middle of a word, as soon as they meet a new character.
+    is_subset = all(each.font.embedded for each in (run, other)) and face_of(run.font.name) == face_of(other.font.name)
+    return (apart and (one_word or _is_last(suspect))) or (
+        one_word and one_is_rare and (suspect.page.context.edited or not is_subset)
+    )
 
 
 def _of_rare_font(suspect: Suspect) -> Iterator[Sign]:
     font, page = suspect.run.font, suspect.page
     face, others = face_of(font.name), [face_of(other.name) for other in page.fonts if other.number != font.number]
-    # Producers turn to another font, or another copy of one, for a character that lies outside Latin-1.
-    letters = {letter for run in suspect.written_with for letter in run.text}
-    needed = any(letter > LAST_LATIN and not is_currency(letter) for letter in letters)
+    # Producers turn to another font, or another copy of one, for a character that the usual encoding lacks.
+    needed = any(run.text != run.text.encode("cp1252", "replace").decode("cp1252") for run in suspect.written_with)
     if face.family and not needed and font.number in page.copied_fonts:
         yield Sign.SECOND_COPY_OF_FONT
     elif face.family and not needed and all(face.family != other.family for other in others):
         yield Sign.FOREIGN_FONT
-    else:
-        yield Sign.OWN_FONT
     issuers = page.context.issuer_fonts
     if face.family and face.family not in issuers and any(other.family in issuers for other in others):
         yield Sign.NOT_ISSUERS_FONT
@@ -77,7 +77,7 @@ def _of_order(suspect: Suspect) -> Iterator[Sign]:
         return
     if latest is not None:
         yield Sign.OUT_OF_ORDER
-        if len(suspect.column) >= MIN_PEERS and all(_follows_its_line(peer, layout) for peer in suspect.column):
+        if suspect.column and all(_follows_its_line(peer, layout) for peer in suspect.column):
             yield Sign.UNLIKE_COLUMN_ORDER
     if run.baseline < before.baseline and _is_last(suspect):
         yield Sign.LAST

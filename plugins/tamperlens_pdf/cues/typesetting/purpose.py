@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from tamperlens.toolkit.pdf import Area
 from tamperlens_pdf.cues.typesetting.surroundings import EXACT, MAX_ADDED_LINES, Suspect, is_wording, similar_size
+from tamperlens_pdf.fonts import face_of
 from tamperlens_pdf.layout import WHITE, Layout, Phrase
+from tamperlens_pdf.scoring import Sign
 
 ALIGNED = 0.3  # points
 PATCH_MARGIN = 1.2  # font sizes
@@ -12,11 +16,16 @@ BLANK_REACH = 0.6
 MIN_ON_PATCH = 0.5  # of the number's area
 
 
-def imitates(suspect: Suspect) -> bool:
+def imitates(suspect: Suspect, added: Sequence[Sign]) -> bool:
     run = suspect.run
     if run.layer == "comment":  # a remark in the margin is near a line too, but not on its very baseline
         return shares_baseline(suspect) or any(similar_size(peer.latest, run) for peer in suspect.column)
-    return any(similar_size(other, run) for other in suspect.around)
+    if suspect.page.context.edited or not set(added).isdisjoint((Sign.OUT_OF_ORDER, Sign.LAST, Sign.APPENDED)):
+        return any(similar_size(other, run) for other in suspect.around)
+    # Designers and TeX give numbers a typeface of their own, so it must differ from amounts that are set as it is.
+    bold, fonts = face_of(run.font.name).bold, {other.font for other in suspect.around if similar_size(other, run)}
+    amounts = (other.latest for other in suspect.layout.amounts if other.latest.font in fonts)
+    return any(similar_size(other, run) and (not bold or face_of(other.font.name).bold) for other in amounts)
 
 
 def fits_in(suspect: Suspect) -> bool:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator
 
 from tamperlens.toolkit.text.numbers import digits
-from tamperlens_pdf.cues.typesetting.surroundings import EXACT, MIN_PEERS, Suspect, similar_size
+from tamperlens_pdf.cues.typesetting.surroundings import EXACT, MIN_PEERS, Suspect
 from tamperlens_pdf.fonts import face_of
 from tamperlens_pdf.layout import Layout, Phrase, colour_distance
 from tamperlens_pdf.scoring import Sign
@@ -29,14 +30,14 @@ def signs(suspect: Suspect) -> Iterator[Sign]:
         Sign.SIZE: layout.sizes[run.size] <= own_runs and EXACT < size_off < SLIGHT_SIZE * run.size and not bolder,
         Sign.COLOUR: layout.colours[run.colour] <= own_runs and 1 < colour_off < SLIGHT_COLOUR,
         Sign.BASELINE: has_column
-        and _is_off_its_line(suspect.phrase, layout)
-        and not any(_is_off_its_line(peer, layout) for peer in suspect.column),
+        and 2 * EXACT < _shift(suspect.phrase, layout) < SLIGHT_SHIFT * run.size
+        and all(_shift(peer, layout) < EXACT for peer in suspect.column),
     }
     yield from (sign for sign, holds in slight.items() if holds)
     if any(slight.values()) and _is_in_uniform_column(suspect):
         yield Sign.UNIFORM_COLUMN
-    if has_column and not slight[Sign.BASELINE]:  # a box that is placed apart is off in both directions
-        yield from _misalignment(suspect)
+    if has_column and _is_lengthened(suspect):
+        yield Sign.LENGTHENED
 
 
 def _is_in_uniform_column(suspect: Suspect) -> bool:
@@ -50,32 +51,27 @@ def _is_in_uniform_column(suspect: Suspect) -> bool:
     return inside and face_of(peers[0].font.name) == face_of(run.font.name) and not shrunk
 
 
-def _is_off_its_line(phrase: Phrase, layout: Layout) -> bool:
+def _shift(phrase: Phrase, layout: Layout) -> float:
+    """How far it lies off the baseline that the rest of its line shares in its size. NaN if there is none."""
     run = phrase.latest
-    shifts = [
-        abs(word.main.baseline - run.baseline)
-        for word in layout.line_at(run.baseline, run.size)
-        if word not in phrase.words and similar_size(word.main, run)
-    ]
-    return 2 * EXACT < min(shifts, default=0) < SLIGHT_SHIFT * run.size
+    others = [word.main for word in layout.line_at(run.baseline, run.size) if word not in phrase.words]
+    baselines = [other.baseline for other in others if abs(other.size - run.size) < SLIGHT_SIZE * run.size]
+    return abs(baselines[0] - run.baseline) if baselines and max(baselines) - min(baselines) < EXACT else math.nan
 
 
-def _misalignment(suspect: Suspect) -> Iterator[Sign]:
-    """In a column that ends on one edge, although its amounts are of several lengths."""
-    phrase, column, size = suspect.phrase, suspect.column, suspect.run.size
+def _is_lengthened(suspect: Suspect) -> bool:
+    """Whether it sticks out of a column that ends on one edge, and begins where an amount one digit shorter does."""
+    phrase, column, slack = suspect.phrase, suspect.column, FLUSH * suspect.run.size
     ends, widths = [peer.runs[-1].area.right for peer in column], [peer.area.width for peer in column]
-    off, is_flush = (
-        phrase.runs[-1].area.right - ends[0],
-        max(ends) - min(ends) < FLUSH * size < max(widths) - min(widths),
-    )
-    if is_flush and 2 * FLUSH * size < abs(off) < size and all(_ending(peer) == _ending(phrase) for peer in column):
-        # It begins where an amount that is a digit shorter does, so a digit was put into the text as it stood.
-        pushed = off > 0 and any(
-            abs(peer.area.left - phrase.area.left) < FLUSH * size
-            and len(digits(peer.text)) == len(digits(phrase.text)) - 1
+    return (
+        max(ends) - min(ends) < slack < max(widths) - min(widths)
+        and 2 * slack < phrase.runs[-1].area.right - ends[0] < suspect.run.size
+        and all(_ending(peer) == _ending(phrase) for peer in column)
+        and any(
+            abs(peer.area.left - phrase.area.left) < slack and len(digits(peer.text)) == len(digits(phrase.text)) - 1
             for peer in column
         )
-        yield Sign.LENGTHENED if pushed else Sign.MISALIGNED
+    )
 
 
 def _ending(phrase: Phrase) -> str:
