@@ -12,6 +12,8 @@ from tamperlens.store.accounts import webhooks
 from tamperlens.store.schema.jobs import outbox as outbox_table
 from tests.server.receiver import webhook_receiver
 
+RED = {"analyzer": "red", "cue": "colour", "files": 1}
+
 
 @pytest.fixture
 def receiver(monkeypatch):
@@ -49,10 +51,51 @@ def test_a_finished_case_is_announced_once_and_signed(site, receiver):
     [(body, headers)] = receiver.messages
     said = Webhook(secret).verify(body, headers)
     assert said["type"] == "case.finished"
-    assert said["data"] == {name: case[name] for name in ("id", "reference", "state", "verdict", "metadata")}
+    own = {name: case[name] for name in ("id", "reference", "state", "verdict", "score", "metadata")}
+    assert said["data"] == own | {"findings": [], "cues": [RED]}
     with pytest.raises(WebhookVerificationError):
         Webhook(secret).verify(body.replace(b"suspicious", b"no_traces"), headers)
     assert secret not in site.admin.get("/api/v1/webhooks").text + site.admin.get("/api/v1/audit").text
+
+
+def test_each_decision_is_announced_once_as_it_was_made_and_without_its_note(site, receiver):
+    case = site.screened({"secret.png": site.png(red=True)})
+    [exhibit], secret = case["exhibits"], hook(site, receiver, submitter="clerk")["secret"]
+    hook(site, receiver, submitter="rival"), hook(site, receiver, decisions=False)
+    made = [site.decide(exhibit, "confirmed", "secret").json() for _ in range(2)][1:]
+    made += [site.reviewer.post(f"/api/v1/cases/{case['id']}/reviews", json={"decision": "referred"}).json()]
+    site.post({"b.png": site.png()}, path=f"/api/v1/cases/{case['id']}/files")
+    outbox.deliver_due(site.store)
+
+    said = sorted((Webhook(secret).verify(*message) for message in receiver.messages), key=lambda it: it["timestamp"])
+    assert [(it["type"], it["data"]["decision"], it["data"]["review"]) for it in said] == [
+        ("exhibit.decided", "confirmed", made[0]["id"]),
+        ("case.decided", "referred", made[1]["id"]),
+    ]
+    subject = {"verdict": "suspicious", "score": case["score"], "findings": [], "cues": [RED]}
+    assert [it["data"]["subject"] for it in said] == [subject | {"exhibit": id} for id in (exhibit["id"], None)]
+    assert {(it["data"]["id"], it["data"]["verdict"]) for it in said} == {(case["id"], None)}
+    assert "secret" not in str(said)
+
+
+def test_every_message_is_as_the_openapi_description_says(sqlite_site, receiver):
+    hook(sqlite_site, receiver)
+    case = sqlite_site.screened({"a.png": sqlite_site.png(red=True)})
+    sqlite_site.decide(*case["exhibits"])
+    sqlite_site.reviewer.post(f"/api/v1/cases/{case['id']}/reviews", json={"decision": "referred"})
+    outbox.deliver_due(sqlite_site.store)
+    described = sqlite_site.clerk.get("/openapi.json").json()
+    sent = {said["type"]: said for said in (json.loads(body) for body, _ in receiver.messages)}
+    assert sent.keys() == described["webhooks"].keys()
+
+    def properties(schema):
+        return described["components"]["schemas"][schema["$ref"].rpartition("/")[2]]["properties"]
+
+    for name, said in sent.items():
+        message = properties(
+            described["webhooks"][name]["post"]["requestBody"]["content"]["application/json"]["schema"]
+        )
+        assert (said.keys(), said["data"].keys()) == (message.keys(), properties(message["data"]).keys())
 
 
 def test_a_cancelled_case_is_announced_as_cancelled_and_once_resumed_as_done(site, receiver):

@@ -10,13 +10,13 @@ from typing import Annotated
 import typer
 
 from tamperlens.api.errors import TamperlensError, WrongCall
-from tamperlens.cli import admin, learning, models, plugins, policy, queue, screening, storage, submit
+from tamperlens.cli import admin, insights, learning, models, plugins, policy, queue, screening, storage, submit
 from tamperlens.cli.terminal import say
 
 _TIDYING_SECONDS = 5
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for commands in (screening, policy, learning, models, submit, queue, admin, storage, plugins):
+for commands in (screening, policy, insights, learning, models, submit, queue, admin, storage, plugins):
     app.add_typer(commands.app)
 
 

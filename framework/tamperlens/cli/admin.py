@@ -14,7 +14,7 @@ app = typer.Typer()
 token, user, webhook = (typer.Typer(no_args_is_help=True, rich_markup_mode=None) for _ in range(3))
 app.add_typer(token, name="token", help="Create, list and revoke API tokens.")
 app.add_typer(user, name="user", help="Add, change and remove the people who sign in.")
-app.add_typer(webhook, name="webhook", help="Say where finished cases are announced.")
+app.add_typer(webhook, name="webhook", help="Say where finished cases and decisions are announced.")
 
 Role = Annotated[Literal["submitter", "reviewer", "admin"], typer.Option()]
 
@@ -142,12 +142,13 @@ def remove_user(name: str) -> None:
 def add_webhook(
     url: str,
     submitter: Annotated[str | None, typer.Option(metavar="NAME", help="Tell it only of this one's cases.")] = None,
+    decisions: Annotated[bool, typer.Option(help="Tell it of reviewers' decisions too.")] = True,
 ) -> None:
     """Add a webhook, and print the secret that its messages are signed with."""
     from tamperlens.store.accounts import webhooks
 
     with open_store() as store:
-        id, secret = webhooks.add(store, url, submitter, _actor())
+        id, secret = webhooks.add(store, url, submitter, _actor(), decisions)
     say(f"Added the webhook {id}. Its secret, which is not shown again:")
     print(secret)
 
@@ -159,7 +160,8 @@ def list_webhooks() -> None:
 
     with open_store() as store, store.read() as connection:
         hooks, backlogs = webhooks.listing(connection), webhooks.backlogs(connection)
-    terminal.show(terminal.table(["Id", "URL", "Submitter"], [(h.id, h.url, h.submitter or "all") for h in hooks]))
+    listed = [(h.id, h.url, h.submitter or "all", "yes" if h.decisions else "no") for h in hooks]
+    terminal.show(terminal.table(["Id", "URL", "Submitter", "Decisions"], listed))
     if backlogs:
         rows = [(b.url or b.listener, b.waiting, b.given_up, b.error) for b in backlogs]
         terminal.show("", terminal.table(["For", "Waiting", "Given up", "Cause"], rows))

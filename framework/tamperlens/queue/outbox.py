@@ -1,4 +1,4 @@
-"""Tells webhooks and plugins that a case has finished: at least once, and from whichever worker gets there first."""
+"""Tells webhooks and plugins of finished cases and decisions: at least once, from whichever worker is first."""
 
 from __future__ import annotations
 
@@ -6,17 +6,19 @@ import json
 import logging
 import time
 from datetime import UTC, datetime
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from tamperlens.api.errors import TamperlensError
-from tamperlens.api.records import CaseFindingRecord, CaseRecord
+from tamperlens.api.records import CaseRecord
 from tamperlens.config.registry import installed
+from tamperlens.queue import messages
 from tamperlens.store.cases import case_list
-from tamperlens.store.db.database import Store
+from tamperlens.store.db.database import Connection, Store
 from tamperlens.store.jobs import deliveries
 from tamperlens.store.jobs.deliveries import Message
 from tamperlens.store.results import reading
+from tamperlens.store.reviews import announcements
 
 if TYPE_CHECKING:
     import httpx
@@ -53,15 +55,40 @@ def deliver_due(store: Store) -> None:
 def _deliver(store: Store, message: Message) -> None:
     with store.read() as connection:
         case = case_list.get(connection, message.case_id)
-        if case is None or case.finished_at is None:  # It was erased, or reopened and will be announced again.
+        # It was erased, or reopened and will be announced again.
+        if case is None or (case.finished_at is None and not message.decision):
             return
-        record = reading.case_record(connection, case.id, files=bool(message.plugin), reader=case.owner)
-    if not message.plugin:
-        _post(message, record, case.finished_at)
-    else:
-        manager = installed().manager
-        others = [plugin for name, plugin in manager.list_name_plugin() if name != message.plugin]
-        manager.subset_hook_caller("tamperlens_case_finished", others)(case=record)
+        if message.plugin:
+            send = partial(_call, message, reading.case_record(connection, case.id, reader=case.owner))
+        else:
+            send = partial(_post, message, json.dumps(_news(connection, case, message), default=vars))
+    send()
+
+
+def _call(message: Message, case: CaseRecord) -> None:
+    manager = installed().manager
+    others = [plugin for name, plugin in manager.list_name_plugin() if name != message.plugin]
+    manager.subset_hook_caller("tamperlens_case_finished", others)(case=case)
+
+
+def _news(
+    connection: Connection, case: case_list.Case, message: Message
+) -> messages.FinishedMessage | messages.DecidedMessage:
+    now = case.public_id, case.reference, case.state, case.verdict, case.score, case.metadata
+    if said := message.decision:
+        data = messages.DecidedCase(*now, said["decision"], said["review"], messages.DecidedOn(**said["subject"]))
+        return messages.DecidedMessage(
+            "exhibit.decided" if data.subject.exhibit else "case.decided", _instant(said["at"]), data
+        )
+    findings = [messages.BareFinding(**finding) for finding in announcements.findings(connection, case.id)]
+    cues = [messages.AlarmCue(**cue) for cue in announcements.cues(connection, reading.with_case_id(case.id))]
+    return messages.FinishedMessage(
+        "case.finished", _instant(case.finished_at or 0), messages.FinishedCase(*now, findings, cues)
+    )
+
+
+def _instant(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat()
 
 
 @cache
@@ -73,17 +100,12 @@ def _client() -> httpx.Client:
     return httpx.Client(timeout=ANSWER_SECONDS, headers={"content-type": "application/json"})
 
 
-def _post(message: Message, case: CaseRecord, finished_at: float) -> None:
+def _post(message: Message, body: str) -> None:
     """Signs as the Standard Webhooks specification says, so that receivers can use its libraries."""
     import httpx
     from standardwebhooks import Webhook
 
-    data: dict[str, Any] = {"id": case.id, "reference": case.reference, "state": case.state, "verdict": case.verdict}
-    data |= {"score": case.score, "findings": list(map(_impersonal, case.findings))}
-    finished, sent = datetime.fromtimestamp(finished_at, UTC), datetime.now(UTC)
-    body = json.dumps(
-        {"type": "case.finished", "timestamp": finished.isoformat(), "data": data | {"metadata": case.metadata}}
-    )
+    sent = datetime.now(UTC)
     headers = {
         "webhook-id": message.id,
         "webhook-timestamp": str(int(sent.timestamp())),
@@ -96,12 +118,6 @@ def _post(message: Message, case: CaseRecord, finished_at: float) -> None:
                 raise TamperlensError(f"The receiver answered {answer.status_code}.")
     except httpx.TransportError as error:
         raise _Unanswered(f"The receiver did not answer: {str(error) or type(error).__name__}.") from error
-
-
-def _impersonal(finding: CaseFindingRecord) -> dict[str, Any]:
-    """A finding without its sentence, its values and the files' names, which erasure could not reach there."""
-    places = [{"exhibit": place.exhibit, "page": place.page, "box": place.box} for place in finding.places]
-    return {"analyzer": finding.analyzer, "cue": finding.cue, "note": finding.note, "places": places}
 
 
 def _postpone(store: Store, message: Message, error: BaseException) -> None:

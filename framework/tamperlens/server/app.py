@@ -19,7 +19,7 @@ from tamperlens.api.errors import TamperlensError
 from tamperlens.queue import serving
 from tamperlens.queue.worker import Worker
 from tamperlens.server import errors, monitoring
-from tamperlens.server.api import administration, cases, exhibits, facts, families, rules
+from tamperlens.server.api import administration, cases, exhibits, facts, families, insights, rules, webhooks
 from tamperlens.server.context import AppContext
 from tamperlens.server.middleware import AccessMiddleware
 from tamperlens.server.pages import case, exhibit, lists, management, navigation, policy, sign_in
@@ -56,6 +56,7 @@ def create_app(store: Store, jobs: int = 0) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.context = context
+    app.webhooks.include_router(webhooks.router)
     # The middleware checks the token. This only tells the OpenAPI description of it.
     api = APIRouter(prefix="/api/v1", dependencies=[Depends(HTTPBearer(auto_error=False))], responses=errors.DESCRIBED)
     for router in (
@@ -66,6 +67,7 @@ def create_app(store: Store, jobs: int = 0) -> FastAPI:
         families.upload_router,
         families.router,
         rules.router,
+        insights.router,
         administration.router,
     ):
         api.include_router(router)

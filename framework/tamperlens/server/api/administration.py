@@ -37,6 +37,7 @@ class UserChange(Strict):
 class NewWebhook(Strict):
     url: str
     submitter: str | None = Field(None, description="Tell it only of this submitter's cases.")
+    decisions: bool = Field(True, description="Tell it of reviewers' decisions too.")
 
 
 class Age(Strict):
@@ -112,8 +113,9 @@ def list_webhooks(context: Context, account: Admin) -> Json:
 
 @router.post("/webhooks", status_code=201, response_model=Issued)
 def add_webhook(context: Context, account: Admin, webhook: NewWebhook) -> Json:
-    """It is sent `case.finished`, signed with the `secret` as the Standard Webhooks specification says."""
-    return Json(Issued(*webhooks.add(context.store, webhook.url, webhook.submitter or None, account.name)), 201)
+    """Its messages are signed with the `secret` as the Standard Webhooks specification says."""
+    added = webhooks.add(context.store, webhook.url, webhook.submitter or None, account.name, webhook.decisions)
+    return Json(Issued(*added), 201)
 
 
 @router.post("/webhooks/retry", response_model=schemas.Counted)

@@ -1,4 +1,4 @@
-"""The URLs that are told of finished cases, and the messages that still wait for each."""
+"""The URLs that are told of finished cases and decisions, and the messages that still wait for each."""
 
 from __future__ import annotations
 
@@ -20,11 +20,12 @@ from tamperlens.store.schema.jobs import outbox
 
 @dataclass(frozen=True)
 class Webhook:
-    """With a `submitter`, it hears only of that one's cases."""
+    """With a `submitter`, it hears only of that one's cases. Without `decisions`, it hears only that cases finish."""
 
     id: str
     url: str
     submitter: str | None
+    decisions: bool
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Backlog:
         return self.url and str(httpx.URL(self.url).copy_with(userinfo=b"", raw_path=b"/", fragment=None))
 
 
-def add(store: Store, url: str, submitter: str | None, actor: str) -> tuple[str, str]:
+def add(store: Store, url: str, submitter: str | None, actor: str, decisions: bool = True) -> tuple[str, str]:
     """Gives the new webhook's id and its signing secret."""
     try:
         parts = httpx.URL(url)
@@ -55,7 +56,7 @@ def add(store: Store, url: str, submitter: str | None, actor: str) -> tuple[str,
     with store.write() as connection:
         audit.record(connection, actor, "webhook.added", id, host=parts.host, submitter=submitter)
         owner = submitter and users.owner_of(connection, submitter)
-        connection.execute(webhooks.insert().values(id=id, url=url, secret=secret, owner=owner))
+        connection.execute(webhooks.insert().values(id=id, url=url, secret=secret, owner=owner, decisions=decisions))
     return id, secret
 
 
@@ -80,7 +81,7 @@ def retry(store: Store, actor: str) -> int:
 
 def listing(connection: Connection) -> list[Webhook]:
     rows = connection.execute(select(webhooks).order_by(webhooks.c.created_at))
-    return [Webhook(row.id, row.url, row.owner) for row in rows]
+    return [Webhook(row.id, row.url, row.owner, row.decisions) for row in rows]
 
 
 def backlogs(connection: Connection) -> list[Backlog]:

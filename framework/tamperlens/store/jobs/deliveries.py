@@ -5,6 +5,7 @@ from __future__ import annotations
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import Connection, select
 
@@ -22,13 +23,14 @@ _DUE = outbox.c.due_at <= now()
 
 @dataclass(frozen=True)
 class Message:
-    """News of a finished case, for a plugin or else for a webhook, whose `url` and `secret` are then set."""
+    """News of a `decision` or else of a finished case, for a plugin, or for a webhook with its `url` and `secret`."""
 
     id: str
     case_id: int
     attempts: int
     plugin: str | None
     webhook_id: str | None
+    decision: dict[str, Any] | None
     url: str | None
     secret: str | None
 
@@ -57,7 +59,8 @@ def claim(store: Store, seconds: float) -> Message | None:
     with store.write() as connection:
         chosen = outbox.c.id == connection.scalar(oldest.with_for_update(skip_locked=True))
         connection.execute(outbox.update().where(chosen).values(due_at=now() + seconds, attempts=outbox.c.attempts + 1))
-        query = select(*outbox.c["id", "case_id", "attempts", "plugin", "webhook_id"], *webhooks.c["url", "secret"])
+        own = outbox.c["id", "case_id", "attempts", "plugin", "webhook_id", "decision"]
+        query = select(*own, *webhooks.c["url", "secret"])
         row = connection.execute(query.outerjoin_from(outbox, webhooks).where(chosen)).first()
     return Message(*row) if row else None
 

@@ -12,7 +12,7 @@ from tamperlens.config.hashing import digest
 from tamperlens.store import audit
 from tamperlens.store.db.database import Store, serialise
 from tamperlens.store.results import case_findings
-from tamperlens.store.reviews import decisions
+from tamperlens.store.reviews import announcements, decisions
 from tamperlens.store.reviews.decisions import Decision, Review
 from tamperlens.store.schema.cases import cases
 from tamperlens.store.schema.jobs import jobs
@@ -35,7 +35,7 @@ def decide(
     """Records a decision on a finished case, as `decisions.decide` does on an exhibit."""
     with store.write() as connection:
         serialise(connection)
-        query = select(*cases.c["public_id", "verdict"]).where(cases.c.id == case_id)
+        query = select(*cases.c["public_id", "verdict", "score"]).where(cases.c.id == case_id)
         if (case := connection.execute(query.with_for_update(key_share=True)).first()) is None:
             raise Missing("There is no such case.")
         if case.verdict is None:
@@ -53,7 +53,11 @@ def decide(
         )
         sealed = decisions.seal(row.salt, case.public_id, **said)
         audit.record(connection, reviewer, "case.decided", case.public_id, seal=sealed)
-    return Review.of(row, standing=True)
+        review, cues = Review.of(row, standing=True), announcements.cues(connection, jobs.c.case_id == case_id)
+        findings = announcements.findings(connection, case_id)
+        subject = {"exhibit": None, "verdict": case.verdict, "score": case.score, "findings": findings, "cues": cues}
+        announcements.announce(connection, case_id, review.id, decision, review.at, subject)
+    return review
 
 
 def screening_tag(connection: Connection, case_id: int) -> str:

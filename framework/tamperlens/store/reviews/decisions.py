@@ -18,6 +18,7 @@ from tamperlens.store.db.database import Store, serialise
 from tamperlens.store.links import containers
 from tamperlens.store.results import reading
 from tamperlens.store.results.reading import CURRENT, JOBS
+from tamperlens.store.reviews import announcements
 from tamperlens.store.schema.cases import cases, exhibits
 from tamperlens.store.schema.common import storable
 from tamperlens.store.schema.jobs import jobs
@@ -97,7 +98,10 @@ def decide(
         row = add(connection, reviews, {"job_id": job.id}, **said, **basis)
         sealed = seal(row.salt, exhibit, **said)
         audit.record(connection, reviewer, "exhibit.decided", job.case, exhibit=exhibit, seal=sealed)
-    return Review.of(row, standing=True)
+        review, cues = Review.of(row, standing=True), announcements.cues(connection, jobs.c.id == job.id)
+        subject = {"exhibit": exhibit, "verdict": job.verdict, "score": job.score, "findings": [], "cues": cues}
+        announcements.announce(connection, job.case_id, review.id, decision, review.at, subject)
+    return review
 
 
 def add(connection: Connection, table: Table, subject: dict[str, int], **columns: Any) -> Row[Any]:

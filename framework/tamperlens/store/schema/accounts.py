@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from sqlalchemy import (
+    Boolean,
     CheckConstraint,
     Column,
     Double,
@@ -10,6 +11,7 @@ from sqlalchemy import (
     Integer,
     String,
     Table,
+    false,
 )
 
 from tamperlens.store.schema.common import Hash, Id, SafeText, created_at, metadata
@@ -63,7 +65,7 @@ sign_ins = Table(
     created_at(),
 )
 
-# With an `owner`, a webhook hears only of that submitter's cases.
+# With an `owner`, a webhook hears only of that submitter's cases. Without `decisions`, only that they finish.
 webhooks = Table(
     "webhooks",
     metadata,
@@ -72,4 +74,5 @@ webhooks = Table(
     Column("secret", SafeText, nullable=False),
     Column("owner", SafeText),
     created_at(),
+    Column("decisions", Boolean, nullable=False, server_default=false()),
 )

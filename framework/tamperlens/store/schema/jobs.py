@@ -96,7 +96,8 @@ workers = Table(
     Column("seen_at", Double, nullable=False),
 )
 
-# What a webhook or a plugin has yet to be told. `due_at` is null once the attempts are spent.
+# What a webhook or a plugin has yet to be told: of a `decision`, or else that the case has finished. `due_at` is null
+# once the attempts are spent.
 outbox = Table(
     "outbox",
     metadata,
@@ -107,5 +108,6 @@ outbox = Table(
     Column("attempts", Integer, nullable=False, default=0),
     Column("error", SafeText),
     Column("due_at", Double, default=now(), index=True),
+    Column("decision", JSON(none_as_null=True)),
     CheckConstraint("(webhook_id IS NULL) <> (plugin IS NULL)", name="one_listener"),
 )
