@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
-from tamperlens import Exhibit, ExhibitAnalyzer, Finding, PageSummary, Result
+from tamperlens import Exhibit, ExhibitAnalyzer, Facts, Finding, PageSummary, Result
 from tamperlens.toolkit.evidence import Evidence, strongest
+from tamperlens.toolkit.facts import FACTS
 from tamperlens.toolkit.text.documents import documents_in
 from tamperlens.toolkit.words import WORDS
 
@@ -20,7 +22,7 @@ class Content(ExhibitAnalyzer):
     version = "2.0"
     kinds = frozenset({"document"})
     clears_pages = False
-    requires = (WORDS,)
+    requires = (WORDS, FACTS)
     error_rates = (
         "It flagged 2 of 1,251 real honest documents, most of which guided its weights; expect about 1% on others. "
         "With one amount changed, it caught 15 of 25 screenshots of real invoices and tickets, and 87% of generated "
@@ -33,23 +35,27 @@ class Content(ExhibitAnalyzer):
 
     def analyze_exhibit(self, exhibit: Exhibit, pages: Sequence[PageSummary]) -> Mapping[PageSummary, Result]:
         results = dict.fromkeys(pages, Result(None, [NOTHING_TO_CHECK]))
-        for document in documents_in(pages):
-            for page, evidence in zip(document, _examine(document), strict=True):
+        for index, document in enumerate(documents_in(pages)):
+            facts = Facts() if index else exhibit.extract(FACTS)  # they are not read from pictures on a page
+            for page, evidence in zip(document, _examine(document, facts), strict=True):
                 if evidence:
                     result = strongest(evidence, (page.width, page.height))
                     results[page] = replace(result, findings=[it for it in result.findings if it.summary])
         return results
 
 
-def _examine(pages: list[PageSummary]) -> list[list[Evidence]]:
+def _examine(pages: list[PageSummary], facts: Facts) -> list[list[Evidence]]:
     from tamperlens.toolkit.text.rows import rows_of
+    from tamperlens_content.arithmetic.table import Table
     from tamperlens_content.cues import amounts, iban, identity, impossible_dates
     from tamperlens_content.second_look import SecondLook
 
     words = [page.extract(WORDS) for page in pages]
-    rows, look = rows_of(words), SecondLook(words, lambda index: pages[index].load().rgb)
+    rows, look = rows_of(words), SecondLook(words, lambda index: pages[index].load())
     evidence: list[list[Evidence]] = [[] for _ in pages]
-    for cue in (amounts, identity, iban, impossible_dates):
-        for index, item in cue.check(rows, look):
-            evidence[index].append(item)
+    if not rows:
+        return evidence
+    checks = [cue.check(rows, look) for cue in (identity, iban, impossible_dates)]
+    for index, item in chain(amounts.check(Table(rows, pages, facts), look), *checks):
+        evidence[index].append(item)
     return evidence

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from statistics import median
 
-import numpy as np
-
+from tamperlens import Page
 from tamperlens.toolkit.ocr import read_again
+from tamperlens.toolkit.pdf import PDF_OBJECTS
 from tamperlens.toolkit.text.numbers import digits
 from tamperlens.toolkit.text.rows import Span, plain
 from tamperlens.toolkit.words import Word
@@ -20,11 +20,11 @@ WIDE_MARGIN = 2.0  # in heights
 
 
 class SecondLook:
-    """Checks what OCR read on some pages. A PDF's own text needs no check, and its pixels are never loaded."""
+    """Checks what OCR read on some pages. A PDF's own text needs no check."""
 
-    def __init__(self, pages: Sequence[Sequence[Word]], pixels_of: Callable[[int], np.ndarray]) -> None:
+    def __init__(self, pages: Sequence[Sequence[Word]], load: Callable[[int], Page]) -> None:
         self._worn = [_is_worn(words) for words in pages]
-        self._pixels_of = lru_cache(maxsize=1)(pixels_of)
+        self._load = lru_cache(maxsize=1)(load)
 
     def confirms(self, span: Span, essence: Callable[[str], str] = digits, min_confidence: float = SURE_AGAIN) -> bool:
         """Whether every further reading is sure of the same `essence`, such as the same digits."""
@@ -43,12 +43,18 @@ class SecondLook:
         readings = (text for margin in (WIDE_MARGIN, 0) for text, _ in self._read(span, margin))
         return wanted in digits(near) or any(wanted in digits(text) for text in readings)
 
+    def is_covered(self, span: Span, wanted: str) -> bool:
+        """Whether a PDF has these digits out of sight above a place, as when a browser prints its header over a row."""
+        objects = self._load(span.page).extract(PDF_OBJECTS) if span.confidence is None else None
+        hidden = (*objects.hidden, *objects.overprinted) if objects else ()
+        return any(digits(it.text) == wanted and it.box[1] + it.box[3] <= span.box[1] for it in hidden)
+
     def is_worn(self, page: int) -> bool:
         """Whether the print is faded or broken, so that a digit may have lost strokes without looking doubtful."""
         return self._worn[page]
 
     def _read(self, span: Span, margin: float) -> list[tuple[str, float]]:
-        readings = read_again(self._pixels_of(span.row.page), span.strip.grown(margin, 0))
+        readings = read_again(self._load(span.page).rgb, span.strip.grown(margin, 0))
         return [(plain(it.text), it.confidence or 0.0) for it in readings]
 
 

@@ -1,11 +1,13 @@
 """Small documents for the tests, written as text."""
 
 import re
+from types import SimpleNamespace
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from tamperlens import Page, PageSummary
+from tamperlens.toolkit.facts import FACTS
 from tamperlens.toolkit.words import WORDS, Strip, Word
 from tamperlens_content import Content
 
@@ -21,14 +23,15 @@ def typed(text):
     ]
 
 
-def results_of(pages, load=None):
+def results_of(pages, load=lambda: Page(np.zeros((8, 8, 3), np.uint8))):
     """The result for each page, given as text or as words."""
     summaries = []
     for number, page in enumerate(pages, 1):
-        extracts = {WORDS: typed(page) if isinstance(page, str) else page}
+        extracts = dict.fromkeys((WORDS, *FACTS.requires), typed(page) if isinstance(page, str) else page)
         facts = {"placement": None, "dpi": None, "rendered": True, "kind": "document", "family": None}
         summaries.append(PageSummary(900, 1200, number, 0, **facts, family_claimed=False, extracts=extracts, load=load))
-    results = Content().using().analyze_exhibit(None, summaries)
+    exhibit = SimpleNamespace(extract=lambda extractor: extractor.function(None, summaries))
+    results = Content().using().analyze_exhibit(exhibit, summaries)
     return [results[summary] for summary in summaries]
 
 

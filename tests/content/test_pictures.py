@@ -1,3 +1,4 @@
+import io
 import random
 from dataclasses import replace
 
@@ -16,6 +17,7 @@ from tests.content.documents import alarms_in, drawn, picture_alarms, results_of
 from tests.content.test_arithmetic import FIRST_PAGE, INVOICE, SECOND_PAGE
 from tests.content.test_check_digits import CARD
 from training.content.edits import forge
+from training.content.sheets import TOP, Sheets
 from training.content.specimens import specimen
 
 
@@ -79,3 +81,18 @@ def test_a_scans_invisible_text_layer_is_not_believed(tmp_path):
         scan.save()
     [finding] = alarms_in(analyze_file(Content(), path))
     assert finding.values["printed"] in cell.text
+
+
+def test_an_entry_under_a_browsers_fixed_header_is_no_edit(tmp_path):
+    sheets, balance, path = Sheets(), 512_345, tmp_path / "statement.pdf"
+    for page in ([1234, 4567, 891, 2345, 678], [50_000, 3456, 789, 1290]):
+        for cents in page:
+            balance -= cents
+            sheets.row((50, "Card payment"), (-400, f"{cents / 100:,.2f}"), (-545, f"{balance / 100:,.2f}"))
+        sheets.page, sheets.y = 1, TOP
+    with pikepdf.open(io.BytesIO(sheets.pdf())) as pdf:
+        pdf.pages[1].contents_add(b"0.2 g 0 758 595 84 re f")
+        pdf.save(path)
+    results = analyze_file(Content(), path)
+    assert alarms_in(results) == []
+    assert any("is hidden" in it.summary for it in results[1].findings)

@@ -31,7 +31,21 @@ def test_other_ways_to_write_one_day(text):
     assert [it.date() for it in found(text)] == [date(2024, 5, 3)]
 
 
-@pytest.mark.parametrize("text", ["Date13/05/2024", "13/05/202412:30", "13,05.2024"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Date13/05/2024",
+        "13/05/202412:30",
+        "13,05.2024",
+        "13:05/2024",
+        "9:3013/05/2024",
+        "No. 12 /13.05.2024",
+        "13 mei 2024t/m",
+        "May 13 , 2024",
+        "May 13'24",
+        "May 13, 24",
+    ],
+)
 def test_a_date_survives_what_ocr_does_to_it(text):
     assert [it.date() for it in found(text)] == [date(2024, 5, 13)]
 

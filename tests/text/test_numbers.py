@@ -106,3 +106,13 @@ def test_a_single_word_is_an_amount_by_its_cents_thousands_or_currency():
     assert all(map(is_amount, ["1,25,000.00", "12.50", "€5", "1.250", "5,-", "١٢٫٥٠"]))
     assert not any(map(is_amount, ["2026", "12.08.2026", "19.00%", "Invoice12.50abcdef"]))
     assert possible_values("1.250") == {1250, Decimal("1.25")}
+
+
+def test_a_letter_o_among_the_digits_is_a_zero_only_where_ocr_read_it():
+    texts = [rows_of([[Word("12.5O", Strip(50, 20, 40, 20), confidence)]])[0].text for confidence in (0.8, None)]
+    assert texts == ["12.50", "12.5O"]
+
+
+def test_a_value_is_written_with_its_sign_and_in_lakhs():
+    size, lakhs = notation.parse("12,34,567.50", notation.Style(".", 2))
+    assert notation.write(-10 * size, lakhs) == "-1,23,45,675.00"

@@ -84,6 +84,8 @@ def _mended(table: Table, steps: list[Relation]) -> list[Relation]:
 def _with_other_movements(table: Table, step: Relation, balances: set[Row]) -> Relation | None:
     """The step as it holds with a fee that is named beside its entry, or without an entry that is still pending."""
     before, after = step.terms[0], step.result
+    if before.size == after.size and len(step.terms) > 2:  # a summary that repeats the balance
+        return _step(before, after, [])
     first, last = sorted((before.row.index, after.row.index))
     below = takewhile(lambda row: row not in balances, table.rows[last + 1 : last + 1 + ROWS_OF_AN_ENTRY])
     rows = table.amounts_of[first + (first == before.row.index) : last + 1 + len(list(below))]

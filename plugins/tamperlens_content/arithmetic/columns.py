@@ -7,7 +7,6 @@ from itertools import product
 
 from tamperlens.toolkit.text.notation import ONE
 from tamperlens.toolkit.text.numbers import Number
-from tamperlens_content.arithmetic import labels
 from tamperlens_content.arithmetic.relation import MAX_ROUNDING_STEPS, Relation
 from tamperlens_content.arithmetic.resemblance import is_one_digit
 from tamperlens_content.arithmetic.table import Table
@@ -79,13 +78,13 @@ class _Columns:
             yield distinct
         if printed != folded:
             # In a long list, some line is the sum of those above it by chance.
-            is_a_list = labels.names_a_total(total) and not any(map(labels.names_a_total, printed))
+            is_a_list = self.table.meanings.is_a_total(total) and not any(map(self.table.meanings.is_a_total, printed))
             yield printed if is_a_list else printed[: 2 * SHORT_RUN]
 
     def _upwards(self, total: Number, jumps: Mapping[Number, Number | None]) -> list[Number]:
         run: list[Number] = []
         number = self.above.get(total)
-        likely = self.amounts_below.get(total, 0) < NEAR_THE_END or labels.names_a_total(total)
+        likely = self.amounts_below.get(total, 0) < NEAR_THE_END or self.table.meanings.is_a_total(total)
         ends_the_file = likely and total.row.page == self.table.amounts[-1].row.page
         most, unsigned = len(self.table.amounts) if ends_the_file else MAX_TERMS, 0
         while number and len(run) < most and (likely or len(run) < FEW_TERMS or unsigned < 2 * total.size):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from tamperlens.toolkit.text.notation import CENT, ONE
 from tamperlens.toolkit.text.numbers import Number
-from tamperlens_content.arithmetic import labels, weights
+from tamperlens_content.arithmetic import weights
 from tamperlens_content.arithmetic.ledger import Ledger
 from tamperlens_content.arithmetic.relation import Relation
 
@@ -58,7 +58,7 @@ def _crowd(ledger: Ledger, number: Number, expected: int, relations: Sequence[Re
     unexplained = ledger.unexplained[number.row.page]
     mended = {it for relation in relations for it in relation.members}.union(table.copies(number, expected))
     crowd = len(unexplained) - len(unexplained & mended)
-    if crowd > FAR_CROWD and (first.prior >= SURE_PRIOR or labels.names_a_total(first.result)):
+    if crowd > FAR_CROWD and (first.prior >= SURE_PRIOR or table.meanings.is_a_total(first.result)):
         rows = table.amounts_of[max(0, number.row.index - NEAR_ROWS) : number.row.index + NEAR_ROWS + 1]
         near = {it for row in rows for it in row if it.alone and it.is_above_or_below(number)}
         return min(crowd, FAR_CROWD + len(near & unexplained - mended))

@@ -8,16 +8,18 @@ from itertools import combinations, pairwise
 
 from tamperlens.toolkit.text.notation import ONE
 from tamperlens.toolkit.text.numbers import Number
-from tamperlens_content.arithmetic import labels
 from tamperlens_content.arithmetic.balances import running_balances
 from tamperlens_content.arithmetic.columns import column_sums
+from tamperlens_content.arithmetic.meanings import ENTRIES, Meaning
 from tamperlens_content.arithmetic.nearby import nearby_relations
 from tamperlens_content.arithmetic.relation import SUMS, Relation
 from tamperlens_content.arithmetic.rows import row_relations
+from tamperlens_content.arithmetic.stated import stated_sums
 from tamperlens_content.arithmetic.table import Table
 
 ESTABLISHED_FROM = 3.0
 SETTLED_FROM = 8.0  # the prior of a running balance
+LISTED = (*ENTRIES, Meaning.YEAR_TO_DATE)  # need no sum to explain them
 PARALLEL_BITS = 4.0  # another column adds up between the same two rows
 TOTALS_PRIOR = -5.0
 NEXT_AMOUNT_BITS = 2.5  # it is the first amount after the two totals
@@ -50,7 +52,7 @@ class Ledger:
         settled = {it for step in steps if step.holds and step.prior >= SETTLED_FROM for it in step.members}
         settled -= {it for step in steps if not step.holds for it in step.members}
         self.entries = {it for step in steps if step.holds and len(step.terms) > 1 for it in _passed_over(table, step)}
-        unsettled = [it for it in table.amounts if it not in settled]
+        unsettled = [it for it in table.amounts if it not in settled and table.meanings.get(it) not in ENTRIES]
         columns = column_sums(table, unsettled)
         _credit_parallel_sums(columns)
         for relation in (*columns, *row_relations(table, unsettled), *steps):
@@ -58,13 +60,14 @@ class Ledger:
         for amount in unsettled:
             for relation in nearby_relations(table, amount, amount.size):
                 self._add(relation)
-        for relation in list(self._sums_of_totals()):
+        for relation in [*self._sums_of_totals(), *stated_sums(table, self._is_explained)]:
             self._add(relation)
         self._borne_out = {
             (it.row.page + near, it.size) for it in table.amounts if self.is_established(it) for near in (-1, 0, 1)
         }
         self.unexplained = {
-            page: {it for it in amounts if not self.is_borne_out(it)} for page, amounts in table.amounts_on.items()
+            page: {it for it in amounts if not self.is_borne_out(it) and table.meanings.get(it) not in LISTED}
+            for page, amounts in table.amounts_on.items()
         }
 
     def support(self, number: Number) -> float:
@@ -77,6 +80,9 @@ class Ledger:
     def is_borne_out(self, number: Number) -> bool:
         """Whether the amount, or a copy of it on its page or one next to it, is established."""
         return (number.row.page, number.size) in self._borne_out
+
+    def _is_explained(self, number: Number) -> bool:
+        return any(map(self.is_established, (number, *self.table.copies(number))))
 
     def _add(self, relation: Relation) -> None:
         if not relation.holds:
@@ -107,7 +113,7 @@ class Ledger:
 
 def _passed_over(table: Table, step: Relation) -> Iterator[Number]:
     first, last = sorted((step.terms[0].row.index, step.result.row.index))
-    return (it for row in table.amounts_of[first + 1 : last] for it in row if not labels.names_a_total(it))
+    return (it for row in table.amounts_of[first + 1 : last] for it in row if not table.meanings.is_a_total(it))
 
 
 def _credit_parallel_sums(sums: list[Relation]) -> None:

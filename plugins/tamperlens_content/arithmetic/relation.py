@@ -10,8 +10,8 @@ from typing import Literal
 from tamperlens.toolkit.text.notation import CENT, ONE
 from tamperlens.toolkit.text.numbers import Number
 
-Kind = Literal["column", "row", "nearby", "product", "rate", "balance", "repeat"]
-SUMS = ("column", "row", "nearby", "balance")
+Kind = Literal["column", "row", "nearby", "product", "rate", "balance", "repeat", "stated"]
+SUMS = ("column", "row", "nearby", "balance", "stated")
 INEXACT_BITS = 2
 MAX_ROUNDING_STEPS = 5
 CASH_UNITS = (ONE, 10 * CENT, 5 * CENT)  # to which a column's total may be rounded

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tamperlens.toolkit.text.numbers import Number
-from tamperlens_content.arithmetic import labels
 from tamperlens_content.arithmetic.ledger import Ledger
+from tamperlens_content.arithmetic.meanings import label
 from tamperlens_content.arithmetic.relation import Relation
 from tamperlens_content.arithmetic.table import Table
 
@@ -27,12 +27,16 @@ def failing_repeats(ledger: Ledger) -> Iterator[Relation]:
     for page, unexplained in ledger.unexplained.items():
         crowded = len(unexplained) > MAX_UNEXPLAINED
         amounts = [
-            it for it in table.amounts_on[page] if it in unexplained and (not crowded or labels.names_a_total(it))
+            it
+            for it in table.amounts_on[page]
+            if it in unexplained and (not crowded or ledger.table.meanings.is_a_total(it))
         ]
         if not amounts:
             continue
         near = [it for other in (page - 1, page, page + 1) for it in table.amounts_on.get(other, ())]
-        known = [it for it in near if ledger.is_established(it) or table.copies(it) or labels.names_a_total(it)]
+        known = [
+            it for it in near if ledger.is_established(it) or table.copies(it) or ledger.table.meanings.is_a_total(it)
+        ]
         by_size = list({it.size: it for it in sorted(known, key=lambda it: (it.size, ledger.support(it)))}.values())
         for amount in amounts:
             largest = [it for it in by_size[-ORIGINALS:] if it.size != amount.size]
@@ -43,15 +47,15 @@ def failing_repeats(ledger: Ledger) -> Iterator[Relation]:
 
 
 def _prior(ledger: Ledger, amount: Number, original: Number, beside: list[Number]) -> float:
-    copies, name = [original, *ledger.table.copies(original)], labels.label(amount)
+    copies, name = [original, *ledger.table.copies(original)], label(amount)
     repeated_amount = len(copies) > 1 and (original.alone or ledger.is_borne_out(original))
-    is_a_total = repeated_amount or original in ledger.totals or labels.names_a_total(original)
+    is_a_total = repeated_amount or original in ledger.totals or ledger.table.meanings.is_a_total(original)
     return (
         PRIOR
         + min(MAX_COPIES_BITS, len(copies) - 1)
         + OTHER_PAGE_BITS * (original.row.page != amount.row.page)
         + NO_TOTAL_BITS * (not is_a_total)
-        + SAME_LABEL_BITS * any(name and name == labels.label(it) for it in copies)
+        + SAME_LABEL_BITS * any(name and name == label(it) for it in copies)
         + SAME_ROW_AGAIN_BITS * any(it in beside and _rows_agree(ledger.table, amount, it) for it in copies)
     )
 

@@ -45,7 +45,11 @@ def likeness(number: Number, expected: int, relation: Relation) -> float:
     bits = resemblance(digits_of(number.size, step), wanted, has_cents)
     if number.step > step:  # its cents may have been erased
         bits = max(bits, resemblance(digits_of(number.size, number.step), wanted, False))
-    if relation.kind in ("column", "balance") and number is not total and is_one_digit(number.size - expected):
+    if (
+        relation.kind in ("column", "balance", "stated")
+        and number is not total
+        and is_one_digit(number.size - expected)
+    ):
         # A small term says little, but its total then misses by one digit of many.
         of_total = resemblance(digits_of(total.size, step), digits_of(abs(relation.implied(total)), step), has_cents)
         bits = max(bits, of_total - WHICH_TERM_BITS)

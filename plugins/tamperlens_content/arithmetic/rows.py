@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, product
 
 from tamperlens.toolkit.text.notation import ONE
 from tamperlens.toolkit.text.numbers import Number
@@ -70,14 +70,15 @@ def _pattern_prior(family: list[Relation]) -> float:
 def _relations_in(table: Table, index: int) -> Iterator[Relation]:
     amounts, numbers = table.amounts_of[index], table.numbers_of[index]
     for at, total in enumerate(amounts[2:], 2):
-        for signs, prior in SUM_PRIORS.items():
-            if signs == (1, 1) or amounts[at - 2].size != amounts[at - 1].size:
-                yield Relation("row", total, (amounts[at - 2], amounts[at - 1]), signs, prior)
+        for pair, prior in SUM_PRIORS.items():
+            if pair == (1, 1) or amounts[at - 2].size != amounts[at - 1].size:
+                yield Relation("row", total, (amounts[at - 2], amounts[at - 1]), pair, prior)
         for first in range(max(0, at - MAX_NUMBERS), at - 2) if total is amounts[-1] else ():
             terms = tuple(amounts[first:at])
-            for sign in (1, -1):
-                relation = Relation("row", total, terms, (1, *[sign] * (len(terms) - 1)), LONG_SUM_PRIOR)
-                if relation.holds or (first == 0 and sign == 1):
+            alike = [(1, *[sign] * (len(terms) - 1)) for sign in (1, -1)]
+            for signs in [(1, *it) for it in product((1, -1), repeat=2)] if len(terms) == 3 else alike:
+                relation = Relation("row", total, terms, signs, LONG_SUM_PRIOR)
+                if relation.holds or (first == 0 and -1 not in signs):
                     yield relation
     if len(numbers) <= MAX_NUMBERS:
         for price, total in combinations(amounts, 2):

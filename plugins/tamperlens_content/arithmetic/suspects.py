@@ -13,7 +13,8 @@ from dataclasses import dataclass
 from heapq import nlargest
 
 from tamperlens.toolkit.text.numbers import Number
-from tamperlens_content.arithmetic import excuses, labels, weights
+from tamperlens_content.arithmetic import excuses, weights
+from tamperlens_content.arithmetic.fitting import fits, gives_another_amount
 from tamperlens_content.arithmetic.ledger import ESTABLISHED_FROM, Ledger
 from tamperlens_content.arithmetic.nearby import nearby_relations
 from tamperlens_content.arithmetic.relation import SUMS, Relation, information
@@ -31,7 +32,7 @@ COPY_SHARPNESS = 5.0
 DULL_BITS, RICH_BITS = 3.0, 8.0  # of information: a dull value is printed elsewhere by chance, a rich one is not
 LIKELY_PRIOR, USUAL_PRIOR = 1.0, -2.0
 # The layout alone can prove these kinds. It never proves a column, which may leave out or take in any line.
-SURE_FROM_PRIOR = {"repeat": -2.0, "row": 3.0, "product": 3.0, "rate": 3.0, "balance": 3.0}
+SURE_FROM_PRIOR = {"repeat": -2.0, "row": 3.0, "product": 3.0, "rate": 3.0, "balance": 3.0, "stated": 3.0}
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,8 @@ def _proposals(ledger: Ledger) -> dict[tuple[Number, int], list[Proposal]]:
         unrounded = MIN_MISS_SHARE * relation.result.size if relation.factors else 0
         if abs(relation.miss) < max(MIN_MISS_STEPS * relation.step, unrounded):
             continue
+        if not fits(relation, ledger.table.meanings):
+            continue
         members = relation.members[:1] if relation.kind == "repeat" else relation.members
         doubted = [it for it in members if ledger.support(it) < BEYOND_DOUBT and it not in ledger.entries]
         if len(doubted) > MAX_DOUBTED:  # the finding then points at their total in any case
@@ -96,7 +99,7 @@ def _plausibility(ledger: Ledger, relation: Relation) -> float:
         bits
         + weights.OTHERS_BORNE_OUT * min(1, borne_out)
         + weights.RESULT_BORNE_OUT * result_borne_out
-        + weights.CALLED_A_TOTAL * (relation.kind != "product" and labels.names_a_total(relation.result))
+        + weights.CALLED_A_TOTAL * (relation.kind != "product" and ledger.table.meanings.is_a_total(relation.result))
         + weights.ALREADY_SUMMED * (relation.kind != "repeat" and _is_already_summed(ledger, relation))
     )
 
@@ -121,6 +124,8 @@ def _weigh(ledger: Ledger, number: Number, expected: int, first: Proposal, propo
 
     copies = ledger.table.copies(number, expected)
     original = next((it for it in copies if relation.kind == "repeat" or it not in relation.members), None)
+    if original and gives_another_amount(ledger, relation, number, copies, alike >= CLEAR_LIKENESS):
+        return None
     richness = min(1, max(0, information(expected) - DULL_BITS) / (RICH_BITS - DULL_BITS))
     elsewhere = richness if original and relation.kind != "repeat" else 0
     relations, second = _second_relations(ledger, number, expected, relation, proposals, bool(copies))
@@ -160,7 +165,7 @@ def _second_relations(
     """All relations that the value mends and that do not follow from each other, and the bits that they add."""
 
     def role(relation: Relation) -> object:
-        return relation.kind, relation.kind in ("column", "balance") and relation.result is number
+        return relation.kind, relation.kind in ("column", "balance", "stated") and relation.result is number
 
     def others(relation: Relation) -> frozenset[int]:
         return frozenset(it.size for it in relation.members if it.span is not number.span)

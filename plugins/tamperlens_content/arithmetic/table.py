@@ -7,9 +7,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
+from tamperlens import Facts, PageSummary
 from tamperlens.toolkit.text.notation import ONE, PLACES, style_of
 from tamperlens.toolkit.text.numbers import Number, numbers_in
 from tamperlens.toolkit.text.rows import Row
+from tamperlens_content.arithmetic.meanings import Meanings
 
 MAX_ROWS_BETWEEN = 40  # two amounts of one column
 WINDOW = 6
@@ -26,13 +28,14 @@ class Table:
         amounts_on: Those of each page that has any.
     """
 
-    def __init__(self, rows: Sequence[Row]) -> None:
+    def __init__(self, rows: Sequence[Row], pages: Sequence[PageSummary], facts: Facts) -> None:
         self.rows = rows
         self.numbers = numbers_in(rows)
         if not any(it.marker == "DR" for it in self.numbers):  # then a credit is the opposite of the unmarked amounts
             for credit in (it for it in self.numbers if it.marker == "CR"):
                 credit.marker = "-"
         self.amounts = [it for it in self.numbers if it.money and it.size]
+        self.meanings = Meanings(rows, [it for it in self.numbers if it.money], pages, facts)
         self.amounts_on = {page: list(group) for page, group in groupby(self.amounts, lambda it: it.row.page)}
         self.largest_on = {page: max(it.size for it in amounts) for page, amounts in self.amounts_on.items()}
         has_cents = any(it.size % ONE for it in self.amounts)
@@ -48,7 +51,7 @@ class Table:
             for page in range(amount.row.page - 1, amount.row.page + 2):
                 self._by_value[page, amount.size].append(amount)
         self.above = {amount: above for amount in self.amounts if (above := self._above(amount))}
-        self._position = {amount: index for index, amount in enumerate(self.amounts)}
+        self.position = {amount: index for index, amount in enumerate(self.amounts)}
 
     def _above(self, amount: Number) -> Number | None:
         index = amount.row.index
@@ -60,7 +63,7 @@ class Table:
 
     def around(self, amount: Number) -> list[Number]:
         """The amounts just before and after one, in reading order."""
-        at = self._position[amount]
+        at = self.position[amount]
         return self.amounts[max(0, at - WINDOW) : at] + self.amounts[at + 1 : at + 1 + WINDOW]
 
     def copies(self, amount: Number, value: int | None = None) -> list[Number]:

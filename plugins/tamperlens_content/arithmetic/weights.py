@@ -1,6 +1,7 @@
 """What each observation adds to the case against an amount, in bits. docs/content.md says how they were set."""
 
 ALARM = 10.0
+NOTE = 6.0
 WORTH_WEIGHING = 0.0  # what a case needs from its first relation and its resemblance alone
 
 # The relation that fails

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from tamperlens.toolkit.evidence import Evidence, not_checked
-from tamperlens.toolkit.text import notation
 from tamperlens.toolkit.text.numbers import Number, digits
-from tamperlens.toolkit.text.rows import Row
 from tamperlens_content.arithmetic import weights
 from tamperlens_content.arithmetic.ledger import Ledger
 from tamperlens_content.arithmetic.relation import Relation
@@ -15,22 +13,19 @@ from tamperlens_content.arithmetic.resemblance import could_be_worn, digits_of
 from tamperlens_content.arithmetic.suspects import Suspect, suspects
 from tamperlens_content.arithmetic.table import Table
 from tamperlens_content.cues import Sighting
+from tamperlens_content.cues.sentences import CUES, sighting
 from tamperlens_content.second_look import SURE, SecondLook
 
-CUES = {"product": "product", "rate": "rate", "balance": "balance", "repeat": "repeated-amount"}
 BITS_PER_DOUBLING = 3.0  # of the score's odds
 WORN_PRINT_BITS = 3.0  # whole lines may be missing from such a page
-RIVAL_BITS = 5.0  # another term whose case is nearly as strong could as well be the altered one
-TELLING_PRIOR = -2.5  # a sum that the layout suggests less is a poor way to explain the finding
 MAX_TERMS_READ_AGAIN = 8
-MAX_TERMS_QUOTED = 3
 
 
-def check(rows: Sequence[Row], look: SecondLook) -> Iterator[Sighting]:
-    ledger = Ledger(Table(rows))
+def check(table: Table, look: SecondLook) -> Iterator[Sighting]:
+    ledger = Ledger(table)
     checked = set()
     for page, amounts in ledger.table.amounts_on.items():
-        if agreeing := len(amounts) - len(ledger.unexplained[page]):
+        if agreeing := sum(map(ledger.is_borne_out, amounts)):
             checked.add(page)
             yield page, Evidence("sums", f"The arithmetic bears out {agreeing} of the page's {len(amounts)} amounts.")
     ranked = suspects(ledger)
@@ -44,14 +39,22 @@ def check(rows: Sequence[Row], look: SecondLook) -> Iterator[Sighting]:
         worn = look.is_worn(page)
         bits = suspect.bits - WORN_PRINT_BITS * worn
         score = 1 / (1 + 2 ** ((weights.ALARM - bits) / BITS_PER_DOUBLING))
-        if bits < weights.ALARM:
+        if bits < weights.NOTE:
             if page in checked:
                 yield page, Evidence(CUES.get(first.kind, "sums"), "", score)
+        elif _skips_a_covered_row(first, look):
+            yield page, Evidence("balance", "An entry at the top of this page is hidden, and the balance includes it.")
         elif not (worn and _wear_explains(first)) and _was_read_right(ledger, suspect, look):
-            yield _sighting(ledger, suspect, ranked, score)
-        elif not _is_misread(suspect, look):
+            yield sighting(ledger.table, suspect, ranked, score)
+        elif bits >= weights.ALARM and not _is_misread(suspect, look):
             reason = f"The amount {suspect.number.span.text} may not add up, but the print is too unclear to tell."
             yield page, not_checked("sums", reason, "a sharper picture")
+
+
+def _skips_a_covered_row(relation: Relation, look: SecondLook) -> bool:
+    upper, lower = sorted((relation.terms[0].span, relation.result.span), key=lambda it: it.row.index)
+    is_a_new_page = relation.kind == "balance" and upper.page != lower.page
+    return is_a_new_page and look.is_covered(lower, digits_of(abs(round(relation.miss)), relation.step))
 
 
 def _is_misread(suspect: Suspect, look: SecondLook) -> bool:
@@ -88,63 +91,3 @@ def _was_read_right(ledger: Ledger, suspect: Suspect, look: SecondLook) -> bool:
     others.sort(key=lambda it: it.span.confidence or 1)
     read_again, trusted = others[:MAX_TERMS_READ_AGAIN], others[MAX_TERMS_READ_AGAIN:]
     return all((it.span.confidence or 1) >= SURE for it in trusted) and all(look.confirms(it.span) for it in read_again)
-
-
-def _sighting(ledger: Ledger, suspect: Suspect, ranked: list[Suspect], score: float) -> Sighting:
-    number, expected = suspect.number, suspect.expected
-    relation = next((it for it in suspect.relations if it.result is number), suspect.relations[0])
-    if suspect.original and relation.result is not number and relation.prior < TELLING_PRIOR:
-        relation = Relation("repeat", number, (suspect.original,), (1,), 0)
-    other = suspect.original or (relation.result if relation.result is not number else None)
-    rivals = [it for it in ranked if it.relations == suspect.relations and it.bits > suspect.bits - RIVAL_BITS]
-    if len(rivals) > 1 and relation.kind == "column" and relation.result is not number:
-        number, expected, other = relation.result, relation.implied(relation.result), number
-    values = {"printed": number.span.text, "expected": _written(expected, number, ledger.table)}
-    if number is not relation.result and not suspect.original and (quantity := relation.implied_quantity()):
-        number = relation.factors[0]
-        values = {"printed": number.span.text, "expected": notation.write(quantity, number.notation)}
-    other_box = other.span.box if other and other.row.page == number.row.page else None
-    summary = _sentence(relation, number, **values)
-    if suspect.original and relation.kind != "repeat" and number is suspect.number:
-        summary += " That amount is also printed elsewhere."
-    cue = CUES.get(relation.kind, "sums")
-    return number.row.page, Evidence(cue, summary, score, number.span.box, other_box, values)
-
-
-def _written(value: int, number: Number, table: Table) -> str:
-    """A value as the document would print it, even where the number has lost its cents."""
-    like = min(
-        (it.notation for it in (number, *table.around(number))), key=lambda it: abs(it.decimals - table.decimals)
-    )
-    groupings = (it.notation.grouping for it in (number, *table.amounts_on[number.row.page]) if it.notation.grouping)
-    return notation.write(value, like._replace(grouping=next(groupings, "")))
-
-
-def _sentence(relation: Relation, number: Number, printed: str, expected: str) -> str:
-    terms, result = [it.span.text for it in relation.terms], relation.result.span.text
-    is_result = relation.result is number
-    if relation.kind == "repeat":
-        return f"This amount reads {printed}, but elsewhere the document gives it as {expected}."
-    if relation.kind == "balance":
-        if is_result:
-            return f"The balance reads {printed}, but the previous balance and the entries since give {expected}."
-        if number is relation.terms[0]:
-            return f"The balance reads {printed}, but the next balance and the entries before it give {expected}."
-        return f"This entry reads {printed}, but the balance goes from {terms[0]} to {result}, which needs {expected}."
-    if number in relation.factors:
-        return f"The quantity reads {printed}, but at {terms[0]} each, the amount of {result} is for {expected}."
-    if relation.factors:
-        factors = " and ".join(
-            f"rate of {it.span.text}%" if it.percent else f"quantity of {it.span.text}" for it in relation.factors
-        )
-        if is_result:
-            return f"The amount reads {printed}, but {terms[0]} with the line's {factors} gives {expected}."
-        return f"The price reads {printed}, but the line's {factors} and its amount of {result} need {expected}."
-    if not is_result:
-        return f"This amount reads {printed}, but the total of {result} adds up only if it is {expected}."
-    if len(terms) > MAX_TERMS_QUOTED:
-        return f"The total reads {printed}, but the lines add up to {expected}."
-    signed = " ".join(
-        f"{'+' if sign > 0 else '−'} {term}" for sign, term in zip(relation.coefficients, terms, strict=True)
-    )
-    return f"The total reads {printed}, but {signed.removeprefix('+ ')} is {expected}."

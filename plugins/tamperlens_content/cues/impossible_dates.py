@@ -19,7 +19,7 @@ FEW_DATES = 3
 LONGEST_MONTH, FEBRUARY, DECEMBER = 31, 2, 12
 MAX_DAY, MAX_MONTH = 39, 19  # beyond these it was hardly meant as a date
 INTEREST_MONTH = 30
-_CODE_FORMS = (" yy", " yyyy", "-yy")  # telephone numbers and sort codes look like these
+_CODE_FORMS = (" yy", " yyyy", "-yy", "mixed yyyy")  # telephone numbers and sort codes look like these
 
 
 def check(rows: Sequence[Row], look: SecondLook) -> Iterator[Sighting]:
@@ -48,7 +48,8 @@ def check(rows: Sequence[Row], look: SecondLook) -> Iterator[Sighting]:
 def _may_be_a_code(date: PrintedDate) -> bool:
     span = date.span
     is_a_version = date.form.startswith("iso") and len(span.text) < len("2026.01.01")
-    return date.form in _CODE_FORMS or is_a_version or span.row.text[: span.start][-1:].isalpha()
+    beside = span.row.text[: span.start][-1:] + span.row.text[span.end :][:1]
+    return date.form in _CODE_FORMS or is_a_version or bool(re.search(r"[\w/]", beside))
 
 
 def _impossible_day(date: PrintedDate, form_is_in_use: bool) -> Day | None:

@@ -19,15 +19,16 @@ _YEAR, _NAME = r"(?:19|20)\d\d", r"[^\W\d_]{3,10}"
 _DAY = r"(?P<day>\d\d?)(?:\.|st|nd|rd|th|er|\.?[o°])?"
 _DAY_AND_NAME = rf"{_DAY}[ /-]?(?:de |of )?(?P<name>{_NAME})"
 _NAME_AND_DAY = rf"(?P<name>{_NAME})\.?[ /-]?{_DAY}"
-_AFTER_A_LABEL = r"(?:(?<=[^\W\d]{3})|(?<=[^\W\d]\.))(?=\d\d[./-]\d\d[./-]\d\d)"  # OCR loses the space
-_START = rf"(?:(?<![\w./#])(?<![^\W\d]-)(?<!\d-(?!\d+[./]))|{_AFTER_A_LABEL})"
-_END = r"(?:(?![\w/]|[.,:]\d|-\d+(?![\d./:]))|(?<=\d{4})(?=\d\d:\d\d))"
+# OCR loses the spaces round a date, and takes one mark for another.
+_GLUED = r"(?:(?<=[^\W\d]{3})|(?<=[^\W\d]\.)|(?<=\d:\d\d)|(?<= /))(?=\d\d[./-]\d\d[./-]\d\d)"
+_START = rf"(?:(?<![\w./#])(?<![^\W\d]-)(?<!\d-(?!\d+[./]))|{_GLUED})"
+_END = rf"(?:(?![\w/]|[.,:]\d|-\d+(?![\d./:]))|(?<=\D{_YEAR})(?=\d\d:\d\d|[^\W\d]))"
 _WITH_YEAR = (
     rf"(?P<first>\d\d?)(?P<mark>[./ -]|\. | [/-] )(?P<second>\d\d?)(?P=mark)(?P<year>{_YEAR}|\d\d)",
-    rf"(?P<first>\d\d)(?P<mark>[.,])(?P<second>\d\d)[.,](?P<year>{_YEAR})",  # OCR takes a point for a comma
+    rf"(?P<first>\d\d)(?P<mark>)[.,:/-](?P<second>\d\d)[.,:/-](?P<year>{_YEAR})",
     rf"(?P<year>{_YEAR})(?P<mark>[./-]| ?年 ?)(?P<month>\d\d?)(?:(?P=mark)| ?月 ?)(?P<day>\d\d?)(?:T[\d:.]+Z?| ?日)?",
     rf"{_DAY_AND_NAME}\.?(?: ?/ ?{_NAME})?,?[ /-]?(?:del? |['’])?(?P<year>{_YEAR}|\d\d(?! \d\d\d[.,]))",
-    rf"{_NAME_AND_DAY}(?:, ?|[ /-])(?P<year>{_YEAR})",
+    rf"{_NAME_AND_DAY}(?: ?[,'’] ?|[ /-](?=\d{{4}}))(?P<year>{_YEAR}|(?<!\d,)\d\d)",
 )
 _WITHOUT_YEAR = (_DAY_AND_NAME, _NAME_AND_DAY, r"(?P<first>\d\d?)(?P<mark>[./-])(?P<second>\d\d?)\.?")
 _MONTH = rf"(?:(?P<name>{_NAME})\.?,?[ /-]?(?:del? )?|(?P<month>\d\d?)[./-])(?P<year>{_YEAR})"
@@ -172,7 +173,7 @@ def _date(row: Row, match: re.Match[str]) -> PrintedDate:
         meanings = {"dmy": Day(year, second, first), "mdy": Day(year, first, second)}
         if len(printed_year) == 2:
             meanings["ymd"] = Day(first, second, int(printed_year))
-        form = parts["mark"].replace(",", ".") + "y" * len(printed_year)
+        form = (parts["mark"] or "mixed ") + "y" * len(printed_year)
     else:
         order = "ymd" if "mark" in parts else "dmy" if match[0][0].isdigit() else "mdy"
         meanings = {order: Day(year, _month(match), int(parts["day"]))}

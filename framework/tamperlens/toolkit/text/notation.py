@@ -22,11 +22,13 @@ class Notation(NamedTuple):
     Attributes:
         decimals: How many digits follow the decimal mark.
         grouping: The character between thousands, or "".
+        lakhs: Above the thousands, digits are grouped in twos, as in India.
     """
 
     decimals: int
     mark: str
     grouping: str
+    lakhs: bool = False
 
 
 class Style(NamedTuple):
@@ -71,11 +73,14 @@ def parse(text: str, style: Style) -> tuple[int, Notation] | None:
     if grouping and grouping == mark and len(fraction) != 2:  # OCR may read a comma as a point, as in 1.468.82
         return None
     fraction = fraction[:PLACES]
-    return int(digits + fraction.ljust(PLACES, "0")), Notation(len(fraction), mark, grouping)
+    return int(digits + fraction.ljust(PLACES, "0")), Notation(
+        len(fraction), mark, grouping, bool(re.search(r",\d\d,", whole))
+    )
 
 
 def write(size: int, like: Notation) -> str:
     """A size in units of 1/`ONE`, with the decimals and separators of another number."""
-    whole, fraction = divmod(round(size / 10 ** (PLACES - like.decimals)), 10**like.decimals)
-    text = f"{whole:,}".replace(",", like.grouping)
+    whole, fraction = divmod(round(abs(size) / 10 ** (PLACES - like.decimals)), 10**like.decimals)
+    text = re.sub(r"(?<=\d)(?=(?:\d\d)*\d{3}$)", ",", str(whole)) if like.lakhs else f"{whole:,}"
+    text = "-" * (size < 0) + text.replace(",", like.grouping)
     return f"{text}{like.mark}{fraction:0{like.decimals}}" if like.decimals else text

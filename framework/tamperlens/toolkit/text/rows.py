@@ -24,6 +24,7 @@ SMALLER, RAISED, TOUCHING = 0.82, 0.08, 0.4  # raised cents against their number
 
 _WHOLE, _CENTS = re.compile(r"(?<![\d.,])\d+(?:[.,'’]\d{3})*[.,]?$"), re.compile(r"\d\d(?:[^\w\s]|[CD]R)?")
 _SUPERSCRIPT_CENTS = re.compile(r"(\d[\d.,]*)([⁰¹²³⁴-⁹]{2})")
+_MISREAD_ZERO = re.compile(r"O\d|(?=.*\d)(?:\W*|RM)[\dOo]+(?:[.,/-][\dOo]+)+\W*")
 _FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
 _MARKS = str.maketrans({"٫": ".", "٬": ",", "٪": "%", **dict.fromkeys("\u200e\u200f\u061c\u200b")})
 
@@ -222,6 +223,8 @@ def _straightened(words: Sequence[Word]) -> list[Token]:
     tokens = []
     for word, middle, height, keep in zip(words, place.real.tolist(), straight.tolist(), level.tolist(), strict=True):
         text, half = "".join(plain(word.text).split()), word.strip.length / 2
+        if word.confidence is not None and _MISREAD_ZERO.fullmatch(text):
+            text = text.replace("O", "0").replace("o", "0")
         if keep and text:
             tokens.append(Token(text, word, middle - half, middle + half, height, word.strip.height))
     return tokens
