@@ -10,8 +10,8 @@ from tamperlens.store.accounts import users
 from tamperlens.store.schema.accounts import sign_ins, tokens
 from tests.server.site import PASSWORD, csrf, sign_in
 
-ADMIN_ONLY = r"/(users|tokens|webhooks|audit|erasures)|activate$|^POST .*/families|^DELETE"
-REVIEWER_ONLY = r"/(models|metrics)|/families/|/reviews$|/screen-again$"
+ADMIN_ONLY = r"/(users|tokens|webhooks|audit|erasures|rules)|activate$|^POST .*/families|^DELETE"
+REVIEWER_ONLY = r"/(models|metrics|insights)|/families/|/reviews$|/screen-again$"
 PAGES = ("/", "/families", "/queue", "/admin", "/account", "/docs", "/openapi.json", "/static/forms.js")
 
 

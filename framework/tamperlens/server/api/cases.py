@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, BackgroundTasks, Form, Header, HTTPException, Query, Request, Response
+from fastapi import APIRouter, BackgroundTasks, Depends, Form, Header, HTTPException, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from tamperlens.api.declared import Declared
@@ -80,6 +80,16 @@ def visible_case(context: AppContext, account: Account, id: str) -> case_list.Ca
         return case_list.find(connection, id, account.confined_to)
 
 
+def _case_exists(context: Context, account: Anyone, id: str) -> None:
+    """As a dependency, this answers 404 before any fault of the body is named."""
+    visible_case(context, account, id)
+
+
+def _exhibit_exists(context: Context, account: Anyone, id: str) -> None:
+    with context.store.read() as connection:
+        worklist.find_exhibit(connection, id, account.confined_to)
+
+
 def _own_case(context: AppContext, account: Account, id: str) -> case_list.Case:
     case = visible_case(context, account, id)
     if case.owner != account.owner and not account.may("admin"):
@@ -142,7 +152,7 @@ def _case(context: AppContext, account: Account, id: str, exhibits: bool) -> Jso
     return Json(schemas.Case.whole(case, own, found, reviews, screening))
 
 
-@case_router.patch("/{id}", response_model=schemas.Case)
+@case_router.patch("/{id}", response_model=schemas.Case, dependencies=[Depends(_case_exists)])
 def amend_case(context: Context, account: Anyone, id: str, amendment: Amendment, afterwards: BackgroundTasks) -> Json:
     """Changes the party or the declared facts, and judges again what depends on them. The exhibits are left out."""
     declared = dict.fromkeys(vars(Declared())) if amendment.declared is None else amendment.declared
@@ -163,11 +173,12 @@ def record_case_decision(context: Context, account: Reviewer, id: str, review: N
     return Json(schemas.Decided.of(made), 201)
 
 
-@exhibit_router.post("/{id}/password", status_code=202, response_model=schemas.Counted)
+@exhibit_router.post(
+    "/{id}/password", status_code=202, response_model=schemas.Counted, dependencies=[Depends(_exhibit_exists)]
+)
 def give_password(context: Context, account: Anyone, id: str, given: Unlocking, afterwards: BackgroundTasks) -> Json:
     """Screens a locked PDF again with this password, or those in an e-mail. The password is never given back."""
     with context.store.write() as connection:
-        worklist.find_exhibit(connection, id, account.confined_to)
         job_ids = passwords.unlock(connection, id, account.name, given.password)
     afterwards.add_task(context.dispatch, job_ids, INTERACTIVE)
     return Json(schemas.Counted(len(job_ids)), 202)
