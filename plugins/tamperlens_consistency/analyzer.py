@@ -10,7 +10,7 @@ from tamperlens import AnalyzerSettings, Case, CaseAnalyzer, CaseExhibit, CaseRe
 from tamperlens.toolkit.facts import FACTS
 from tamperlens.toolkit.words import WORDS
 from tamperlens_consistency.checks import claims, dates, other_cases, pay, people, statements, year_to_date
-from tamperlens_consistency.papers import Paper, paper_of
+from tamperlens_consistency.papers import papers_of
 from tamperlens_consistency.report import Report
 
 
@@ -31,13 +31,13 @@ class Consistency(CaseAnalyzer):
         distance_km: float = Field(50, gt=0, description="A photo may be taken this far from the declared place.")
 
     def keys(self, exhibit: CaseExhibit) -> Iterable[str]:
-        return other_cases.keys(paper_of(exhibit))
+        return {key for paper in papers_of(exhibit) for key in other_cases.keys(paper)}
 
     def analyze_case(self, case: Case) -> CaseResult:
         distinct: dict[str, CaseExhibit] = {}
         for exhibit in case.exhibits:
             distinct.setdefault(exhibit.sha256, exhibit)
-        papers: list[Paper] = [paper_of(exhibit) for exhibit in distinct.values()]
+        papers = [paper for exhibit in distinct.values() for paper in papers_of(exhibit)]
         one_applicant, report = case.names_party or bool(case.declared.person), Report()
         if one_applicant:
             pay.check(papers, report)

@@ -1,14 +1,17 @@
-"""A file as the checks see it: its facts, and its words, which give a second opinion before any accusation."""
+"""A document as the checks see it: its facts, and its words, which give a second opinion before any accusation."""
 
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
-from tamperlens import CaseExhibit, Fact, Place
+from tamperlens import CaseExhibit, Fact, Facts, Place
+from tamperlens.toolkit.facts import papers_in
 from tamperlens.toolkit.text import names
 from tamperlens.toolkit.text.look_alikes import as_digits
 from tamperlens.toolkit.text.numbers import amounts_in, has_amount, possible_values
@@ -22,8 +25,8 @@ MIN_WHOLE_ACCOUNT = 7
 
 
 class Paper:
-    def __init__(self, exhibit: CaseExhibit):
-        self.exhibit, self.facts = exhibit, exhibit.facts
+    def __init__(self, exhibit: CaseExhibit, facts: Facts, pictures: Sequence[tuple[int, int]]):
+        self.exhibit, self.facts, self.pictures = exhibit, facts, pictures
         self.type = self.facts.text("type") or "other"
         self.noun = NOUNS.get(self.type, self.type)
         self.issuer, self.currency = self.facts.text("issuer"), self.facts.text("currency")
@@ -37,7 +40,10 @@ class Paper:
         return f"{self.noun} of {day(self.day)}" if self.day and self.type != "identity" else self.noun
 
     def at(self, fact: str | Fact | None = None) -> Place:
-        return self.exhibit.place(self.facts.first(fact) if isinstance(fact, str) else fact)
+        found = self.facts.first(fact) if isinstance(fact, str) else fact
+        if found or not self.pictures:
+            return self.exhibit.place(found)
+        return Place(self.exhibit, self.pictures[0][0], part=self.pictures[0][1])
 
     @cached_property
     def accounts(self) -> list[Account]:
@@ -46,7 +52,7 @@ class Paper:
 
     @cached_property
     def rows(self) -> list[Row]:
-        return rows_of([self.exhibit.extract(WORDS, page, part) for page, part in self.exhibit.pictures])
+        return rows_of([self.exhibit.extract(WORDS, page, part) for page, part in self.pictures])
 
     @cached_property
     def by_ocr(self) -> bool:
@@ -126,8 +132,8 @@ class Entry(NamedTuple):
 
 
 class Statement(Paper):
-    def __init__(self, exhibit: CaseExhibit):
-        super().__init__(exhibit)
+    def __init__(self, exhibit: CaseExhibit, facts: Facts, pictures: Sequence[tuple[int, int]]):
+        super().__init__(exhibit, facts, pictures)
         self.opening, self.closing = self.facts.amount("opening_balance"), self.facts.amount("closing_balance")
         dated = (fact for fact in self.facts.all("transaction") if isinstance(fact.value, dict) and fact.value["date"])
         self.entries = [Entry.of(fact) for fact in dated]
@@ -160,12 +166,18 @@ class Statement(Paper):
         if self.opening is None or self.closing is None:
             return False
         moved = sum(entry.amount for entry in self.entries)
-        return self.closing - self.opening in (moved, -moved)  # a card's balance is what is owed
+        change = self.closing - self.opening
+        if len(self.facts.all("opening_balance")) > 1:  # a combined statement lists all its accounts' entries
+            opening, closing = (
+                sum(it.amount for it in self.facts.all(f"{end}_balance")) for end in ("opening", "closing")
+            )
+            change = Decimal(closing - opening)
+        return change in (moved, -moved)  # a card's balance is what is owed
 
 
 class Payslip(Paper):
-    def __init__(self, exhibit: CaseExhibit):
-        super().__init__(exhibit)
+    def __init__(self, exhibit: CaseExhibit, facts: Facts, pictures: Sequence[tuple[int, int]]):
+        super().__init__(exhibit, facts, pictures)
         self.gross, self.net = self.facts.amount("gross_pay"), self.facts.amount("net_pay")
         self.year_to_date = self.facts.amount("year_to_date")
 
@@ -181,8 +193,17 @@ class Payslip(Paper):
         return next((cell.text for row in self.rows for cell in row.cells if names.is_firm(cell.text)), None)
 
 
-def paper_of(exhibit: CaseExhibit) -> Paper:
-    return {"bank_statement": Statement, "payslip": Payslip}.get(exhibit.facts.text("type") or "", Paper)(exhibit)
+def papers_of(exhibit: CaseExhibit) -> Iterator[Paper]:
+    """Each document in a file, into which people often merge several statements or payslips."""
+    documents, pictures = list(papers_in(exhibit.facts)), exhibit.pictures
+    for facts in documents:
+        if len(documents) > 1:
+            pages = [fact.page for fact in facts if fact.page] or [1]
+            pictures = exhibit.pictures[
+                bisect_left(exhibit.pictures, (min(pages), 0)) : bisect_left(exhibit.pictures, (max(pages) + 1, 0))
+            ]
+        kind = {"bank_statement": Statement, "payslip": Payslip}.get(facts.text("type") or "", Paper)
+        yield kind(exhibit, facts, pictures)
 
 
 def swapped(when: date) -> date:

@@ -1,5 +1,6 @@
 """Whole invented applications and claims, with their true facts and then as files."""
 
+import pikepdf
 import pytest
 
 from tamperlens.testing import analyze_case, check_analyzer
@@ -56,6 +57,18 @@ def test_an_honest_applications_files_agree_in_each_respect(tmp_path, seed):
     result = analyze_case(ANALYZER, sorted(tmp_path.glob("*.pdf")))
     assert not alarms(result)
     assert {agreement.cue for agreement in result.agreements} == {"pay", "year-to-date", "balances", "name"}
+
+
+def test_papers_that_were_merged_into_one_pdf_are_compared_with_each_other(tmp_path):
+    write(invent(0, "broken balances", oddities=()), tmp_path)
+    with pikepdf.new() as merged:
+        for path in sorted(tmp_path.glob("statement*.pdf")):
+            with pikepdf.open(path) as part:
+                merged.pages.extend(part.pages)
+        merged.save(tmp_path / "merged.pdf")
+    result = analyze_case(ANALYZER, [tmp_path / "merged.pdf"])
+    assert set(alarms(result)) == {"balances"}
+    assert result.findings[0].places[0].page < result.findings[0].places[1].page
 
 
 def test_it_conforms():

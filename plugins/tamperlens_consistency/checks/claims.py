@@ -125,7 +125,7 @@ def _may_reach(lacking: Decimal, bills: Sequence[tuple[Paper, Decimal]], unknown
             return True
         largest: dict[int, Decimal] = defaultdict(Decimal)
         for page, amount in bill.amounts:
-            if amount <= total * MAX_TAX or len(bill.exhibit.pictures) > 1:
+            if amount <= total * MAX_TAX or len(bill.pictures) > 1:
                 largest[page] = max(largest[page], amount)
         more += max(sum(set(largest.values())) - total, Decimal(0))
     return lacking <= more + 1

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from zlib import crc32
 
-from tamperlens import Fact
+from tamperlens import CaseExhibit, Fact
 from tamperlens.toolkit.text.look_alikes import as_digits
 from tamperlens.toolkit.text.names import Likeness, firm_key, holders, same_firm
-from tamperlens_consistency.papers import Account, Paper, Statement, paper_of
+from tamperlens_consistency.papers import Account, Paper, Statement, papers_of
 from tamperlens_consistency.report import Report
 
 RUN = 4  # consecutive amounts that make one key
@@ -50,10 +52,15 @@ def _number(paper: Paper) -> str | None:
 
 
 def check(papers: Sequence[Paper], one_applicant: bool, report: Report) -> None:
-    for paper in papers:
-        notes = []
-        for earlier in sorted(paper.exhibit.earlier, key=lambda it: -len(it.keys)):
-            other = paper_of(earlier.exhibit)
+    @cache
+    def by_key(exhibit: CaseExhibit) -> dict[str, Paper]:
+        return {key: paper for paper in papers_of(exhibit) for key in keys(paper)}
+
+    for paper in (paper for paper in papers if paper.exhibit.earlier):
+        notes, own = [], sorted(keys(paper))
+        found = ((it, by_key(it.exhibit).get(key)) for it in paper.exhibit.earlier for key in own if key in it.keys)
+        matches = Counter((earlier, other) for earlier, other in found if other)
+        for (earlier, other), _ in matches.most_common():
             if not (shared := _shared(paper, other)):
                 continue
             cue, what, ours, theirs = shared

@@ -162,7 +162,7 @@ def _surely_lacks(entry: Entry, has: Statement, lacks: Statement) -> bool:
     unprinted = abs(entry.amount) not in lacks.printed
     if has.adds_up and lacks.adds_up:
         return unprinted or not (has.by_ocr or lacks.by_ocr)
-    return has.adds_up and unprinted and not lacks.by_ocr and len(lacks.exhibit.pictures) == 1
+    return has.adds_up and unprinted and not lacks.by_ocr and len(lacks.pictures) == 1
 
 
 def _balances_apart(one: Statement, other: Statement, start: date) -> Decimal:
