@@ -460,3 +460,35 @@ def test_balances_with_unknown_labels_are_known_by_the_running_ones():
     )
     text = text.replace("Opening balance", "Alkusaldo      ").replace("Closing balance    90", "Loppusaldo         89")
     says(text, opening_balance="100.00", closing_balance="89.00")
+
+
+def test_a_list_may_centre_each_amount_between_the_description_and_the_date():
+    says(
+        """
+Northmere Bank Statement
+
+Anna Berg            1 Sep 2026 - 30 Sep 2026
+Account holder       Period
+
+Balance Gym
+^                      -£30.00
+^3 Sep
+
+Total Access 2231
+^                      -£12.50
+^4 Sep
+
+Holt and Sons
+^                     +£900.00
+^25 Sep
+""",
+        person="Anna Berg",
+        entries=["2026-09-03 -30.00", "2026-09-04 -12.50", "2026-09-25 900.00"],
+        descriptions=["Balance Gym", "Total Access 2231", "Holt and Sons"],
+    )
+
+
+@pytest.mark.parametrize("name", ["Mark Price", "Bill Lane", "Hans-Peter Groß", "Zoë van der Post", "A. K. Sharma"])
+def test_a_name_may_be_made_of_common_words_but_the_next_label_is_none(name):
+    head = f"Account holder        Account No\n{name:22}51234567\n"
+    says(head + PLAIN.format(closing="90.00", rows=""), person=[name], account="51234567")

@@ -20,7 +20,7 @@ class Field(NamedTuple):
 
     Attributes:
         beside: The rest of the label's cell, or else the next cell.
-        below: The cell under a label that ends its cell.
+        below: The cell under a label that ends its cell, or the one over it if that is clearly nearer.
         starts: No other word comes before the label, so it is not the end of a longer one or part of a sentence.
     """
 
@@ -49,6 +49,9 @@ def fields_in(layout: Layout, rows: Iterable[int]) -> list[Field]:
                 rest = _value_in(cell, run[-1].end)
                 beside = rest or next((it for other in cells[at + 1 :] if (it := _value_in(other, 0))), None)
                 below = None if rest else layout.cell_below(cell) or layout.cell_below(span)
+                above = None if rest or cell.text.endswith(":") else layout.cell_above(cell)
+                if above and (not below or below.row.y - cell.row.y > 1.25 * (cell.row.y - above.row.y)):
+                    below = above
                 starts = bool(_BOUNDARY.search(cell.text[: run[0].start]))
                 fields.append(Field(label_from(run), span, beside, below, starts))
     return [it for it in fields if it.label.known]

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 
 from tamperlens.toolkit.facts.layout import Layout
-from tamperlens.toolkit.facts.statements.table import Table
+from tamperlens.toolkit.facts.statements.ledger import Ledger
 
 TITLE_ROWS, TITLE_WORDS = 14, 6
 TILL_ROLL = 42  # the most heights that a till's lines are long
@@ -22,8 +22,8 @@ _NAMED = {
 }
 
 
-def kind_of(layout: Layout, table: Table) -> str:
-    texts = [it for it in layout.texts if it.row.page < 3 and it.row.index not in table.rows]
+def kind_of(layout: Layout, ledger: Ledger) -> str:
+    texts = [it for it in layout.texts if it.row.page < 3 and it.row.index not in ledger.rows]
     scores: dict[str, float] = dict.fromkeys(_NAMED.values(), 0)
     for meaning, kind in _NAMED.items():
         naming = [it for it in texts if it.label.has(meaning)]
@@ -38,14 +38,15 @@ def kind_of(layout: Layout, table: Table) -> str:
 
     has_total = bool(layout.amounts) and bool(seen["total"] or seen["payable"] or seen["grand"] or seen["subtotal"])
     is_taxed = bool(seen["tax"]) and not seen["deductions"]
-    balances = sum(bool(it.balance) for it in table.entries)
+    balances = sum(bool(it.balance) for it in ledger.entries)
     scores["bank_statement"] += (
         1.5 * both("balance", "opening", "forward")
         + 1.5 * both("balance", "closing")
         + 2 * (balances >= 2)
-        + 1.5 * (len(table.entries) >= 3)
+        + 1.5 * (len(ledger.entries) >= 3)
         + 1.5 * (seen["balance"] >= 2 and not seen["payable"])
-        - 2 * (not table.entries)
+        - 2 * (not ledger.entries)
+        - 3 * bool(seen["gross"] and seen["net"] and seen["deductions"])
         - 2 * bool(seen["payable"] and not seen["card_statement"])
     )
     scores["payslip"] += (

@@ -194,7 +194,7 @@ class Layout:
         if not any(_share(date.span, it.span) for it in amounts) or date.form.endswith("y"):
             return False
         if date.form == "named":
-            return next(iter(date.meanings.values())).year is None
+            return any(it.notation.decimals for it in amounts if _share(date.span, it.span))
         text, span = date.span.row.text, date.span
         if not re.fullmatch(r"\d\d\.\d\d\.?", span.text):
             return not date.form.startswith("iso")
@@ -225,13 +225,26 @@ class Layout:
             if best and overlap(best.span, span) > -0.5 * span.height:
                 yield best
 
+    def _above_in_column(self, item: Item) -> Item | None:
+        """An amount that is flush right may lie wholly to the right of its heading."""
+        found = next(self._in_column(item.span, -1, 2 * COLUMN_ROWS), None)
+        items = self.items[item.row.index]
+        left = max((it.span.right for it in items if it.cell < item.cell), default=None)
+        for row in self.rows_from(item.row, -1) if item.amount and left is not None else ():
+            others = self.items[row.index]
+            if (found and row is found.row) or any(it.is_value for it in others):
+                break
+            if beside := [it for it in others if it.label.known and left and left < it.span.left < item.span.left]:
+                return beside[-1]
+        return found
+
     def _top_of_column(self, item: Item) -> Item | None:
         """The first text above a value, past other values."""
         passed = []
         top: Item | None = item
         while top and top.is_value and top not in self._headings:
             passed.append(top)
-            top = next(self._in_column(top.span, -1, 2 * COLUMN_ROWS), None)
+            top = self._above_in_column(top)
         top = self._headings.get(top, top) if top else None
         self._headings.update(dict.fromkeys(passed, top))
         return top

@@ -12,6 +12,7 @@ from tamperlens.toolkit.text.dates import month_of
 from tamperlens.toolkit.text.rows import Span
 
 MAX_NAME_WORDS, MAX_STREET_WORDS = 10, 9
+MAX_SURNAME_LETTERS = 10  # a longer word is split into known ones
 MAX_PARTICLE_LETTERS = 5  # "van", "della"
 
 _NAME = re.compile(r"(?:[^\W\d_]|[ .,'’&/+-]|(?<=[A-Z])0|0(?=[A-Z]))+")
@@ -37,14 +38,14 @@ _NO_NAMES |= {"amount", "gross", "net", "deductions", "payable", "pay", "tax", "
 
 
 def is_firm(text: str) -> bool:
-    return has_legal_form(text) or any("business" in it for it in _meanings(text))
+    return has_legal_form(text) or any("business" in it and "also_a_name" not in it for it in _meanings(text))
 
 
 def has_legal_form(text: str) -> bool:
     return any(
         "legal_form" in term.meanings
         and term.start
-        and (term.end - term.start > 2 or text[term.start : term.end].isupper())
+        and (term.end - term.start > 2 or re.fullmatch("[A-Z.]+", text[term.start : term.end]))
         for term in terms_in(text)
     )
 
@@ -57,25 +58,30 @@ def has_title(text: str) -> bool:
 
 
 def is_name(text: str, *, labelled: bool = False) -> bool:
-    """Whether a text could be one or two people's names. Under a label, a name may hold a word like "Bill"."""
+    """Whether a text could be one or two people's names. Under a label, more of its words may be common ones."""
     words = re.findall(r"[^\W_]+(?:['’-][^\W_]+)*", text)
     if not _NAME.fullmatch(text) or not 2 <= len(words) <= MAX_NAME_WORDS or has_legal_form(text):
         return False
-    if not words[-1][0].isupper() and "'" not in words[-1].replace("’", "'"):
-        return False
     small = [it for it in words if it.islower()]
-    if len(small) > len(words) - len(small) or any(listed_meanings(it) & _NO_NAMES for it in small):
+    if words[-1] in small or 2 * len(small) > len(words) or any(len(it) > MAX_PARTICLE_LETTERS for it in small):
         return False
-    if any(len(it) > MAX_PARTICLE_LETTERS and it.islower() for it in words) or max(map(len, words)) < 3:
+    proper = [it for it in words if len(it) > 1 and not listed_meanings(it) & {"title", "and"}]
+    meanings = [_common_meanings(it) for it in proper]
+    is_all_listed = not label_of(text).unknown and not any("also_a_name" in listed_meanings(it) for it in proper)
+    if any(it & _NO_NAMES for it in meanings) or not proper or (is_all_listed and not has_title(text)):
         return False
-    proper = [it for it in words if len(it) > 2 and not listed_meanings(it) & {"title", "and", "filler"}]
-    common = [it for it in proper if listed_meanings(it) or (label_of(it).has(*_NO_NAMES) and len(it) > 9)]
-    if len(common) == len(proper):
-        return bool(proper) and has_title(text)
     if labelled or has_title(text):
-        return not listed_meanings(proper[-1]) & {"business", *_NO_NAMES}
-    phrases = [it.meanings for it in terms_in(text) if " " in text[it.start : it.end] and it.end - it.start > 6]
-    return not is_firm(text) and not any(_NO_NAMES & it for it in [*phrases, *map(listed_meanings, common)])
+        return has_title(text) or "business" not in meanings[-1]
+    meanings += [it.meanings for it in terms_in(text) if " " in text[it.start : it.end] and it.end - it.start > 6]
+    return not any(it & {"business", *_NO_NAMES} for it in meanings)
+
+
+def _common_meanings(word: str) -> frozenset[str]:
+    """What a word means, unless people are called so too. Short ones are particles in some language."""
+    meanings = label_of(word).meanings if len(word) > MAX_SURNAME_LETTERS else listed_meanings(word)
+    if len(word) <= 3:
+        meanings &= {"tax", "pay", "net"}
+    return frozenset() if "also_a_name" in meanings else meanings
 
 
 def holders(span: Span) -> Iterator[tuple[str, Span]]:

@@ -92,7 +92,7 @@ def _leading_name(layout: Layout, value: Span, at_least: int = 2) -> Span | None
     start, end = found.span(1)
     if end < len(value.text):
         terms = [it for it in layout.terms(value.text[:end]) if it.start >= start]
-        while len(terms) > at_least and terms[-1].meanings:
+        while len(terms) > at_least and terms[-1].meanings and "also_a_name" not in terms[-1].meanings:
             end = terms.pop().start
         end = end if value.text[end - 1] == " " or not value.text[end].isdigit() else value.text.rfind(" ", 0, end)
     text = value.text[start : max(start, end)].rstrip(" ,-")
@@ -111,8 +111,8 @@ def _labelled_people(layout: Layout, fields: Sequence[Field]) -> Iterator[Party]
         if field.is_in_a_sentence or (label.has("number", "tax", "deductions", "other_pay") and not label.has("name")):
             continue
         for value in field.values:
-            if value is field.below and not layout.label(value.text).unknown and not names.has_title(value.text):
-                value = layout.cell_below(value) or value  # past a line that holds only a title or a label
+            if value is field.below and label_of(value.text).only("title", "and"):
+                value = layout.cell_below(value) or value  # past a line that holds only a title
             name = _leading_name(layout, value)
             if name and names.is_name(name.text, labelled=not label.has("heading", "address")):
                 party = _block(layout, name, value)
@@ -232,6 +232,8 @@ def _surname(party: Party) -> str:
 def _lone_address(layout: Layout, party: Party) -> list[Span]:
     """The first address after the fields that name the person, unless it stands under another name."""
     for row in layout.rows_from(party.names[0].row, 1):
+        if any(it.amount and it.amount.alone for it in layout.items[row.index]):
+            break
         for cell in row.cells:
             address = _address_from(layout, cell, cell)
             if address and names.has_postcode(address[-1].text):
@@ -291,7 +293,7 @@ def _issuer(layout: Layout, cells: Sequence[Span], taken: Sequence[Span], kind: 
         letterheads += [name] * (score >= 1.5)
         ranked.append((score, name))
     score, name = max(ranked, key=lambda it: it[0], default=(0, None))
-    return name if score >= 1.5 else None
+    return name if score >= 1 else None
 
 
 def _firm_in(layout: Layout, cell: Span) -> Span | None:
@@ -302,7 +304,7 @@ def _firm_in(layout: Layout, cell: Span) -> Span | None:
         terms = layout.terms(cell.text[start:end])
         titles = [it for it in terms if it.meanings.intersection(KINDS) and it.end - it.start > 3]
         text = cell.text[start : start + titles[0].start if titles else end].rstrip(" ,")
-        label = layout.label(text)
+        label = label_of(text)
         is_prose = any(it.islower() and len(it) > 4 for it in text.split()[1:]) and not names.has_legal_form(text)
         is_prose |= (
             (text[:1].islower() and " " in text)

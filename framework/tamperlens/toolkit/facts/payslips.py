@@ -60,30 +60,43 @@ def _figures(layout: Layout, item: Item) -> Iterator[PayFigure]:
         is_column = label is not beside and beside.words and not is_crossed and label.only("year_to_date", "total")
         if is_column or (label is beside and is_rate):
             continue
-        other = heading if label is beside else beside if is_crossed else Label()
-        yield PayFigure(item.amount, label, labelled, _is_yearly(layout, item, label, other))
+        other = (
+            (heading if not _starts_a_pair(layout, labelled) else Label())
+            if label is beside
+            else beside
+            if is_crossed
+            else Label()
+        )
+        yield PayFigure(item.amount, label, labelled, _is_yearly(layout, item, label, other, is_beside=label is beside))
     if is_crossed and heading.known:
         meanings = heading.meanings | beside.meanings
         label = Label(meanings, heading.known + beside.known, heading.unknown)
         yield PayFigure(item.amount, label, labelled, label.has("year_to_date"))
 
 
-def _is_yearly(layout: Layout, item: Item, label: Label, crossing: Label) -> bool:
+def _starts_a_pair(layout: Layout, labelled: Labelled) -> bool:
+    """Whether the next amount shares this one's label and is the year's, so that this one is not."""
+    later = [it for it in layout.items[labelled.item.row.index] if it.amount and it.cell > labelled.item.cell]
+    following = layout.labelled(later[0]) if later else None
+    return following is not None and following.place > labelled.place and following.heading.has("year_to_date")
+
+
+def _is_yearly(layout: Layout, item: Item, label: Label, crossing: Label, *, is_beside: bool) -> bool:
     for it in (label, crossing):
         if it.has("year_to_date", "current") and (it is label or not it.has("gross", "net", "deductions")):
             return it.has("year_to_date")
     # Else the title of its box tells, which may stand over the label and not over the amount.
     items = layout.items[item.row.index]
-    start = next((it for it in reversed(items[: items.index(item)]) if it.label.words), item)
+    start = next((it for it in reversed(items[: items.index(item)]) if it.label.words and is_beside), item)
     width = item.row.span(start.span.start, item.span.end)
     for row in layout.rows_from(item.row, -1):
-        items = layout.items[row.index]
-        texts = [it for it in items if it.label.words and overlap(it.span, width) > 0]
-        if any(it.amount and overlap(it.span, width) > 0 for it in items) or not texts:
+        within = [it for it in layout.items[row.index] if overlap(it.span, width) > 0 or len(row.cells) == 1]
+        labels = [it.label for it in within if it.label.words]
+        if any(it.amount for it in within) or not labels:
             continue
-        if any(it.label.has("year_to_date") and it.label.unknown <= 1 for it in texts):
-            return len(texts) == 1 and not texts[0].label.has("gross", "net", "other_date")
-        if start is not item or row.y < item.row.y - 4 * layout.height:
+        if any(it.has("year_to_date") and it.unknown <= 1 for it in labels):
+            return len(labels) == 1 and not labels[0].has("gross", "net", "other_date")
+        if is_beside or not any(it.has("gross", "net", "deductions", "tax", "pay") for it in labels):
             return False
     return False
 

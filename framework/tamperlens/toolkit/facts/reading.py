@@ -15,8 +15,8 @@ from tamperlens.toolkit.facts.parties import party_facts
 from tamperlens.toolkit.facts.payslips import pay_facts
 from tamperlens.toolkit.facts.periods import period_facts, period_in
 from tamperlens.toolkit.facts.references import accounts_of, number_of
-from tamperlens.toolkit.facts.statements.reading import statement_facts
-from tamperlens.toolkit.facts.statements.table import Table
+from tamperlens.toolkit.facts.statements.ledger import Ledger
+from tamperlens.toolkit.facts.statements.reading import ledger_of, statement_facts
 from tamperlens.toolkit.facts.totals import total_of
 from tamperlens.toolkit.text.mrz import zones_in
 from tamperlens.toolkit.text.rows import Row
@@ -31,23 +31,23 @@ def read_document(rows: Sequence[Row]) -> Iterator[Reading]:
         yield Reading("type", "other", [])
         return
     layout = Layout(rows)
-    days, table = Days(layout), Table(layout)
-    starts = _starts_of_papers(days, table)
+    days, ledger = Days(layout), ledger_of(layout)
+    starts = _starts_of_papers(days, ledger)
     if len(starts) < 2:
-        yield from _read_paper(days, table)
+        yield from _read_paper(days, ledger)
         return
     for start, end in pairwise([0, *starts[1:], len(rows)]):
         first = rows[start].page
         layout = Layout([Row(row.page - first, row.index - start, row.tokens) for row in rows[start:end]])
-        yield from (it._replace(first_page=first) for it in _read_paper(Days(layout), Table(layout)))
+        yield from (it._replace(first_page=first) for it in _read_paper(Days(layout), ledger_of(layout)))
 
 
-def _starts_of_papers(days: Days, table: Table) -> list[int]:
+def _starts_of_papers(days: Days, ledger: Ledger) -> list[int]:
     """The first row of each page whose head has a title, and a kind or a period that the paper before has not."""
     layout, starts, last = days.layout, [], None
     for _, page in groupby(layout.rows if layout.rows[-1].page else (), lambda row: row.page):
         rows = [row.index for row in page]
-        head = [index for index in rows[:HEAD_ROWS] if index not in table.rows]
+        head = [index for index in rows[:HEAD_ROWS] if index not in ledger.rows]
         labels = [it.label for index in head for it in layout.items[index] if it.label.words < 8]
         kind = next((kind for kind in ("payslip", "statement") if any(it.has(kind) for it in labels)), None)
         period = period_in(days, head, whole_month=True) if kind else None
@@ -57,14 +57,14 @@ def _starts_of_papers(days: Days, table: Table) -> list[int]:
     return starts
 
 
-def _read_paper(days: Days, table: Table) -> Iterator[Reading]:
+def _read_paper(days: Days, ledger: Ledger) -> Iterator[Reading]:
     layout, rows = days.layout, days.layout.rows
-    zone, kind = next(zones_in(rows), None), kind_of(layout, table)
+    zone, kind = next(zones_in(rows), None), kind_of(layout, ledger)
     kind = "identity" if zone and kind in ("other", "receipt") else kind
     yield Reading("type", kind, [])
     if kind == "other":
         return
-    outside = [row.index for row in rows if kind != "bank_statement" or row.index not in table.rows]
+    outside = [row.index for row in rows if kind != "bank_statement" or row.index not in ledger.rows]
     front = [index for index in outside if rows[index].page < FIELD_PAGES]
     fields = fields_in(layout, front)
     if kind == "identity":
@@ -76,7 +76,7 @@ def _read_paper(days: Days, table: Table) -> Iterator[Reading]:
         yield from accounts_of(layout, fields, front, kind)
     yield from filter(None, [currency_of(layout, [row.index for row in rows if row.page < FIELD_PAGES])])
     if kind == "bank_statement":
-        yield from statement_facts(layout, days, table, outside)
+        yield from statement_facts(layout, days, ledger, outside)
         return
     yield from filter(None, [days.issued(outside, kind)])
     if kind != "receipt":

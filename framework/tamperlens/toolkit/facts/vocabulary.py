@@ -68,7 +68,7 @@ def label_of(text: str, misread: bool = False) -> Label:
 
 
 def label_from(terms: Iterable[Term]) -> Label:
-    meanings = [term.meanings for term in terms if term.meanings != _FILLER]
+    meanings = [it for term in terms if (it := term.meanings - {"also_a_name"}) != _FILLER]
     known = sum(map(bool, meanings))
     return Label(frozenset().union(*meanings), known, len(meanings) - known)
 

@@ -1,1 +1,1 @@
-"""Bank and card statements: `columns` and `lines`, then `table` for the entries and `signs` for their direction."""
+"""Bank and card statements. `tables` or `lists` finds the entries, and `reading` turns them into facts."""

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import datetime
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
 from tamperlens.toolkit.facts.days import Days
 from tamperlens.toolkit.facts.layout import Item, Layout
+from tamperlens.toolkit.facts.statements.ledger import Entry, Ledger
 from tamperlens.toolkit.facts.statements.lines import balance_value
-from tamperlens.toolkit.facts.statements.table import Entry, Table
 from tamperlens.toolkit.facts.vocabulary import Label
 from tamperlens.toolkit.text.numbers import Number
 
@@ -30,17 +31,21 @@ class Balance(NamedTuple):
         return not self.label.has("forward") and self.label.has("opening") != self.label.has("closing")
 
 
-def balances_in(layout: Layout, table: Table, rows: Sequence[int]) -> Iterator[Balance]:
-    in_table = {line.row.index: (before, line) for before, line in table.summaries}
-    first = table.entries[0].amount.row.index if table.entries else len(layout.rows)
+def balances_in(layout: Layout, ledger: Ledger, rows: Sequence[int]) -> Iterator[Balance]:
+    lines = {line.row.index: line for line in ledger.summaries}
+    entry_rows = [it.amount.row.index for it in ledger.entries]
     for index in rows:
         items = layout.items[index]
-        before, line = in_table.get(index, (0 if index < first else len(table.entries), None))
+        before, line = bisect_left(entry_rows, index), lines.get(index)
         for item in items:
             if not item.amount:
                 continue
             labelled = layout.labelled(item)
-            is_own = item.amount is (line.balance or line.amount) if line and line.balance else not labelled.place
+            is_own = (
+                item.amount is (line.balance or line.amount)
+                if line and line.balance and len(line.words) == 1
+                else not labelled.place
+            )
             labels = [it for it in (labelled.stacked, labelled.beside if is_own else Label()) if _is_balance(it)]
             if not labels:
                 continue

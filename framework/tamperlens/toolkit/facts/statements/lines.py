@@ -7,15 +7,13 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import pairwise
 
-from tamperlens.toolkit.facts.layout import WRAPPED_LINE, Item, Layout
+from tamperlens.toolkit.facts.layout import Item, Layout
 from tamperlens.toolkit.facts.statements.columns import DATES, MONEY, Heading
 from tamperlens.toolkit.facts.vocabulary import Label, label_of
-from tamperlens.toolkit.text.dates import dates_in
-from tamperlens.toolkit.text.look_alikes import as_digits
 from tamperlens.toolkit.text.numbers import Number
-from tamperlens.toolkit.text.rows import Row, Span, rows_from
+from tamperlens.toolkit.text.rows import Row, Span
 
-MAX_DATE_LETTERS = 24
+MAX_TITLE_WORDS = 6
 
 _OVERDRAWN = re.compile(r" {0,2}[DS](?:$|  )")
 
@@ -44,10 +42,13 @@ class Line:
         if self.date and self.amount and self.balance and not label.has("forward"):
             is_repeated = self.amount.size in (0, self.balance.size)
             return is_repeated and not label.unknown and label.has("balance") and label.has("opening", "closing")
+        is_qualified = label.has("opening", "closing", "forward", "start", "end", "other_balance", "debit", "credit")
         if label.has("balance") or (label.has("forward") and not label.unknown):
-            return not label.unknown or not self.amount or (not self.date and label.unknown <= 2)
+            return not label.unknown or not self.amount or (is_qualified and not self.date and label.unknown <= 2)
         is_named_first = bool(self.words) and label_of(self.words[0].text.split()[0]).has("total")
-        is_sum = not label.unknown or (not self.balance and (is_named_first or label.has("quantity")))
+        is_sum = not label.unknown or (
+            not self.balance and ((is_named_first and label.known > 1) or label.has("quantity"))
+        )
         return label.has("total", "subtotal") and not self.date and is_sum
 
 
@@ -56,8 +57,8 @@ def balance_value(number: Number) -> Decimal:
     return -abs(number.value) if _OVERDRAWN.match(number.row.text, number.span.end) else number.value
 
 
-def line_of(layout: Layout, row: Row, heading: Heading | None) -> Line:
-    line, items = Line(row), layout.items[row.index]
+def line_of(layout: Layout, row: Row, heading: Heading | None, first_cell: int = 0) -> Line:
+    line, items = Line(row), [it for it in layout.items[row.index] if it.cell >= first_cell]
     dates = {it: role for it in items if it.date and (role := _date_role(it, items, heading))}
     line.date = next((it for wanted in DATES for it, role in dates.items() if role == wanted), None)
     amounts = _amounts(items, heading)
@@ -66,8 +67,6 @@ def line_of(layout: Layout, row: Row, heading: Heading | None) -> Line:
             line.balance = item.amount
         elif item.amount and (item.amount.size or not line.amount):
             line.amount, line.side = item.amount, role
-    if not line.date and heading:
-        line.date = _wrapped_date(layout, row, heading)
     taken = {*dates, *amounts, *(it for it, date in pairwise(items) if date in dates and _is_weekday(it, date))}
     rest = [it for it in items if it not in taken]
     for cell in sorted({it.cell for it in rest if it.label.words or _is_reference(it, heading)}):
@@ -75,21 +74,6 @@ def line_of(layout: Layout, row: Row, heading: Heading | None) -> Line:
         line.words.append(row.span(within[0].span.start, within[-1].span.end))
     line.label = layout.label(" ".join(it.span.text for it in rest if it.label.words))
     return line
-
-
-def _wrapped_date(layout: Layout, row: Row, heading: Heading) -> Item | None:
-    """A date that a narrow column breaks over two lines, or in which OCR took digits for letters."""
-    cell = row.cells[0]
-    if heading.role_at(cell) != "date" or len(cell.text) > MAX_DATE_LETTERS or re.fullmatch(r"\d{4}", cell.text):
-        return None
-    below = layout.cell_below(cell, WRAPPED_LINE)
-    joined = cell.text + " " * cell.text[-1].isalnum() + below.text if below else ""
-    mended = re.sub(r"\b[\dOIl]{1,4}\b", lambda it: as_digits(it[0].upper()), cell.text) if layout.is_ocr else ""
-    for text in (mended, joined):
-        for date in dates_in(rows_from(text), yearless=True):
-            if date.span.start < len(cell.text) and date.span.end == len(text) and not layout.label(text).words:
-                return Item(cell, 0, Label(), date=date._replace(span=cell))
-    return None
 
 
 def _is_reference(item: Item, heading: Heading | None) -> bool:
@@ -126,3 +110,23 @@ def _amounts(items: list[Item], heading: Heading | None) -> dict[Item, str]:
         roles = {it: heading.role_at(it.span) for it in amounts if it.cell not in last_words or heading.covers(it.span)}
         return {it: role for it, role in roles.items() if role and role in MONEY}
     return dict(zip([it for it in amounts if it.cell not in last_words][-2:], ("amount", "balance"), strict=False))
+
+
+def title_of(layout: Layout, row: Row) -> Label | None:
+    """What a row means, if it could be the title of a part of the table, such as "Deposits"."""
+    items = layout.items[row.index]
+    label = items[0].label
+    is_short = label.known and label.unknown <= 2 and label.words <= MAX_TITLE_WORDS
+    is_total = any(it.amount for it in items) and (label.has("total", "balance") or any(it.date for it in items))
+    names_a_part = label.has("debit", "credit", "pending", "balance", "description", "statement", "paid")
+    return label if is_short and names_a_part and not is_total else None
+
+
+def section_of(title: Label) -> str | None:
+    if title.has("pending"):
+        return "pending"
+    if title.has("balance"):
+        return "balance" if title.has("daily", "heading") else None
+    if title.has("debit") != title.has("credit"):
+        return "debit" if title.has("debit") else "credit"
+    return None

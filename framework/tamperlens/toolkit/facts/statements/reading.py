@@ -18,22 +18,30 @@ from tamperlens.toolkit.facts.statements.balances import (
     opening_and_closing,
     printed_apart,
 )
+from tamperlens.toolkit.facts.statements.ledger import Entry, Ledger
 from tamperlens.toolkit.facts.statements.lines import balance_value
+from tamperlens.toolkit.facts.statements.lists import read_list
 from tamperlens.toolkit.facts.statements.signs import signed_amounts
-from tamperlens.toolkit.facts.statements.table import Entry, Table
+from tamperlens.toolkit.facts.statements.tables import read_tables
 
 HALF_YEAR = datetime.timedelta(days=170)
 
 
-def statement_facts(layout: Layout, days: Days, table: Table, rows: Sequence[int]) -> Iterator[Reading]:
+def ledger_of(layout: Layout) -> Ledger:
+    """The entries of the tables. A heading without any, such as that of a table of fees, may stand beside a list."""
+    ledger = read_tables(layout)
+    return ledger if ledger and ledger.entries else read_list(layout)
+
+
+def statement_facts(layout: Layout, days: Days, ledger: Ledger, rows: Sequence[int]) -> Iterator[Reading]:
     """`rows` are those outside the table's entries."""
     period, issued = period_in(days, rows, whole_month=True), days.issued(rows, "bank_statement")
     near = _middle(days, period, issued)
-    dates = [days.of(it.date, near) if it.date else None for it in table.entries]
+    dates = [days.of(it.date, near) if it.date else None for it in ledger.entries]
     steps = [b - a for a, b in pairwise(it.toordinal() for it in dates if it)]
     newest_first = sum(it < 0 for it in steps) > sum(it > 0 for it in steps)
-    balances = list(balances_in(layout, table, rows))
-    opening, closing = opening_and_closing(balances, days, near, len(table.entries), newest_first)
+    balances = list(balances_in(layout, ledger, rows))
+    opening, closing = opening_and_closing(balances, days, near, len(ledger.entries), newest_first)
     if not period and opening and closing and opening.day and closing.day:
         start, end = days.of(opening.day, near), days.of(closing.day, near)
         if start and end and start < end:
@@ -44,8 +52,8 @@ def statement_facts(layout: Layout, days: Days, table: Table, rows: Sequence[int
     yield from period_facts(days, rows, period)
     is_card = any(it.label.has("card_statement") and it.label.words < 6 for it in layout.texts)
     ends = (opening and opening.value, closing and closing.value)
-    amounts = signed_amounts(table.entries, *ends, newest_first=newest_first, is_card=is_card)
-    implied = implied_balances(table.entries, amounts, newest_first)
+    amounts = signed_amounts(ledger.entries, *ends, newest_first=newest_first, is_card=is_card)
+    implied = implied_balances(ledger.entries, amounts, newest_first)
     for name, balance, value in zip(("opening_balance", "closing_balance"), (opening, closing), implied, strict=True):
         if balance:
             yield amount_reading(name, balance.number, balance.value)
@@ -53,7 +61,7 @@ def statement_facts(layout: Layout, days: Days, table: Table, rows: Sequence[int
             yield amount_reading(name, number, value)
     for name, balance in of_further_accounts(balances):
         yield amount_reading(name, balance.number, balance.value)
-    for entry, day, amount in zip(table.entries, dates, amounts, strict=True):
+    for entry, day, amount in zip(ledger.entries, dates, amounts, strict=True):
         if day and amount is not None:
             yield _transaction(entry, day, amount)
 

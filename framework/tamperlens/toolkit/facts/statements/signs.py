@@ -8,8 +8,8 @@ from decimal import Decimal
 from itertools import product
 from typing import NamedTuple
 
+from tamperlens.toolkit.facts.statements.ledger import Entry
 from tamperlens.toolkit.facts.statements.lines import balance_value
-from tamperlens.toolkit.facts.statements.table import Entry
 from tamperlens.toolkit.facts.vocabulary import label_of
 
 MAX_OPEN_SIGNS = 8  # between two balances; among more, some choice would fit by chance
