@@ -60,11 +60,12 @@ def test_an_honest_applications_files_agree_in_each_respect(tmp_path, seed):
 
 
 def test_papers_that_were_merged_into_one_pdf_are_compared_with_each_other(tmp_path):
-    write(invent(0, "broken balances", oddities=()), tmp_path)
+    write(case := invent(0, "broken balances", oddities=()), tmp_path)
     with pikepdf.new() as merged:
         for path in sorted(tmp_path.glob("statement*.pdf")):
             with pikepdf.open(path) as part:
                 merged.pages.extend(part.pages)
+        merged.docinfo["/CreationDate"] = merged.docinfo["/ModDate"] = f"D:{case.papers[0].created:%Y%m%d}"
         merged.save(tmp_path / "merged.pdf")
     result = analyze_case(ANALYZER, [tmp_path / "merged.pdf"])
     assert set(alarms(result)) == {"balances"}

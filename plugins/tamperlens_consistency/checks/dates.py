@@ -29,7 +29,8 @@ def check(papers: Sequence[Paper], report: Report) -> None:
         # A file that does not say when it was last written may carry its template's date, unless others of the
         # program's show that it dates each afresh.
         is_dated = bool(statement.facts.first("modified_at")) or dates_by_producer[_stamp(statement)[1]] > 1
-        _check_creation(statement, is_dated, earliest.get(_stamp(statement)), report)
+        if statement.pictures[:1] == statement.exhibit.pictures[:1]:  # a merged file may keep its first part's date
+            _check_creation(statement, is_dated, earliest.get(_stamp(statement)), report)
         _check_weekdays(statement, report)
 
 
