@@ -40,6 +40,14 @@ def test_digits_choose_outside_the_note_and_are_text_within_it(site, page, ranke
     assert [decisions(site, exhibit) for exhibit in ranked] == meant
 
 
+def test_a_note_that_was_typed_without_tab_does_not_record_the_digit_in_it(site, page, ranked):
+    page.goto(f"/exhibits/{ranked[0]['id']}")
+    page.keyboard.type("12 are torn\n")
+    expect(page.locator("#decision .fault")).to_contain_text("you typed outside the note")
+    decide(page, "1", "2 are torn")
+    assert decisions(site, ranked[0]) == [("rita", "confirmed", "2 are torn")]
+
+
 def test_after_a_click_on_a_finding_a_digit_and_tab_still_lead_to_the_note(site, page, ranked):
     page.goto(f"/exhibits/{ranked[0]['id']}")
     page.locator(".finding").click()

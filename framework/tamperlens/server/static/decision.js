@@ -1,6 +1,7 @@
 // The decision form: its keys, its unsent draft, and what happens when the file has changed under it.
 
 import { repeat, request } from "./connection.js";
+import { showFault } from "./forms.js";
 import { onKey } from "./keys.js";
 import { sayOnNextPage } from "./messages.js";
 
@@ -37,9 +38,18 @@ function choose(choice) {
   document.activeElement.blur(); // So that Tab leads to the note, and Enter records, whatever was clicked before.
 }
 
+// Whether a letter was typed that was neither a shortcut nor in a field. Digits beside it were hardly meant as choices.
+let typedOutside = false;
+addEventListener("keydown", ({ key, target, defaultPrevented, ctrlKey, metaKey }) => {
+  if (/^\p{L}$/u.test(key) && target === document.body && !(defaultPrevented || ctrlKey || metaKey)) typedOutside = true;
+});
+
 function submit(event) {
   event.preventDefault();
-  if (!event.repeat) form.requestSubmit(); // A held key must not carry a decision over to the next file.
+  if (event.repeat) return; // A held key must not carry a decision over to the next file.
+  if (!typedOutside) return form.requestSubmit();
+  typedOutside = false;
+  showFault(form, "Nothing is recorded yet: you typed outside the note. Check the choice. Tab enters the note, and Enter records.");
 }
 
 note.addEventListener("beforeinput", (event) => form.ariaBusy && event.preventDefault());
