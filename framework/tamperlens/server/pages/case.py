@@ -37,7 +37,7 @@ def case_page(
         unchecked_files = worklist.not_fully_checked(connection, case.id, _FILES_TO_ASK_ABOUT + 1)
     return page(
         request,
-        "case.html",
+        "case/page.html",
         evidence=CaseEvidence.of(context.store, case, account.confined_to),
         unchecked_files=unchecked_files,
         case=case,
@@ -67,7 +67,7 @@ def case_periods(context: Context, account: Anyone, request: Request, id: str) -
     case = visible_case(context, account, id)
     with context.store.read() as connection:
         series = periods.series_of(overview.main_facts(connection, case.id))
-    return page(request, "periods.html", series=series[:_MOST_SERIES], more=len(series) > _MOST_SERIES, case_id=id)
+    return page(request, "case/periods.html", series=series[:_MOST_SERIES], more=len(series) > _MOST_SERIES, case_id=id)
 
 
 @router.get("/{id}/timeline", dependencies=[LIMIT_DRAWING])
@@ -77,4 +77,4 @@ def case_timeline(context: Context, account: Anyone, request: Request, id: str) 
         filters = worklist.Filters.model_validate({"case": visible_case(context, account, id).public_id})
         exhibits, more = worklist.page(connection, filters, account.confined_to, None, TIMELINE_FILES)
     timeline = contents.timeline(context.renderer, exhibits)
-    return page(request, "timeline.html", timeline=timeline, limit=more and TIMELINE_FILES, case_id=id)
+    return page(request, "case/timeline.html", timeline=timeline, limit=more and TIMELINE_FILES, case_id=id)

@@ -52,7 +52,7 @@ def exhibit_page(
         container = record.container and worklist.find_exhibit(connection, record.container, account.confined_to)
     return page(
         request,
-        "exhibit.html",
+        "exhibit/page.html",
         in_case=case_evidence.citing(context.store, listed, account.confined_to),
         listed=listed,
         record=record,
@@ -121,7 +121,7 @@ def listed_facts(
     pages = {fact.page or number for fact in transactions}
     return page(
         request,
-        "facts.html",
+        "exhibit/facts.html",
         id=id,
         number=number,
         query=query_string(filters, at=at or listed.cursor),
@@ -137,14 +137,14 @@ def listed_facts(
 def capture_facts(context: Context, account: Anyone, request: Request, id: str) -> Response:
     """A part of the exhibit's page, which comes later because it reads the file."""
     found = contents.timeline(context.renderer, [visible_exhibit(context, account, id)])
-    return page(request, "capture.html", capture=found[0][1] if found else Capture())
+    return page(request, "exhibit/capture.html", capture=found[0][1] if found else Capture())
 
 
 @router.get("/envelope", dependencies=[LIMIT_DRAWING])
 def envelope(context: Context, account: Anyone, request: Request, id: str) -> Response:
     """A part of an e-mail's page, and of its attachments' pages."""
     found = context.renderer.envelope(visible_exhibit(context, account, id).record)
-    return page(request, "envelope.html", envelope=found)
+    return page(request, "exhibit/envelope.html", envelope=found)
 
 
 @router.post("/presence")

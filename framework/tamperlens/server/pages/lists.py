@@ -22,7 +22,7 @@ def worklist_page(
         # The cues of others' files are none of a submitter's business.
         cues = {*(worklist.cues(connection) if account.may("reviewer") else ()), *filter(None, [filters.cue])}
     shown = listing(context, account, filters, cursor) | {"cues": sorted(cues)}
-    return page(request, "worklist.html", open_jobs=open_jobs, cases_wait=cases_wait, **shown)
+    return page(request, "lists/files.html", open_jobs=open_jobs, cases_wait=cases_wait, **shown)
 
 
 @router.get("/cases")
@@ -34,4 +34,4 @@ def cases_page(
         open_jobs = case_list.open_jobs(connection, account.confined_to)
         families = sorted(model_versions.families(connection))
     paging = {"filters": filters, "query": query_string(filters), "cursor": cursor, "following": following}
-    return page(request, "cases.html", rows=rows, open_jobs=open_jobs, families=families, **paging)
+    return page(request, "lists/cases.html", rows=rows, open_jobs=open_jobs, families=families, **paging)

@@ -42,11 +42,11 @@ def rules_page(
             refusal = str(error)
     in_force = policy.in_force(context.store)
     shown = {"calibration": in_force.calibration, "lapsed": policy.lapsed_analyzers(in_force)}
-    return page(request, "rules.html", history=history, text=text or "", listed=listed, refusal=refusal, **shown)
+    return page(request, "policy/rules.html", history=history, text=text or "", listed=listed, refusal=refusal, **shown)
 
 
 @router.post("/rules/effect")
 def rules_effect(context: Context, account: Admin, request: Request, rules: Rules) -> Response:
     """A part of that page: what the rules in its form would change."""
     effect = rule_editing.Effect.of(policy.try_rules(context.store, rules.text))
-    return page(request, "effect.html", effect=effect, overrules=rule_editing.overrules_reviewer)
+    return page(request, "policy/effect.html", effect=effect, overrules=rule_editing.overrules_reviewer)
