@@ -1,5 +1,7 @@
 """The worklists of files and of cases."""
 
+from typing import Any
+
 from fastapi import APIRouter, Request, Response
 
 from tamperlens.server.context import Anyone, Context
@@ -21,8 +23,8 @@ def worklist_page(
         cases_wait = overview.awaits_decision(connection, account.confined_to)
         # The cues of others' files are none of a submitter's business.
         cues = {*(worklist.cues(connection) if account.may("reviewer") else ()), *filter(None, [filters.cue])}
-    shown = listing(context, account, filters, cursor) | {"cues": sorted(cues)}
-    return page(request, "lists/files.html", open_jobs=open_jobs, cases_wait=cases_wait, **shown)
+    shown = listing(context, account, filters, cursor)
+    return page(request, "lists/files.html", open_jobs=open_jobs, cases_wait=cases_wait, cues=sorted(cues), **shown)
 
 
 @router.get("/cases")
@@ -33,5 +35,10 @@ def cases_page(
         rows, following = case_worklist.page(connection, filters, account.confined_to, cursor, ROWS)
         open_jobs = case_list.open_jobs(connection, account.confined_to)
         families = sorted(model_versions.families(connection))
-    paging = {"filters": filters, "query": query_string(filters), "cursor": cursor, "following": following}
+    paging: dict[str, Any] = {
+        "filters": filters,
+        "query": query_string(filters),
+        "cursor": cursor,
+        "following": following,
+    }
     return page(request, "lists/cases.html", rows=rows, open_jobs=open_jobs, families=families, **paging)

@@ -1,6 +1,6 @@
 """The pages by which an institution steers its verdicts."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
@@ -41,7 +41,7 @@ def rules_page(
         except WrongCall as error:
             refusal = str(error)
     in_force = policy.in_force(context.store)
-    shown = {"calibration": in_force.calibration, "lapsed": policy.lapsed_analyzers(in_force)}
+    shown: dict[str, Any] = {"calibration": in_force.calibration, "lapsed": policy.lapsed_analyzers(in_force)}
     return page(request, "policy/rules.html", history=history, text=text or "", listed=listed, refusal=refusal, **shown)
 
 

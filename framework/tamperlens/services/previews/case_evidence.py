@@ -91,6 +91,5 @@ def _statements(store: Store, findings: Sequence[CaseFindingRecord], reader: str
 def _cited(finding: CaseFindingRecord, exhibits: Mapping[str, Listed]) -> Iterator[Cited]:
     for number, place in enumerate(finding.places):
         listed = exhibits.get(place.exhibit) if number < MOST_CROPS else None
-        yield Cited(
-            place, listed, listed and cutouts.in_its_line(listed.record, place.page, place.box, not finding.note)
-        )
+        cutout = cutouts.in_its_line(listed.record, place.page, place.box, not finding.note) if listed else None
+        yield Cited(place, listed, cutout)
