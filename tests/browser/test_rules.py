@@ -19,9 +19,10 @@ def test_a_finding_is_silenced_for_its_family_once_its_effect_has_been_seen(site
     forged, usual = case["exhibits"]
     site.screened({"other.png": site.png(9, red=True, level=200)}, reference="another")
     site.decide(forged)
-    page.goto("/")
-    with page.expect_navigation():
-        page.get_by_label("Cue").select_option("colour")
+    page.goto("/insights")
+    expect(page.locator("tbody td")).to_contain_text(["colour", "3 files", "100% (1)", "0% (0)"])
+    click(page, "colour", role="link")
+    expect(page.get_by_label("Cue")).to_have_value("colour")
     click(page, "usual.png", role="link")
     click(page, "Silence this for the issuer…", role="link")
     expect(page.locator("#effect h2")).to_contain_text("2 files and 1 case")
@@ -34,6 +35,9 @@ def test_a_finding_is_silenced_for_its_family_once_its_effect_has_been_seen(site
     assert page.questions[0].startswith("Reviewers saw tampering in 1 of those")
     expect(page.locator("#message")).to_contain_text("Version 1 is in force. It changed the verdicts of 2 files")
 
+    page.goto("/insights?by=issuer")
+    expect(page.locator(".notice")).to_contain_text("A rule silences findings on which reviewers saw tampering.")
+    expect(page.locator("tbody tr").first).to_contain_text("2 (1 confirmed)")
     page.goto("/?cue=colour")
     expect(page.locator("a.open")).to_have_text(["other.png"])
     page.goto(f"/exhibits/{usual['id']}")

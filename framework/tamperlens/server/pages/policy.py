@@ -1,19 +1,40 @@
 """The pages by which an institution steers its verdicts."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 
 from tamperlens.api.errors import Missing, WrongCall
 from tamperlens.server.api.exhibits import visible_exhibit
 from tamperlens.server.api.rules import Rules
-from tamperlens.server.context import Admin, Context
+from tamperlens.server.context import Admin, Context, Reviewer
 from tamperlens.server.rendering import page
 from tamperlens.services import policy, rule_editing
 from tamperlens.store.cases import overview
-from tamperlens.store.policy import versions
+from tamperlens.store.policy import insights, versions
 
 router = APIRouter(include_in_schema=False)
+
+_MOST_LINES = 300
+
+
+@router.get("/insights")
+def insights_page(
+    context: Context, account: Reviewer, request: Request, by: Literal["issuer"] | None = None
+) -> Response:
+    with context.store.read() as connection:
+        found = insights.by_cue(connection, by_issuer=bool(by))
+    # A rule that hides confirmed fraud must not be lost among the lines that are left out.
+    found.sort(key=lambda row: not row.silenced_confirmed)
+    hides_fraud, more = any(row.silenced_confirmed for row in found), max(0, len(found) - _MOST_LINES)
+    return page(
+        request,
+        "policy/insights.html",
+        rows=found[:_MOST_LINES],
+        more=more,
+        by_issuer=bool(by),
+        hides_fraud=hides_fraud,
+    )
 
 
 @router.get("/rules")
