@@ -4,8 +4,6 @@ Two born-digital pages of a template agree perfectly wherever their text does. S
 must share what chance put there, either the grain of the paper or the flaws of the letters.
 """
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

@@ -4,8 +4,6 @@ A code is the signs of a keypoint's description. It is the same for the mirrored
 changes are all taken relative to the first.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.special import log_ndtr
 

@@ -31,7 +31,8 @@ def without_inserts(page: PageSummary, own: Landmarks, matches: Mapping[Candidat
         is_bare = kind in _ACCOUNTS and page.number > 1 and here < MIN_FACTS_ON_A_LATER_PAGE
         inserts = [it for it in published if is_bare and matches[it].differences]
     elif page.rendered:
-        inserts = published if (personal if kind in _ACCOUNTS + _BILLS else is_common) else []
+        is_enclosed = bool(personal) if kind in _ACCOUNTS + _BILLS else is_common
+        inserts = published if is_enclosed and not _is_a_document_itself(page) else []
     else:  # A garage's invoice may show the damage, but no statement does.
         inserts = published if kind in _ACCOUNTS or is_common else []
     return {it: match for it, match in matches.items() if it not in inserts}
@@ -51,6 +52,11 @@ def records_a_payment(page: PageSummary, match: Match) -> bool:
         return False
     values = [(here[0].size, there[0].size) for here, there in read]
     return 0 in values[0] if len(values) == 1 else sum(here - there for here, there in values) == 0
+
+
+def _is_a_document_itself(page: PageSummary) -> bool:
+    """One file may bundle several bills, of which its facts tell only the first."""
+    return len({fact.name for fact in FACTS.function(None, [page.load().summary(FACTS.requires)])} & _PERSONAL) > 1
 
 
 def _personal_facts(file: Exhibit | Page) -> Counter[tuple[int | None, int]]:

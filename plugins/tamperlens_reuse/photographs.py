@@ -1,7 +1,5 @@
 """Decides whether two overlaid photographs are one capture, and where they differ."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

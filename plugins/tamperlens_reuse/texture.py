@@ -1,7 +1,5 @@
 """Tells, tile by tile, what is photographed scenery from what is paper, text or flat artwork."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

@@ -67,6 +67,14 @@ def test_two_customers_get_their_banks_page_of_rates_and_its_advert(pdf):
     assert cues(one, one) == ["other-party"]
 
 
+def test_an_invoice_that_two_parties_put_behind_their_own_is_no_insert(pdf):
+    def own(number, person):
+        head = ["Orchard Roofing", f"Invoice number {number}", "Invoice date 21/02/2026", f"Bill to: {person}"]
+        return [*head, ("Total", f"{number}.50")]
+
+    assert cues(pdf(own(4471, "Ann Lee"), invoice()), pdf(own(5820, "Bo Quist"), invoice())) == ["other-party"]
+
+
 def test_two_customers_last_pages_are_no_alteration_of_each_other(pdf):
     def ending(holder, account, balance):
         last = ["Northgate Bank", "Statement period 01/11/2026 to 30/11/2026", "Thank you for banking with us"]

@@ -9,6 +9,7 @@ from harness.pictures import outcomes
 from tamperlens.config import settings
 from tamperlens.store.db.database import Store
 from tests.reuse.pictures import photo
+from tests.reuse.test_honest_copies import RATES
 from training.pdf.writer import Pdf, text
 
 
@@ -47,6 +48,19 @@ def test_a_photograph_is_found_in_another_partys_pdf(screen):
     assert [(other.case, other.relation) for other in later.related] == [("first", "copy")]
     with Store(settings.load()) as store:
         assert {record.case: len(record.related) for record in outcomes(store)} == {"first": 1, "later": 1}
+
+
+def test_a_banks_page_of_rates_links_no_two_customers(screen):
+    def with_rates(person, account):
+        pdf = Pdf()
+        own = ["Northgate Bank", "Bank statement", f"Account holder: {person}", f"Account number {account}"]
+        for lines in ([*own, "Opening balance 1,204.10", "Closing balance 1,204.10"], RATES):
+            pdf.page("".join(text(line, y=360 - 40 * row) for row, line in enumerate(lines)))
+        return pdf.save()
+
+    screen("ann.pdf", with_rates("Ann Lee", 44710093), "ann")
+    later = screen("bo.pdf", with_rates("Bo Quist", 58209914), "bo")
+    assert (later.related, later.failures) == ([], [])
 
 
 def test_next_months_statement_is_no_match_and_the_same_statement_is(screen):

@@ -64,7 +64,7 @@ def by_cue(connection: Connection, by_issuer: bool = False) -> list[Insight]:
     spellings: dict[str, str] = {}
     subjects: dict[tuple[str, str | None, str | None, Unit], dict[int, _Alarm]] = defaultdict(dict)
     for alarm in found:
-        issuer = (said.get(alarm.job or 0, {}).get("issuer") or [alarm.family])[0] if by_issuer else None
+        issuer = next(iter(said.get(alarm.job or 0, {}).get("issuer", ())), alarm.family) if by_issuer else None
         issuer = issuer and spellings.setdefault(issuer.casefold(), issuer)
         known = subjects[alarm.analyzer, alarm.cue or None, issuer, alarm.unit]
         if not alarm.silenced or alarm.subject not in known:  # A case may have several findings of one cue.
@@ -104,4 +104,4 @@ def _of_cases(connection: Connection) -> Iterator[_Alarm]:
         .outerjoin(jobs, (jobs.c.exhibit_id == case_places.c.exhibit_id) & jobs.c.is_current)
         .where(case_results.c.deciding, (then == "alarm") | (accuses & (then != "ask")))
     )
-    return (_Alarm("case", *row) for row in connection.execute(query))
+    return (_Alarm._make(("case", *row)) for row in connection.execute(query))

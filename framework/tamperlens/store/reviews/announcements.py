@@ -38,4 +38,4 @@ def cues(connection: Connection, which: ColumnElement[bool]) -> list[dict[str, A
     """The cues that make the chosen files suspicious, each with its count of `files`."""
     named = alarms.c["analyzer", "cue"]
     query = select(*named, func.count()).join(jobs).where(jobs.c.is_current, which).group_by(*named).order_by(*named)
-    return [{"analyzer": analyzer, "cue": cue or None, "files": n} for analyzer, cue, n in connection.execute(query)]
+    return [{"analyzer": row.analyzer, "cue": row.cue or None, "files": row[-1]} for row in connection.execute(query)]
