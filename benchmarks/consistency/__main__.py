@@ -1,6 +1,6 @@
 """Screens a folder from training.applications, and counts the cases flagged: python -m benchmarks.consistency FOLDER
 
-A fraud is caught if `consistency` accuses its case. An honest case is flagged if any analyzer that ran does.
+A fraud is caught if `consistency` accuses its case, so no other analyzer is run on it. An honest case gets them all.
 """
 
 import argparse
@@ -48,21 +48,26 @@ def report(cases, home):
             print(f"{case['case']}: {finding.summary}")
     for name, flags in sorted(outcomes.items()):
         print(f"{name:58} {sum(flags):4} of {len(flags):4}  {sum(flags) / len(flags):6.1%}")
-    print("Honest cases that each other analyzer flags:", dict(accusers))
+    for analyzer, count in accusers.items():
+        print(f"{'honest, flagged by ' + analyzer:58} {count:4}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--analyzer", action="append", default=[], help="run only these; by default, all")
+    parser.add_argument("--only", choices=("fraudulent", "honest"))
     parser.add_argument("--home", type=Path, help="keep the store here, so that a run can be resumed")
     options = parser.parse_args()
     cases = [json.loads(line) for line in (options.folder / "truth.jsonl").read_text(encoding="utf-8").splitlines()]
     with tempfile.TemporaryDirectory() as scratch:
         home = options.home or Path(scratch)
         home.mkdir(parents=True, exist_ok=True)
-        screen(options.folder, cases, home, options.analyzer)
-        report(cases, home)
+        frauds = {case["case"] for case in cases if case["fraud"]}
+        for half, analyzers in (("fraudulent", ["consistency"]), ("honest", [])):
+            if options.only in (None, half):
+                chosen = [it for it in cases if (it["case"].removesuffix("-earlier") in frauds) == bool(analyzers)]
+                screen(options.folder, chosen, home, analyzers)
+                report(chosen, home)
 
 
 if __name__ == "__main__":
