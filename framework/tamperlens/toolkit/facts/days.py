@@ -25,8 +25,8 @@ _TIME = re.compile(r"\d:[0-5]\d")
 DAY_BEFORE_RANGE = re.compile(
     r"(?<![\d./:])(\d\d?)(?:\.|st|nd|rd|th|er)? ?([-–—]|[^\W\d]{1,5}(?: [^\W\d]{2,3})*|t/m) ?$"
 )
-_OF_DATES = (*KINDS, "date", "pay", "payable", "paid", "due", "issue", "period", "start", "end", "birth", "expiry")
-_OF_DATES += ("other_date", "value_date")
+_OF_DATES = {*KINDS, "date", "pay", "payable", "paid", "due", "issue", "period", "start", "end", "birth", "expiry"}
+_OF_DATES |= {"other_date", "value_date"}
 _NOT_ITS_DATE = ("birth", "expiry", "other_date", "year_to_date", "balance", "payable", "other_number", "forward")
 
 

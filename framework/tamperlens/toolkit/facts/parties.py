@@ -276,7 +276,7 @@ def _first_part(span: Span) -> Span:
 
 def _issuer(layout: Layout, cells: Sequence[Span], taken: Sequence[Span], kind: str) -> Span | None:
     """The firm in the letterhead: high on the first page, in large print, or with a legal form."""
-    ranked, letterheads = [], []
+    ranked: list[tuple[float, Span]] = []
     for cell in cells:
         has_amount = any(it.amount for it in layout.items[cell.row.index]) and kind == "receipt"
         if cell.page or has_amount or any(it.row is cell.row and cell.start <= it.start < cell.end for it in taken):
@@ -288,9 +288,8 @@ def _issuer(layout: Layout, cells: Sequence[Span], taken: Sequence[Span], kind: 
         is_bank = kind != "bank_statement" and not is_top and re.search(r"(?i)ban[kcq]|kasse", name.text)
         score = 2 * is_firm + names.has_legal_form(name.text) * (1 if kind == "receipt" else 0.3) - 2 * bool(is_bank)
         score += is_top * (1.5 - 0.2 * cell.row.index + 1.5 * _is_large(layout, name)) - 0.004 * cell.row.index
-        if letterheads and _block(layout, name, cell).address and kind != "receipt":
+        if any(it[0] >= 1.5 for it in ranked) and _block(layout, name, cell).address and kind != "receipt":
             score -= 2  # a second firm with an address is the customer
-        letterheads += [name] * (score >= 1.5)
         ranked.append((score, name))
     score, name = max(ranked, key=lambda it: it[0], default=(0, None))
     return name if score >= 1 else None

@@ -60,14 +60,12 @@ def _figures(layout: Layout, item: Item) -> Iterator[PayFigure]:
         is_column = label is not beside and beside.words and not is_crossed and label.only("year_to_date", "total")
         if is_column or (label is beside and is_rate):
             continue
-        other = (
-            (heading if not _starts_a_pair(layout, labelled) else Label())
-            if label is beside
-            else beside
-            if is_crossed
-            else Label()
-        )
-        yield PayFigure(item.amount, label, labelled, _is_yearly(layout, item, label, other, is_beside=label is beside))
+        if label is beside and not label.has("year_to_date") and _starts_a_pair(layout, labelled):
+            is_yearly = False
+        else:
+            crossing = heading if label is beside else beside if is_crossed else Label()
+            is_yearly = _is_yearly(layout, item, label, crossing, is_beside=label is beside)
+        yield PayFigure(item.amount, label, labelled, is_yearly)
     if is_crossed and heading.known:
         meanings = heading.meanings | beside.meanings
         label = Label(meanings, heading.known + beside.known, heading.unknown)
@@ -111,7 +109,7 @@ def _rank_as_net(label: Label) -> float:
     if label.has("gross", "taxable", *_OTHER_AMOUNTS) or label.unknown > 2:
         return 0
     if label.has("net"):
-        rank = 2 if label.has("excluding") else 5 if label.has("payable", "paid") else 4
+        rank: float = 2 if label.has("excluding") else 5 if label.has("payable", "paid") else 4
     else:
         rank = (
             4.5

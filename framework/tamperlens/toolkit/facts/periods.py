@@ -57,7 +57,7 @@ def period_in(days: Days, rows: Sequence[int], *, whole_month: bool) -> Period |
 def _ranges(days: Days, items: list[Item]) -> Iterator[Period]:
     dates = [it for it in items if it.date]
     pairs = [pair for pair in pairwise(dates) if days.joins(pair[0].row.text[pair[0].span.end : pair[1].span.start])]
-    pairs += [(it, end) for it in dates if (end := _end_on_next_line(days, it))]
+    pairs += [(it, below) for it in dates if (below := _end_on_next_line(days, it))]
     for first, last in pairs:
         end = days.of(last) or days.of(last, days.of(first) or days.first)
         start = days.of(first, end - BEFORE_THE_END) if end else None

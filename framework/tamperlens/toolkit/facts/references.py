@@ -49,8 +49,8 @@ def number_of(layout: Layout, fields: Sequence[Field], kind: str) -> Reading | N
             if _is_a_code(layout, span) and (rank > 3 or _stands_alone(layout, value, code.end())):
                 ranked.append((rank, span))
                 break
-    span = max(ranked, key=lambda it: it[0])[1] if ranked else None
-    return Reading("number", span.text, [span]) if span else None
+    best = max(ranked, key=lambda it: it[0])[1] if ranked else None
+    return Reading("number", best.text, [best]) if best else None
 
 
 def _rank_as_number(field: Field, kind: str) -> float:

@@ -151,7 +151,7 @@ def _misses(key: str, *, added: bool) -> list[str]:
 
 @cache
 def _near_misses() -> dict[str, set[str]]:
-    misses = defaultdict(set)
+    misses: dict[str, set[str]] = defaultdict(set)
     for key, meanings in _table().items():
         for miss in _misses(key, added=False) if len(key) >= MIN_MISREAD_LETTERS else ():
             misses[miss] |= meanings

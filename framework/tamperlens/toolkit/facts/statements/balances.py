@@ -109,7 +109,8 @@ def implied_balances(
         return None, None
     first, last = (-1, 0) if newest_first else (0, -1)
     after_first, after_last, amount = entries[first].balance, entries[last].balance, amounts[first]
-    return after_first and amount and balance_value(after_first) - amount, after_last and balance_value(after_last)
+    opening = balance_value(after_first) - amount if after_first and amount else None
+    return opening, balance_value(after_last) if after_last else None
 
 
 def printed_apart(layout: Layout, rows: Sequence[int], value: Decimal) -> Number | None:

@@ -12,8 +12,8 @@ from tamperlens.toolkit.facts.statements.ledger import MAX_WRAP, Entry, Ledger
 from tamperlens.toolkit.facts.statements.lines import Line, line_of, section_of, title_of
 
 MAX_LINES = 3  # of an entry, on either side of its amount
-_SUMS = ("gross", "net", "deductions", "tax")
-_SUMS += ("balance", "debit", "credit", "total", "opening", "closing", "other_balance", "payable", "card_statement")
+_SUMS = {"balance", "debit", "credit", "total", "opening", "closing", "other_balance", "payable", "card_statement"}
+_SUMS |= {"gross", "net", "deductions", "tax"}
 
 
 def read_list(layout: Layout) -> Ledger:
