@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from tamperlens import ExhibitAnalyzer, Extractor, Result
 from tamperlens.toolkit.evidence import Evidence, strongest
 from tamperlens.toolkit.pdf_objects import PDF_OBJECTS
+from tamperlens_provenance.scoring import SHOWN, TYPICAL
 
 if TYPE_CHECKING:
     from tamperlens import Exhibit, Page, PageSummary
@@ -66,11 +67,15 @@ class Provenance(ExhibitAnalyzer):
 
 def _picture_evidence(exhibit: Exhibit, page: PageSummary) -> Iterator[Evidence]:
     from tamperlens.toolkit.metadata import metadata_of
-    from tamperlens_provenance.generators import generator_evidence
+    from tamperlens.toolkit.origin.generators import declarations, has_generators_size
     from tamperlens_provenance.metadata import metadata_notes
 
     metadata = exhibit.cached(metadata_of)
-    yield from generator_evidence(metadata, exhibit)
+    if declared := next(declarations(metadata, exhibit), None):  # A generator often declares itself several times.
+        yield Evidence("metadata", declared, SHOWN)
+    elif has_generators_size(metadata, exhibit, (page.width, page.height)):
+        summary = f"It has no camera facts, and image generators write exactly this size, {page.width}×{page.height}."
+        yield Evidence("generator-size", summary, TYPICAL)
     yield from metadata_notes(metadata, page)
     if metadata.thumbnail:
         from tamperlens_provenance.thumbnail import thumbnail_evidence

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 from PIL.ExifTags import GPS, IFD
 
+from tamperlens.toolkit.byte_search import match_ends
 from tamperlens.toolkit.evidence import Evidence, not_checked
 from tamperlens.toolkit.metadata import metadata_of
+from tamperlens.toolkit.origin.generators import GENERATED
 from tamperlens.toolkit.wording import quoted
-from tamperlens_provenance.generators import GENERATED
 from tamperlens_provenance.hashes import file_matches, parts_match
 from tamperlens_provenance.scoring import PROVEN, SHOWN
-from tamperlens_provenance.search import match_ends
 
 if TYPE_CHECKING:
     from tamperlens import Exhibit, PageSummary

@@ -10,12 +10,12 @@ from PIL.ExifTags import GPS, Base
 
 from tamperlens.toolkit.evidence import Evidence, not_checked
 from tamperlens.toolkit.metadata import EDITORS, Metadata, exif_date
+from tamperlens.toolkit.origin.cameras import SAVING_TIME
 from tamperlens.toolkit.wording import quoted
 
 if TYPE_CHECKING:
     from tamperlens import PageSummary
 
-SAVING_TIME = timedelta(minutes=2)  # between a camera's taking a picture and its writing the file
 TIME_ZONES = timedelta(days=2)  # the GPS date is in UTC, and has no time of day
 
 

@@ -12,9 +12,9 @@ from pyhanko_certvalidator.registry import SimpleCertificateStore
 
 from tamperlens import formats
 from tamperlens.testing.running import analyze_pages
+from tamperlens.toolkit.byte_search import match_ends
 from tamperlens_provenance import Provenance
 from tamperlens_provenance.pdf import changes, history
-from tamperlens_provenance.search import match_ends
 from tests.formats.pictures import photo, written
 from training.pdf.writer import AMOUNT, FULL_PAGE, Pdf, scan, scanned, text
 

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tamperlens_provenance.search import match_ends
+from tamperlens.toolkit.byte_search import match_ends
+from tamperlens.toolkit.origin.pdfs import REVISION_END
 
-# An offset of 0 ends the first section of a linearised file, which is no revision.
-_REVISION_END = rb"startxref\s{1,8}0{0,20}[1-9]\d{0,20}\s{1,8}%%EOF"
 _LINE_END = len(b"\r\n")
 
 
@@ -27,7 +26,7 @@ class Revision(NamedTuple):
 def revisions_of(path: Path, signed_lengths: Sequence[int]) -> list[Revision]:
     """The earlier states, the oldest first. The end of an attached PDF may be among them, but will not open."""
     signed, last_signed = set(signed_lengths), max(signed_lengths, default=0)
-    ends = list(match_ends(path, _REVISION_END))[:-1]
+    ends = list(match_ends(path, REVISION_END))[:-1]
     lengths = {end for end in ends if signed.isdisjoint(range(end, end + _LINE_END + 1))}
     # Whatever follows a signed revision counts, for viewers also show an update that does not end as it should.
     lengths |= {length for length in signed if length < path.stat().st_size - _LINE_END}

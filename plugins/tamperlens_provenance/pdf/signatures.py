@@ -7,11 +7,11 @@ import logging
 import warnings
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from tamperlens.toolkit.byte_search import match_ends
 from tamperlens.toolkit.evidence import Evidence, not_checked
 from tamperlens.toolkit.pdf.documents import password_of
 from tamperlens.toolkit.wording import quoted
 from tamperlens_provenance.scoring import PROVEN
-from tamperlens_provenance.search import match_ends
 
 if TYPE_CHECKING:
     from tamperlens import Exhibit

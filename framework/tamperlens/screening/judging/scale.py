@@ -91,7 +91,7 @@ class Scale:
         places = []
         for at, (_, first) in enumerate(ranked):
             agreeing = {first.analyzer: ranked[at]}
-            for pair in ranked[at + 1 :] if first.boxes else ():
+            for pair in ranked[at + 1 :]:
                 if pair[0] and pair[1].analyzer not in agreeing and _meet(first, pair[1]):
                     agreeing[pair[1].analyzer] = pair
             joint = _joint([log_rarity for log_rarity, _ in agreeing.values()])
@@ -136,7 +136,8 @@ def _joint(log_rarities: Sequence[float]) -> float:
 
 
 def _meet(one: Signal, other: Signal) -> bool:
-    return any(_same_place(a, b) for a in one.boxes for b in other.boxes)
+    """A signal that names no place doubts the picture as a whole."""
+    return not (one.boxes or other.boxes) or any(_same_place(a, b) for a in one.boxes for b in other.boxes)
 
 
 def _same_place(a: Sequence[int], b: Sequence[int]) -> bool:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from tamperlens.api.extractor import ExhibitExtractor, Extractor
 from tamperlens.api.facts import Fact, Facts
+from tamperlens.toolkit.origin import origin_of
 from tamperlens.toolkit.words import WORDS, Word
 
 if TYPE_CHECKING:
@@ -44,7 +45,9 @@ def _facts_of(exhibit: Exhibit | None, pages: Sequence[PageSummary]) -> Facts:
         facts = [Fact("type", "photo")]
     else:
         facts = [_placed(it, seen) for it in read_document(rows)]
-    return Facts((*facts, *(container_facts(exhibit) if exhibit else ())))
+    if exhibit:
+        facts += [*container_facts(exhibit), Fact("origin", origin_of(exhibit, pages))]
+    return Facts(tuple(facts))
 
 
 def _placed(reading: Reading, pages: Sequence[PageSummary]) -> Fact:

@@ -8,13 +8,11 @@ from typing import TYPE_CHECKING
 
 from PIL.ExifTags import Base
 
-from tamperlens.toolkit.evidence import Evidence
+from tamperlens.toolkit.byte_search import match_ends
 from tamperlens.toolkit.wording import quoted
-from tamperlens_provenance.scoring import SHOWN
-from tamperlens_provenance.search import match_ends
 
 if TYPE_CHECKING:
-    from tamperlens import Exhibit
+    from tamperlens.api.page import Exhibit
     from tamperlens.toolkit.metadata import Metadata
 
 # The IPTC's digital source types for pictures that a generative model made, or made part of.
@@ -48,13 +46,35 @@ _CAPTION_TAGS = (Base.ImageDescription, Base.UserComment, Base.XPComment)
 _CAPTION_PROPERTIES = ("description", "UserComment", "parameters")
 
 
-def generator_evidence(metadata: Metadata, exhibit: Exhibit) -> Iterator[Evidence]:
-    """One finding at most, since a generator often declares itself in several places."""
-    if summary := next(_declarations(metadata, exhibit), None):
-        yield Evidence("metadata", summary, SHOWN)
+# The sizes that generators write, with the longer side first: GPT Image and DALL·E, Stable Diffusion XL, Gemini and
+# Imagen, and Midjourney. Those that no camera's or screen's shape gives when it is shrunk are telling.
+_ORDINARY_SIZES = {(1024, 1024), (1536, 1024), (2048, 2048), (1254, 1254), (1344, 896), (1248, 832), (1448, 1086)}
+_TELLING_SIZES = {
+    *((1792, 1024), (1672, 941), (1402, 1122)),
+    *((1152, 896), (1216, 832), (1344, 768), (1536, 640)),
+    *((1184, 864), (1536, 672), (1408, 768), (1280, 896), (1376, 768), (1264, 848), (1200, 896), (1152, 928)),
+    *((2816, 1536), (2752, 1536), (2528, 1696), (2400, 1792), (2304, 1856), (2560, 1792)),
+    *((1456, 816), (1232, 928), (2912, 1632), (2464, 1856)),
+}
+_IN_A_MANIFEST = rb"digitalsourcetype/(trainedAlgorithmicMedia|compositeWithTrainedAlgorithmicMedia)"
 
 
-def _declarations(metadata: Metadata, exhibit: Exhibit) -> Iterator[str]:
+def has_generators_size(metadata: Metadata, exhibit: Exhibit, size: tuple[int, int]) -> bool:
+    """Whether a picture with no camera facts is of a size that generators write, and that shrinking does not explain.
+
+    Generators write PNG or WebP, and people who shrink a photograph save a JPEG.
+    """
+    sizes = _TELLING_SIZES if exhibit.format == "jpeg" else _TELLING_SIZES | _ORDINARY_SIZES
+    return not metadata.device and (max(size), min(size)) in sizes
+
+
+def is_declared_generated(metadata: Metadata, exhibit: Exhibit) -> bool:
+    """By the metadata, or by content credentials, whether or not those are intact."""
+    return any(declarations(metadata, exhibit)) or any(match_ends(exhibit.path, _IN_A_MANIFEST))
+
+
+def declarations(metadata: Metadata, exhibit: Exhibit) -> Iterator[str]:
+    """A sentence for each place in which the file says that generative AI made it, or a part of it."""
     declares = "The metadata declares that generative AI made this picture or a part of it"
     if any(map(GENERATED.search, metadata.xmp["DigitalSourceType"] + metadata.xmp["DigitalSourceFileType"])):
         yield f"{declares}."
