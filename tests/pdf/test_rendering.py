@@ -175,10 +175,16 @@ def test_an_outlined_page_is_read_by_ocr_and_not_cleared_by_its_objects(first_pa
     assert (screen(content).score, "849.45" in words_of(first_page(content))) == (None, True)
 
 
-def test_an_amount_in_outlines_on_a_page_of_text_is_read_and_doubted(first_page, screen):
-    content = pdf_of(drawing("") + outlined("4,250.00", 461, SALARY_Y))
+@pytest.mark.parametrize(("left", "drawn"), [("", "4,250.00"), (amount(",250.00"), "4")], ids=["whole", "one digit"])
+def test_an_amount_in_outlines_on_a_page_of_text_is_read_and_doubted(first_page, screen, left, drawn):
+    content = pdf_of(drawing(left) + outlined(drawn, 460.5, SALARY_Y))
     assert "4,250.00" in words_of(first_page(content))
     assert screen(content).verdict == "suspicious"
+
+
+@pytest.mark.parametrize("sign", "£¥$")
+def test_a_currency_sign_in_outlines_is_not_taken_for_a_digit(screen, sign):
+    assert screen(pdf_of(drawing() + outlined(sign, 455, SALARY_Y))).findings == []
 
 
 def test_a_table_in_a_picture_is_read_beside_the_pages_text(first_page):

@@ -11,13 +11,14 @@ from tamperlens.api.extractor import Extractor
 from tamperlens.toolkit import boxes
 from tamperlens.toolkit.ocr import Strip, Word, read_words
 from tamperlens.toolkit.pdf import PDF_OBJECTS, PdfWord, Sheet
+from tamperlens.toolkit.pdf.model import MANY_DRAWN_WORDS
 
 if TYPE_CHECKING:
     from tamperlens.api.page import Page
 
 __all__ = ["WORDS", "Strip", "Word"]
 
-MANY_DRAWN = 0.25  # as a share of the words that are text; fewer are in logos and slogans
+DRAWN_SHARE = 0.25  # of the words that are text; fewer are in logos and slogans
 MIN_DRAWN = 8
 ASCENT = 0.85  # of the font's size; the rest lies below the baseline
 
@@ -28,7 +29,7 @@ def _words_of(page: Page) -> list[Word]:
     if objects is None or not (objects.born_digital and objects.legible):
         return read_words(page.rgb)
     words = [Word(word.text, _strip(word, objects.sheet)) for word in objects.words if word.upright]
-    if len(objects.drawn_words) < max(MIN_DRAWN, MANY_DRAWN * len(words)):
+    if len(objects.drawn_words) < min(max(MIN_DRAWN, DRAWN_SHARE * len(words)), MANY_DRAWN_WORDS):
         return words
     rest = page.rgb.copy()
     for word in objects.words:

@@ -9,9 +9,12 @@ import numpy as np
 from pypdfium2 import raw
 
 from tamperlens.toolkit.pdf.bulk import returned
-from tamperlens.toolkit.pdf.drawing import Drawing
-from tamperlens.toolkit.pdf.model import Area, Patch, PdfWord
+from tamperlens.toolkit.pdf.drawing import LAYERS, Drawing
+from tamperlens.toolkit.pdf.letterforms import DIGITS, likeness
+from tamperlens.toolkit.pdf.model import ARTWORK_FONT, MANY_DRAWN_WORDS, Area, Patch, PdfWord, Sheet
 from tamperlens.toolkit.pdf.rendering import Rendering
+from tamperlens.toolkit.pdf.words import CAPITAL_HEIGHT, word_of
+from tamperlens.toolkit.text.numbers import is_number
 
 RECTANGLE_SEGMENTS = 5
 # In points.
@@ -26,6 +29,8 @@ MIN_PAPER_SHARE = 0.5  # of a picture, for it to be a document and no photograph
 INKED_SHARES = (0.12, 0.7)  # of a word's box; a frame has less, and a bar more
 MAX_AROUND = 0.08  # of its ink, just around it; a piece of a bar code or a drawing has more
 MIN_LOST = 4  # square points of ink that a patch hides
+IN_LINE = 0.3  # of the font's size, by which a drawn word's foot and height may differ from its line's
+PLAIN_DIGIT, LIKE_A_LETTER = 0.65, 0.1  # a drawn digit's likeness, and how far it may fall short of a letter's
 MAX_PATCHES = 40
 
 
@@ -33,7 +38,7 @@ class Artwork:
     """The objects that may be writing, although PDFium gives no characters for them."""
 
     def __init__(self, drawing: Drawing, areas: np.ndarray, with_glyphs: np.ndarray, rendering: Rendering) -> None:
-        self.areas, self.rendering = areas, rendering
+        self.areas, self.layers, self.rendering = areas, drawing.layers, rendering
         self.heights, self.is_text = areas[:, 3] - areas[:, 1], drawing.kinds == raw.FPDF_PAGEOBJ_TEXT
         self.is_curved = drawing.kinds == raw.FPDF_PAGEOBJ_PATH
         segments = returned("FPDFPath_CountSegments", drawing.handles[self.is_curved].tolist())
@@ -60,9 +65,37 @@ class Artwork:
             found += _words_in(small, window, wanted[window])
         return found
 
-    def order_at(self, area: Area) -> int:
-        """The last object of the artwork that reaches into the area."""
-        return int(np.flatnonzero(self.may_be_writing & (_shared(self.areas, area.grown(2)) > 0)).max(initial=0))
+    def with_numbers(self, text: Sequence[PdfWord], drawn: Sequence[Area], sheet: Sheet) -> tuple[PdfWord, ...]:
+        """The text, and the numbers among the `drawn` words that stand in its lines, in drawing order."""
+        words, level = list(text), [word for word in text if word.upright]
+        if not drawn or sum(map(is_word_shaped, drawn)) > min(MANY_DRAWN_WORDS, len(level)):
+            return tuple(words)
+        places = np.reshape([(*word.area[::2], word.main.baseline, word.size) for word in level], (-1, 4))
+        lefts, rights, baselines, sizes = places.T
+        for area in drawn:
+            in_line = (
+                np.maximum(abs(area.bottom - baselines), abs(area.height - CAPITAL_HEIGHT * sizes)) < IN_LINE * sizes
+            )
+            touches = in_line & (np.maximum(lefts - area.right, area.left - rights) < IN_LINE * sizes)
+            joined = [level[at] for at in np.flatnonzero(touches) if is_number(level[at].text) and level[at] in words]
+            # A value follows its label, and a logo comes first. One sign beside a number may be its currency.
+            fellows = np.flatnonzero(in_line & (rights <= area.left))
+            is_value = len(fellows) if is_word_shaped(area) else joined and self._is_digit(area)
+            if is_value and any(map(str.isdecimal, reading := self.rendering.read(area))):
+                order = int(
+                    np.flatnonzero(self.may_be_writing & (_shared(self.areas, area.grown(2)) > 0)).max(initial=0)
+                )
+                like = (joined[0] if joined else level[fellows[0]]).main
+                run = like._replace(
+                    text=reading, area=area, font=ARTWORK_FONT, order=order, layer=LAYERS[self.layers[order]]
+                )
+                runs = sorted([run, *(part for word in joined for part in word.runs)], key=lambda part: part.area.left)
+                words = [*(word for word in words if word not in joined), word_of(runs, sheet)]
+        return tuple(sorted(words, key=lambda word: word.main.order))
+
+    def _is_digit(self, area: Area) -> bool:
+        [seen] = likeness(self.rendering.gray, np.array([area]) * self.rendering.scale)
+        return bool(seen[:DIGITS].max() >= max(PLAIN_DIGIT, seen.max() - LIKE_A_LETTER))
 
     def patches(self, draw_without: Callable[[np.ndarray], Rendering]) -> Iterator[Patch | None]:
         """Each small shape that hides a word of earlier artwork, and None if there are too many to read."""
@@ -97,6 +130,11 @@ class Artwork:
                 on_top[order:] |= _shared(self.areas[order:], area) > 0
                 near |= _shared(self.areas, _line_around(area)) > 0
         return covers, on_top | ~near | (self.is_text & ~self.may_be_writing)
+
+
+def is_word_shaped(area: Area) -> bool:
+    """Whether it is too wide for an icon or a bullet."""
+    return area.width > 2 * area.height
 
 
 def _shared(areas: np.ndarray, area: Area) -> np.ndarray:

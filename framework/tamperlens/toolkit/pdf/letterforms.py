@@ -12,6 +12,7 @@ from tamperlens.toolkit.pdf.drawing import drawing_of, shown_matrix, transformed
 from tamperlens.toolkit.pdf.glyphs import glyphs_of
 
 LETTERS = digits + ascii_letters + "!#$%&*+/<=>?@[]{|}"
+DIGITS = len(digits)  # they come first
 FONTS = ("Helvetica", "Helvetica-Bold", "Helvetica-Oblique", "Times-Roman", "Times-Bold", "Times-Italic", "Courier")
 COLUMNS, ROWS = 10, 14
 MIN_ASPECT = 0.45  # a narrower glyph is seen with the paper beside it, or a bar would have no shape at all

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 VIVID = 96  # levels between a colour's channels
 PAGE_PICTURE = 0.5  # a picture over half the page is the page
 MIN_WORDS_OVER_PICTURE = 20  # fewer are a stamp or a caption on a scan, and more a letter on a letterhead
+MANY_DRAWN_WORDS = 40  # fewer are read one by one, and only where they stand in a line of text
 MAX_SHAPES_OF_BLANK_PAGE = 20  # rules and frames; more may be letters drawn as outlines
 
 Colour = tuple[int, int, int]

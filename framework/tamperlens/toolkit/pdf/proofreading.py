@@ -16,14 +16,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tamperlens.toolkit.pdf.glyphs import UNKNOWN
-from tamperlens.toolkit.pdf.letterforms import LETTERS, likeness
+from tamperlens.toolkit.pdf.letterforms import DIGITS, LETTERS, likeness
 from tamperlens.toolkit.pdf.model import Area
 from tamperlens.toolkit.pdf.rendering import Rendering
 
 MIN_PIXELS = 8  # the height of a glyph whose shape can be told
 UNLIKE, UNLIKE_DIGIT = 0.15, 0.07  # by which a glyph is more like another character than like its own
 MIN_LIKENESS = 0.6  # a glyph that is like nothing has a rule or a pattern behind it
-DIGITS = 10  # they come first among the specimens
 # In pixels. PDFium puts each glyph on whole pixels, so one in doubt is also looked for a little to each side.
 SHIFTS = np.tile([(x, y) for x in (-0.3, -1, 0.4, 1.1) for y in (0.3, -0.4, 0.9)], 2)
 OTHER_SCRIPT = 0.7  # stands for a character's likeness with itself, where there is no specimen of it

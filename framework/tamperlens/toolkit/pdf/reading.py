@@ -10,10 +10,9 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from tamperlens.toolkit.pdf.annotations import Annotation, annotations_of, flatten
-from tamperlens.toolkit.pdf.artwork import Artwork
+from tamperlens.toolkit.pdf.artwork import Artwork, is_word_shaped
 from tamperlens.toolkit.pdf.documents import Pages
 from tamperlens.toolkit.pdf.drawing import (
-    LAYERS,
     Drawing,
     TooMuchDrawn,
     drawing_of,
@@ -24,16 +23,14 @@ from tamperlens.toolkit.pdf.drawing import (
     transformed,
     turning,
 )
-from tamperlens.toolkit.pdf.model import ARTWORK_FONT, Area, Font, PdfObjects, PdfWord, Run, Sheet
+from tamperlens.toolkit.pdf.model import Area, Font, PdfObjects, PdfWord, Run, Sheet
 from tamperlens.toolkit.pdf.proofreading import proofread
 from tamperlens.toolkit.pdf.rendering import Rendering
 from tamperlens.toolkit.pdf.visibility import Seen, read_glyphs
-from tamperlens.toolkit.pdf.words import CAPITAL_HEIGHT, styles_of, word_of, words_of
+from tamperlens.toolkit.pdf.words import styles_of, word_of, words_of
 
 MAX_SLANT = 0.05  # radians, up to which text is upright
 COMMENT_SIZE = 12  # points; what viewers use for a typed comment that does not say how to draw it
-IN_LINE = 0.3  # of the font's size, by which a drawn word's foot and height may differ from its line's
-MAX_DRAWN_IN_LINES = 8
 _VIEWERS_FONT = Font(-1, "", embedded=False)
 
 
@@ -98,40 +95,14 @@ def _read(
 
     artwork = Artwork(drawing, transformed(drawing.bounds, to_upright), orders, rendering)
     drawn, patches = artwork.words(words + overprinted), list(artwork.patches(draw_without))
-    in_lines = list(_in_lines(drawn, words))
-    if len(in_lines) <= MAX_DRAWN_IN_LINES:
-        words += tuple(_numbers_in_artwork(in_lines, artwork, drawing, sheet))
     return replace(
         objects,
-        words=tuple(sorted(words, key=lambda word: word.main.order)),
-        drawn_words=tuple(area for area in drawn if area.width > 2 * area.height),
+        words=artwork.with_numbers(words, drawn, sheet),
+        drawn_words=tuple(area for area in drawn if is_word_shaped(area)),
         patches=tuple(filter(None, patches)),
         misstated=tuple(misstated),
         complete=all(patches),
     )
-
-
-def _in_lines(drawn: Sequence[Area], words: Sequence[PdfWord]) -> Iterator[tuple[Area, PdfWord]]:
-    """The drawn words that stand in a line of text and have its size, each with a word of that line."""
-    level = [word for word in words if word.upright] if drawn else []
-    rights, baselines, sizes = np.reshape([(it.area.right, it.main.baseline, it.size) for it in level], (-1, 3)).T
-    for area in drawn if level else ():
-        apart = np.maximum(np.abs(area.bottom - baselines), np.abs(area.height - CAPITAL_HEIGHT * sizes)) / sizes
-        apart[rights > area.left] = np.inf  # a value follows its label, and a logo comes first
-        if apart.min() < IN_LINE and area.width > 2 * area.height:
-            yield area, level[apart.argmin()]
-
-
-def _numbers_in_artwork(
-    in_lines: Sequence[tuple[Area, PdfWord]], artwork: Artwork, drawing: Drawing, sheet: Sheet
-) -> Iterator[PdfWord]:
-    for area, beside in in_lines:
-        if any(map(str.isdecimal, text := artwork.rendering.read(area))):
-            order = artwork.order_at(area)
-            layer = LAYERS[drawing.layers[order]]
-            yield word_of(
-                [beside.main._replace(text=text, area=area, font=ARTWORK_FONT, order=order, layer=layer)], sheet
-            )
 
 
 def _undrawn_comments(
