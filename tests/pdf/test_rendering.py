@@ -91,7 +91,7 @@ def test_a_digit_that_its_font_gives_as_another_is_read_as_drawn(first_page, scr
     assert screen(content).findings[0].values == {"was": f"7,{stated}72.77", "now": f"7,{drawn}72.77"}
 
 
-def scrambled(content):
+def scrambled(content, bounds="d0"):
     """In a Type 3 font whose codes are given out in the order of their use."""
     letters = list(dict.fromkeys("".join(name + value for name, value in ROWS) + "4"))
 
@@ -107,16 +107,17 @@ def scrambled(content):
             Dictionary(Differences=[65, *map(Name, glyphs)]),
         )
         font.CharProcs = {
-            name: pdf.make_stream(f"{it.width} 0 d0 {it.operators} f".encode()) for name, it in glyphs.items()
+            name: pdf.make_stream(f"{it.width} 0 {bounds} {it.operators} f".encode()) for name, it in glyphs.items()
         }
         page.add_resource(font, Name.Font, Name.T)
 
     return pdf_of(content(write), then=add_font)
 
 
-def test_a_font_with_scrambled_codes_is_read_by_ocr_and_is_no_alarm(first_page, screen):
-    assert {value for _, value in ROWS} <= set(words_of(first_page(scrambled(table))))
-    assert screen(scrambled(table)).verdict == "no_traces"
+@pytest.mark.parametrize("bounds", ["d0", "0 -500 2048 2048 d1"], ids=["true bounds", "loose bounds"])
+def test_a_font_with_scrambled_codes_is_read_by_ocr_and_is_no_alarm(first_page, screen, bounds):
+    assert {value for _, value in ROWS} <= set(words_of(first_page(scrambled(table, bounds))))
+    assert screen(scrambled(table, bounds)).verdict == "no_traces"
 
 
 def test_scrambled_codes_do_not_hide_a_covered_amount(screen):
@@ -210,3 +211,15 @@ def test_honest_text_needs_no_ocr(first_page, monkeypatch, font, size):
     content = "".join(text(line, 40, 700 - 30 * at, size=size) for at, line in enumerate(lines))
     objects = first_page(pdf_of(content, fonts={"F": font})).extract(PDF_OBJECTS)
     assert [word.text for word in objects.words] == " ".join(lines).split()
+
+
+@pytest.mark.parametrize(("drawn", "stated"), [("MOCKBA", "МОСКВА"), ("OOO", "ООО"), ("771", "٦٦١")])
+def test_another_script_is_not_corrected_to_what_it_resembles(first_page, drawn, stated):
+    def translate(pdf, page):
+        pairs = {f"<{ord(code):02x}> <{ord(letter):04x}>" for code, letter in zip(drawn, stated, strict=True)}
+        codes = (
+            f"1 begincodespacerange <00> <FF> endcodespacerange {len(pairs)} beginbfchar {' '.join(pairs)} endbfchar"
+        )
+        page.Resources.Font.Copy.ToUnicode = pdf.make_stream(codes.encode())
+
+    assert stated in words_of(first_page(pdf_of(drawing() + text(drawn, 40, 500, "Copy"), then=translate)))

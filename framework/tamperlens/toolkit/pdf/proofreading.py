@@ -25,6 +25,8 @@ UNLIKE, UNLIKE_DIGIT = 0.15, 0.07  # by which a glyph is more like another chara
 MIN_LIKENESS = 0.6  # a glyph that is like nothing has a rule or a pattern behind it
 # In pixels. PDFium puts each glyph on whole pixels, so one in doubt is also looked for a little to each side.
 SHIFTS = np.tile([(x, y) for x in (-0.3, -1, 0.4, 1.1) for y in (0.3, -0.4, 0.9)], 2)
+NO_LIKENESS = 0.3  # with its own letter; a font may also be wrong about where its glyphs lie
+ANYTHING = len(LETTERS)
 OTHER_SCRIPT = 0.7  # stands for a character's likeness with itself, where there is no specimen of it
 WORD_GAP, OTHER_LINE = 0.32, 0.6  # between glyphs' ink, as shares of the font's size
 MOST = 0.5  # of a word's glyphs
@@ -32,6 +34,7 @@ SAME_WORD = 0.8
 TRIES = 2  # words that are read for one look of a glyph
 MAX_READINGS = 80  # a scrambled alphabet takes about 40
 MAX_MISSTATED = 12  # words; a page with more has a font whose codes mean nothing
+MAX_DOUBTFUL = 0.2  # of the glyphs, that OCR changes or cannot confirm
 _LOOK_ALIKES = str.maketrans("OoQDlI|!SsZzB,’'", "0000111155228...")
 
 
@@ -58,40 +61,53 @@ def proofread(
     if not doubtful.any():
         return Proof(letters, legible=True)
 
-    looks = kinds * (len(LETTERS) + 1) + guesses + 1  # glyphs that are stated alike, and also look alike
+    looks = kinds * (ANYTHING + 2) + guesses + 1  # glyphs that are stated alike, and also look alike
     starts = _word_starts(ink[shown], sizes[shown])
-    proved, learnt, tries, readings = letters.astype(object), dict[int, str](), Counter[int](), 0
-    for word in _doubtful_words(np.flatnonzero(shown), starts, letters, doubtful):
-        stated, scrambled = "".join(letters[word]), doubtful[word].mean() > MOST
-        open_looks = {
-            look
-            for look in looks[word[doubtful[word] | scrambled]].tolist()
-            if look not in learnt and tries[look] < TRIES
-        }
-        if not open_looks:
-            continue
-        if (readings := readings + 1) > MAX_READINGS:
-            break
-        tries.update(open_looks)
-        read = rendering.read(Area(*ink[word, :2].min(axis=0), *ink[word, 2:].max(axis=0)))
-        if _is_same_word(read, stated):
-            learnt |= dict(zip(looks[word].tolist(), stated, strict=True))
-        elif len(unspaced := read.replace(" ", "")) == len(word):
-            for at, letter in zip(word.tolist(), unspaced, strict=True):
-                # One doubtful digit is changed only if both readers agree on it.
-                if scrambled or (doubtful[at] and _alike(letter)[guesses[at]]):
-                    learnt.setdefault(int(looks[at]), letter)
-        elif read and scrambled:
-            proved[word] = [read] + [""] * (len(word) - 1)
-
-    is_learnt = shown & np.isin(looks, list(learnt))
+    words = _doubtful_words(np.flatnonzero(shown), starts, letters, doubtful)
+    proved, learnt, finished = _read(words, letters, ink, guesses, looks, rendering)
+    is_learnt = shown & np.isin(looks, list(learnt)) & (proved == letters)
     proved[is_learnt] = [learnt[look] for look in looks[is_learnt].tolist()]
     for kind in np.unique(kinds[proved != letters]).tolist():
         # A hidden glyph is what the same glyph is where it shows.
         if len(meanings := set(proved[shown & (kinds == kind)])) == 1 and len(letter := min(meanings)) == 1:
             proved[~shown & (kinds == kind)] = letter
     misstated = int(np.logical_or.reduceat((proved != letters)[shown], starts).sum())
-    return Proof(proved, readings <= MAX_READINGS and misstated <= MAX_MISSTATED)
+    scrambled_font = ((doubtful & ~is_learnt) | (shown & (proved != letters))).sum() > max(
+        MAX_MISSTATED, MAX_DOUBTFUL * shown.sum()
+    )
+    return Proof(proved, finished and misstated <= MAX_MISSTATED and not scrambled_font)
+
+
+def _read(
+    words: list[np.ndarray],
+    letters: np.ndarray,
+    ink: np.ndarray,
+    guesses: np.ndarray,
+    looks: np.ndarray,
+    rendering: Rendering,
+) -> tuple[np.ndarray, dict[int, str], bool]:
+    """The letters with each word that has another length, the letter of each look, and whether all were read."""
+    proved, learnt, tries, readings = letters.astype(object), dict[int, str](), Counter[int](), 0
+    for word in words:
+        doubtful = guesses[word] >= 0
+        stated, scrambled = "".join(letters[word]), doubtful.mean() > MOST
+        unknown = {look for look in looks[word[doubtful | scrambled]].tolist() if look not in learnt}
+        if all(tries[look] >= TRIES for look in unknown):
+            continue
+        if (readings := readings + 1) > MAX_READINGS:
+            return proved, learnt, False
+        tries.update(unknown)
+        read = rendering.read(Area(*ink[word, :2].min(axis=0), *ink[word, 2:].max(axis=0)))
+        if _is_same_word(read, stated):
+            learnt |= dict(zip(looks[word].tolist(), stated, strict=True))
+        elif len(unspaced := read.replace(" ", "")) == len(word):
+            for look, guess, letter in zip(looks[word].tolist(), guesses[word].tolist(), unspaced, strict=True):
+                # One doubtful digit is changed only if its shape does not gainsay OCR.
+                if scrambled or guess == ANYTHING or (guess >= 0 and _alike(letter)[guess]):
+                    learnt.setdefault(look, letter)
+        elif read and scrambled:
+            proved[word] = [read] + [""] * (len(word) - 1)
+    return proved, learnt, True
 
 
 def _numbered(*columns: np.ndarray) -> np.ndarray:
@@ -105,7 +121,7 @@ def _numbered(*columns: np.ndarray) -> np.ndarray:
 def _guesses(
     letters: np.ndarray, ink: np.ndarray, kinds: np.ndarray, clear: np.ndarray, rendering: Rendering
 ) -> np.ndarray:
-    """For each glyph the index of the other letter that it looks like, or -1 if it passes for its own.
+    """For each glyph the index of the other letter that it looks like, or `ANYTHING`, or -1 if it passes for its own.
 
     Every digit is looked at, and one glyph of each other kind.
     """
@@ -118,11 +134,16 @@ def _guesses(
     boxes, stated = ink[at[firsts]] * rendering.scale, letters[at[firsts]].tolist()
     own = np.array([_alike(letter) for letter in stated])
     is_figure = own[:, :DIGITS].any(axis=1) & is_digit[at[firsts]]
-    has_specimen = own.any(axis=1)
+    has_specimen, categories = own.any(axis=1), np.array([unicodedata.category(letter) for letter in stated])
+    rivals = np.ones_like(own)
+    rivals[is_figure, DIGITS:] = False
+    # Other scripts have letters that look Latin or like a zero, and digits that look like other digits.
+    rivals[~has_specimen & np.strings.startswith(categories, "L")] = [letter in "123456789" for letter in LETTERS]
+    rivals[~has_specimen & (categories == "Nd")] = False
 
     def lead(seen: np.ndarray) -> np.ndarray:
-        """By how much each is more like another character. A digit is held only against the other digits."""
-        seen[is_figure, DIGITS:] *= own[is_figure, DIGITS:]
+        """By how much each is more like another character than like its own."""
+        seen *= rivals | own
         return seen.max(axis=1) - np.where(has_specimen, (seen * own).max(axis=1), OTHER_SCRIPT)
 
     seen = likeness(rendering.gray, boxes + SHIFTS[0])
@@ -130,9 +151,10 @@ def _guesses(
         shifted = likeness(rendering.gray, (boxes[again, None] + SHIFTS).reshape(-1, 4))
         seen[again] = shifted.reshape(len(again), len(SHIFTS), -1).max(axis=1)
     unlike = (lead(seen) > np.where(is_figure, UNLIKE_DIGIT, UNLIKE)) & (seen.max(axis=1) > MIN_LIKENESS)
-    meaningless = np.array([unicodedata.category(letter)[0] == "C" or letter == UNKNOWN for letter in stated])
+    meaningless = np.strings.startswith(categories, "C") | np.equal(stated, UNKNOWN)
     unlike |= meaningless & (seen.max(axis=1) > OTHER_SCRIPT)
-    guesses[at] = np.where(unlike, seen.argmax(axis=1), -1)[inverse]
+    shapeless = has_specimen & ((seen * own).max(axis=1) < NO_LIKENESS)
+    guesses[at] = np.select([unlike, shapeless], [seen.argmax(axis=1), ANYTHING], -1)[inverse]
     return guesses
 
 
