@@ -5,7 +5,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 OLDEST_TESTS := tests/golden/test_golden.py::test_the_same_files_are_flagged \
 	tests/framework/test_commands.py tests/framework/test_morning_after.py tests/formats
 
-.PHONY: demo test oldest lint servers
+.PHONY: demo test test-training oldest lint servers
 
 demo: .venv/demo.installed
 	$(BIN)/python -m docs.samples demo/samples
@@ -16,7 +16,10 @@ demo: .venv/demo.installed
 	TAMPERLENS_HOME=demo/home $(BIN)/tamperlens report loan --output demo/loan-report.pdf
 
 test: .venv/dev.installed servers
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --dist loadfile --ignore tests/training
+
+test-training: .venv/dev.installed .venv/test-training.installed
+	$(BIN)/pytest tests/training
 
 # The oldest versions that pyproject.toml allows, in an environment of their own.
 oldest: .venv/dev.installed servers

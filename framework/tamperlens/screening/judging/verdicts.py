@@ -10,7 +10,7 @@ from tamperlens.api.result import SUSPICIOUS_FROM, Verdict
 from tamperlens.screening.judging import rules as institution
 from tamperlens.screening.judging.evidence import Screening, Signal, medium_of, signals
 from tamperlens.screening.judging.gaps import gaps
-from tamperlens.screening.judging.policy import Policy
+from tamperlens.screening.judging.policy import Calibration, Policy
 from tamperlens.screening.judging.rules import Rule
 from tamperlens.screening.judging.scale import MAX_RARITY, score_of
 
@@ -46,6 +46,7 @@ class Judgement:
     added: Sequence[dict[str, Any]] = ()
     asked: Sequence[str] = ()
     rules: Sequence[str] = ()
+    calibrated: bool = False
 
     @property
     def verdict(self) -> Verdict:
@@ -55,9 +56,10 @@ class Judgement:
 
     @property
     def ruling(self) -> dict[str, Any] | None:
-        """What a record needs beside the results, as JSON."""
+        """What a record needs beside the results, as JSON. None if the policy had no say."""
         parts = {"ruled": list(map(list, self.ruled)), "added": self.added, "asked": self.asked, "rules": self.rules}
-        return {name: list(part) for name, part in parts.items() if part} or None
+        ruling: dict[str, Any] = {name: list(part) for name, part in parts.items() if part}
+        return ruling | {"calibrated": True} if self.calibrated else ruling or None
 
 
 class Outcome(NamedTuple):
@@ -100,6 +102,7 @@ def judge(screening: Screening, policy: Policy) -> Judgement:
         added=added,
         asked=asked,
         rules=[rule.name for rule in applied],
+        calibrated=_calibration(screening, policy) is not None,
     )
 
 
@@ -161,9 +164,14 @@ def _weigh(
     other = max((s for s in found if not policy.scale.covers(s)), key=lambda signal: signal.strength, default=None)
     if other and other.strength > score:
         score, rarity, source = other.strength, None, [other]
-    if policy.calibration and screening.routes and policy.calibration.holds_for(screening):
-        score = policy.calibration.adjusted(score, medium_of(screening.routes[0]))
+    if calibration := _calibration(screening, policy):
+        score = calibration.adjusted(score, medium_of(screening.routes[0]))
     return score, rarity, source
+
+
+def _calibration(screening: Screening, policy: Policy) -> Calibration | None:
+    holds = policy.calibration and screening.routes and policy.calibration.holds_for(screening)
+    return policy.calibration if holds else None
 
 
 def _rare_finding(signal: Signal) -> dict[str, Any]:

@@ -101,14 +101,15 @@ def _changes(store: Store, policy: Policy, writing: bool) -> Iterator[Change]:
 def _judge_files(
     connection: Connection, rows: Sequence[Row[Any]], policy: Policy, progress: _Progress
 ) -> list[tuple[Row[Any], Judgement]]:
-    """Those whose judgement is not the stored one."""
+    """Those whose judgement is not the stored one. A verdict in which no policy has a say stands, whoever made it."""
     screenings = file_verdicts.screenings(connection, [row.id for row in rows], policy.conditions)
     attached = containers.outcomes(connection, [row.exhibit_id for row in rows])
     differing = []
     for row in (row for row in rows if row.id in screenings):
         inside = [progress.outcomes.get(id, stored) for id, stored in attached[row.exhibit_id].items()]
         new = verdicts.with_attachments(verdicts.judge(screenings[row.id], policy), inside)
-        if (new.verdict, new.score, new.ruling) != (row.verdict, row.score, row.ruling):
+        is_affected = new.ruling or row.ruling or not progress.outcomes.keys().isdisjoint(attached[row.exhibit_id])
+        if is_affected and (new.verdict, new.score, new.ruling) != (row.verdict, row.score, row.ruling):
             differing.append((row, new))
             progress.outcomes[row.exhibit_id] = Outcome(row.name, new.verdict, new.score, new.rarity)
             progress.rules.setdefault(row.case_id, set()).update(_names(row.ruling, new))
