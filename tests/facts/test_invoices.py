@@ -120,3 +120,19 @@ def test_a_letter_is_of_no_known_type_and_gives_nothing():
     says(
         "Ann Lee\n3 Dock Road\nHull HU1 2AB\n\nDear Ann,\nSee you on 3 May 2026.", type="other", person=None, date=None
     )
+
+
+@pytest.mark.parametrize(
+    ("fields", "number"),
+    [
+        ("Rechnungs.-Nr. HA007 - 123123 - 37816396", "HA007 - 123123 - 37816396"),
+        ("Handelsrechnung (380) Nr. 471102 vom 03.04.2026", "471102"),
+        ("Facture FA-2026-0010 du 3 avril 2026", "FA-2026-0010"),
+        ("Order no. 340", "340"),
+        ("Order no. 340\nInvoice no. 7", "7"),
+        ("Invoice number\n112 East Washington Street", None),
+        ("USt-Id-Nr. DE123456789", None),
+    ],
+)
+def test_an_invoices_number(fields, number):
+    says(f"INVOICE\n\n{fields}\n\nDate 03/04/2026\nTotal due   10.00", number=number, date="2026-04-03")

@@ -66,4 +66,4 @@ def _words_unless_a_photo(page: Page) -> list[Word]:
 
 
 _DOCUMENT_WORDS = Extractor("document-words", "1.0", _words_unless_a_photo, requires=(WORDS,))
-FACTS = ExhibitExtractor("facts", "1.0", _facts_of, stored_as=Facts, requires=(_DOCUMENT_WORDS,))
+FACTS = ExhibitExtractor("facts", "1.1", _facts_of, stored_as=Facts, requires=(_DOCUMENT_WORDS,))

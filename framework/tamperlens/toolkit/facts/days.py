@@ -134,6 +134,8 @@ def _rank_as_day_of_issue(label: Label, kind: str) -> int | None:
     """Higher for a surer label, 0 for none, and None for the label of another date."""
     if label.has("invoice") and label.has("date") and not label.has("due", "period", "opening"):
         return 5 - min(label.unknown, 2)
+    if label.has("order") and label.has("date") and not label.unknown:
+        return 1
     if label.has("due", *_NOT_ITS_DATE) or (label.has("period", "paid") and not label.has("issue")):
         return None
     if label.unknown > 2:

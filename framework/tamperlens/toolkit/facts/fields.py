@@ -48,6 +48,7 @@ def fields_in(layout: Layout, rows: Iterable[int]) -> list[Field]:
                 span = part(cell, run[0].start, run[-1].end)
                 rest = _value_in(cell, run[-1].end)
                 beside = rest or next((it for other in cells[at + 1 :] if (it := _value_in(other, 0))), None)
+                beside = beside or next(_half_a_line_off(layout, cell), None)
                 below = None if rest else layout.cell_below(cell) or layout.cell_below(span)
                 above = None if rest or cell.text.endswith(":") else layout.cell_above(cell)
                 if above and (not below or below.row.y - cell.row.y > 1.25 * (cell.row.y - above.row.y)):
@@ -57,13 +58,20 @@ def fields_in(layout: Layout, rows: Iterable[int]) -> list[Field]:
     return [it for it in fields if it.label.known]
 
 
+def _half_a_line_off(layout: Layout, label: Span) -> Iterator[Span]:
+    for row in layout.half_rows(label.row):
+        cell = next((it for it in row.cells if it.right > label.left), None)
+        if cell and cell.left > label.right:
+            yield cell
+
+
 def _runs(text: str, terms: Iterable[Term]) -> Iterator[list[Term]]:
     """Each run of known words. A title such as "Mr" belongs to the value, as do letters that start a code."""
     run: list[Term] = []
     for term in terms:
         is_title = "title" in term.meanings and term.end - term.start > 1
-        is_code = bool(re.match(r"[-/]?\d", text[term.end :])) and text[term.start : term.end].isupper() and bool(run)
-        is_code = is_code and not term.meanings >= {"number"}
+        is_code = bool(re.match(r"[-/]?\d", text[term.end :])) and text[term.start : term.end].isupper()
+        is_code &= term.end - term.start == 1 or (bool(run) and "number" not in term.meanings)
         is_known = bool(term.meanings) and not is_title and not is_code
         if run and not (is_known and _BETWEEN_WORDS.fullmatch(text[run[-1].end : term.start])):
             yield _without_last_fillers(text, run)

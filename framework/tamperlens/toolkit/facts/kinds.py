@@ -68,11 +68,15 @@ def kind_of(layout: Layout, ledger: Ledger) -> str:
     scores["identity"] += len(layout.dates) > 1 and not layout.amounts
     scores["identity"] -= 4 * (len(layout.amounts) > 3)
     till = bool(seen["till"]) + bool(seen["change"]) + bool(seen["tendered"]) + _has_time(layout)
-    scores["receipt"] += 1.5 * has_total + is_taxed + 0.5 * till
+    scores["receipt"] += 1.5 * both("total", "paid") + 1.5 * has_total + is_taxed + 0.5 * till
     if layout.amounts and till and _is_narrow(layout):
         scores["receipt"] = max(scores["receipt"], scores["invoice"] * (till > 1)) + 2
     if not layout.amounts:
         scores["invoice"] = scores["receipt"] = scores["payslip"] = 0
+    if not (seen["balance"] or any(it.label.has("statement", "card_statement") for it in texts)):
+        scores["bank_statement"] = 0  # other reports have dated amounts too
+    if not (any(it.label.has("identity") for it in texts) or (seen["birth"] and seen["expiry"])):
+        scores["identity"] = 0
     kind = max(scores, key=lambda it: scores[it])
     return kind if scores[kind] >= MIN_SCORE else "other"
 

@@ -163,6 +163,13 @@ class Layout:
                     return cell
         return None
 
+    def half_rows(self, row: Row) -> list[Row]:
+        """Those less than a line above or below, the nearer first. A slant may part a value from its label so."""
+        rows = (next(self.rows_from(row, step), None) for step in (-1, 1))
+        return sorted(
+            (it for it in rows if it and abs(it.y - row.y) < 0.9 * self.height), key=lambda it: abs(it.y - row.y)
+        )
+
     def rows_from(self, row: Row, step: int) -> Iterator[Row]:
         """The nearest rows of the same page, above (-1) or below (1)."""
         for index in range(row.index + step, row.index + step * (COLUMN_ROWS + 1), step):
@@ -214,6 +221,10 @@ class Layout:
                     text = text if items[at].date else f"{items[at].span.text} {text}"
                 return self.label((_CODE if item.date else _FORMULA).sub("", text)), place
             place += bool(other.amount if item.amount else other.is_value)
+        for row in self.half_rows(item.row) if not place else ():
+            last = next((it for it in reversed(self.items[row.index]) if it.label.words or _is_like(it, item)), None)
+            if last and last.label.known and last.span.right < item.span.left:
+                return last.label, place
         return Label(), place
 
     def _in_column(self, span: Span, step: int, reach: float) -> Iterator[Item]:

@@ -63,6 +63,8 @@ def is_name(text: str, *, labelled: bool = False) -> bool:
     if not _NAME.fullmatch(text) or not 2 <= len(words) <= MAX_NAME_WORDS or has_legal_form(text):
         return False
     small = [it for it in words if it.islower()]
+    if ("and" in listed_meanings(words[-1]) and len(words[-1]) > 1) or re.search(r"(?i)\w{3}['’]s\b", text):
+        return False
     if words[-1] in small or 2 * len(small) > len(words) or any(len(it) > MAX_PARTICLE_LETTERS for it in small):
         return False
     proper = [it for it in words if len(it) > 1 and not listed_meanings(it) & {"title", "and"}]
@@ -80,7 +82,7 @@ def _common_meanings(word: str) -> frozenset[str]:
     """What a word means, unless people are called so too. Short ones are particles in some language."""
     meanings = label_of(word).meanings if len(word) > MAX_SURNAME_LETTERS else listed_meanings(word)
     if len(word) <= 3:
-        meanings &= {"tax", "pay", "net"}
+        meanings &= {"tax", "pay", "net", "number"}
     return frozenset() if "also_a_name" in meanings else meanings
 
 

@@ -7,15 +7,20 @@ from collections.abc import Iterator, Sequence
 
 from tamperlens.toolkit.facts.fields import Field
 from tamperlens.toolkit.facts.layout import Layout, Reading, part
-from tamperlens.toolkit.facts.vocabulary import Label, label_of
+from tamperlens.toolkit.facts.vocabulary import Label, label_of, terms_in
 from tamperlens.toolkit.text.ibans import ibans_in
 from tamperlens.toolkit.text.rows import Span
 
 MIN_ACCOUNT_DIGITS = 4
 BANK_DETAILS_ROWS = 3
+MIN_CODE_DIGITS = 3
+TITLE = 3  # the rank of a label such as "Invoice", which does not say that a number follows
 
 _CODE = re.compile(
-    r"(?:[A-Z]{1,4} (?=\S*\d))?(?=[\w/.-]*\d)[A-Za-z0-9](?:[\w/.-]*[A-Za-z0-9])?(?: \d{3,6}(?![\w/.,:-]))*"
+    r"""(?:[A-Z]{1,4}\ (?=\S*\d))?  # a series
+    (?=[\w/.-]*\d)[A-Za-z0-9](?:[\w/.-]*[A-Za-z0-9])?
+    (?:(?:\ |\ ?-\ ?)\d{3,10}(?![\w/.,:]|-\d\d-))*  # further groups of digits""",
+    re.VERBOSE,
 )
 _TELEPHONE = re.compile(r"(?:1-\d{3}|8\d\d)-\d{3}-\d{4}")
 _CAPITALS = re.compile(r"[A-Z]{5,12}$")
@@ -37,20 +42,28 @@ def number_of(layout: Layout, fields: Sequence[Field], kind: str) -> Reading | N
     ranked = []
     for field in fields:
         rank = _rank_as_number(field, kind)
-        for value in field.values if rank else ():
-            is_named = field.label.has("number") and rank > 3
-            code = _CODE.match(value.text) or (_CAPITALS.match(value.text) if is_named else None)
-            is_in_its_cell = value.row is field.span.row and "  " not in value.row.text[field.span.end : value.start]
-            if not code or not (is_named or is_in_its_cell or rank != 3 or re.search(r"\d{3}", code[0])):
-                continue
-            span = part(value, *code.span())
-            if len(span.text) < 3 and rank <= 3 and kind == "receipt":
-                continue
-            if _is_a_code(layout, span) and (rank > 3 or _stands_alone(layout, value, code.end())):
-                ranked.append((rank, span))
-                break
+        codes = (_code_in(layout, field, value, rank) for value in field.values if rank)
+        if code := next(filter(None, codes), None):
+            ranked.append((rank, code))
     best = max(ranked, key=lambda it: it[0])[1] if ranked else None
     return Reading("number", best.text, [best]) if best else None
+
+
+def _code_in(layout: Layout, field: Field, value: Span, rank: float) -> Span | None:
+    """The less its label says, the more a code must look like one."""
+    is_named = rank > TITLE
+    code = _CODE.match(value.text) or (_CAPITALS.match(value.text) if is_named or field.label.has("order") else None)
+    if not code or not _is_a_code(layout, span := part(value, *code.span())):
+        return None
+    is_in_its_cell = value.row is field.span.row and "  " not in value.row.text[field.span.end : value.start]
+    is_long = (
+        sum(map(str.isdigit, span.text)) >= MIN_CODE_DIGITS
+        or is_named
+        or field.label.has("order")
+        or (rank == TITLE and is_in_its_cell)
+    )
+    is_apart = (is_named and value is field.beside) or _stands_alone(layout, value, code.end())
+    return span if is_long and is_apart else None
 
 
 def _rank_as_number(field: Field, kind: str) -> float:
@@ -59,18 +72,25 @@ def _rank_as_number(field: Field, kind: str) -> float:
         return 0
     if label.has(*_OWN_NAMES[kind]):
         is_another = label.has(*_OTHER_NUMBERS) and not (label.has("number") and label.has("account", "tax", "date"))
-        is_sort_code = kind == "bank_statement" and not label.has("number") and not _is_a_serial(field)
+        is_sort_code = label.has("statement") and not label.has("number") and not _is_a_serial(field)
         if is_another or is_sort_code or re.search(r"(?i)checking|(?<!of )account +n|savings", field.span.text):
             return 0
-        return 3 if not label.has("number", "reference") else 5 if label.has(_OWN_NAMES[kind][0]) else 4
+        return TITLE if not label.has("number", "reference") else 5 if label.has(_OWN_NAMES[kind][0]) else 4
     before = label_of(field.span.row.text[: field.span.start].rpartition("  ")[2])
     if label.only("number") and before.only(*_OWN_NAMES[kind]):  # "Invoice (copy 2) no."
         return 4
+    if (
+        label.has("order")
+        and label.has("number", "reference")
+        and kind in ("invoice", "receipt")
+        and not label.has("date")
+    ):
+        return 0.5  # which is all that many shops and airlines print
     if label.has(*_OTHER_NUMBERS) or not field.starts or kind in ("bank_statement", "payslip"):
         return 0
     if label.has("reference"):
         return 2 if label.has("number") else 1
-    return 1.5 if label.has("number") and label.known == 1 else 0
+    return 1.5 if label.known == 1 and "number" in terms_in(field.span.text)[0].meanings else 0
 
 
 def _is_a_serial(field: Field) -> bool:

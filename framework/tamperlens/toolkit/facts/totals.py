@@ -41,12 +41,18 @@ def total_of(layout: Layout) -> Reading | None:
         if number.size and (rank > 0 or number.size in paid):
             support = paid[number.size] + 0.4 * (counts[number.size] > 1)
             candidates.append(Candidate(at, number, rank, max(rank, 0) + support))
+    largest = max((it.number.size for it in candidates if it.rank >= 3), default=0)
     scores = [
-        it.score - _superseded(it, candidates[max(0, at - NEARBY) : at + NEARBY], values, numbers)
+        it.score
+        - 1.5 * (2 * it.number.size < largest)
+        - _superseded(it, candidates[max(0, at - NEARBY) : at + NEARBY], values, numbers)
         for at, it in enumerate(candidates)
     ]
     if not scores or max(scores) < MIN_SCORE:
         # What was paid with no change is the total, unless it may be a banknote.
+        priced = [it for it in numbers if it.size and it.currency]
+        if priced and len({it.size for it in numbers if it.size}) == 1:  # as on a ticket
+            return amount_reading("total", priced[0])
         exact = [it.number for it in candidates if it.number.size in paid and it.number.size % BANKNOTE]
         return amount_reading("total", exact[0]) if len({it.size for it in exact}) == 1 else None
     best = max(zip(scores, candidates, strict=True), key=lambda it: (round(it[0], 3), it[1].number.size))[1].number
@@ -76,7 +82,7 @@ def _rank(label: Label) -> float:
     if label.has("subtotal") and not with_tax:
         rank = 1.0
     elif label.has("payable"):
-        rank = 4.5
+        rank = 4.5 - (0 if label.has("total", "amount") else label.unknown)
     elif label.has("grand") and (label.has("total") or not label.unknown):
         rank = 4.5 if label.has("total", "amount", "invoice") or label.known == 1 else 2
     elif label.has("total"):
@@ -125,7 +131,7 @@ def _paid(values: list[Labelled], numbers: list[Number]) -> Counter[int]:
     if not any(numbers[at].size for at in changes):
         for label, number in zip(labels, numbers, strict=True):
             if label.has("tendered") and not label.has("change", "adjustment"):
-                paid[number.size] = 1
+                paid[number.size] = 2 if changes else 1
     return paid
 
 

@@ -124,7 +124,12 @@ def _meanings_of(word: str, misread: bool) -> frozenset[str]:
     if meanings := next((it for it in endings if "invoice" in it), frozenset()):  # any kind of "-rechnung"
         return meanings
     if (MIN_MISREAD_LETTERS if misread else MIN_INFLECTED_LETTERS) <= len(key):
-        meanings = frozenset().union(*(_near_misses().get(it, ()) for it in _misses(key, added=True)))
+        meanings = _nearly(key)
+    for at in range(MIN_MISREAD_LETTERS, len(key) - MIN_MISREAD_LETTERS + 1) if misread and not meanings else ():
+        head, tail = key[:at], key[at:]
+        if head in _table() or tail in _table():  # a compound with a wrong letter in one of its halves
+            halves = [_table().get(it) or _nearly(it) for it in (head, tail)]
+            meanings = halves[0] | halves[1] if all(halves) else meanings
     return meanings or _table().get(key.replace("rn", "m") if misread else key, frozenset())
 
 
@@ -138,6 +143,11 @@ def _parts(key: str) -> tuple[frozenset[str], ...]:
             tails = [_parts(rest), _parts(rest.removeprefix("s"))]
             splits += [(head, *tail) for tail in tails if tail or not rest]
     return min(splits, key=len, default=())
+
+
+def _nearly(key: str) -> frozenset[str]:
+    """The meanings of all words that differ from this one by a letter."""
+    return frozenset().union(*(_near_misses().get(it, ()) for it in _misses(key, added=True)))
 
 
 def _misses(key: str, *, added: bool) -> list[str]:

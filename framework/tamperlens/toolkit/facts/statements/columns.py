@@ -36,14 +36,16 @@ class Heading(NamedTuple):
     def count(self, *roles: str) -> int:
         return sum(it.role in roles for it in self.columns)
 
+    def nearest(self, span: Span) -> Column:
+        return max(self.columns, key=lambda it: overlap(it.span, span))
+
     def covers(self, span: Span) -> bool:
-        return any(overlap(it.span, span) > 0 for it in self.columns)
+        return overlap(self.nearest(span).span, span) > 0
 
     def role_at(self, span: Span) -> str | None:
         """That of the column over a span. Values may lie right of their heading, but seldom left of it."""
-        best = max(self.columns, key=lambda it: overlap(it.span, span))
-        if overlap(best.span, span) > 0:
-            return best.role
+        if self.covers(span):
+            return self.nearest(span).role
         return next((it for it in reversed(self.columns) if it.span.left < span.right), self.columns[0]).role
 
 
@@ -68,6 +70,8 @@ def heading_at(layout: Layout, row: Row) -> Heading | None:
         text = " ".join(it.text for it in sorted(stack, key=lambda it: it.row.index))
         labels.append(layout.label(text))
         role = "amount" if is_currency(text.strip("() ")) else _role(labels[-1])
+        own = _role(layout.label(stack[0].text))
+        role = own if own in ("debit", "credit") and role != "balance" else role  # a title may stand close above
         columns.append(Column(max(stack, key=lambda it: it.right - it.left), role))
     heading = Heading(_with_implied_roles(columns), last)
     is_summary = any(it.has("due", "payable") or (it.has("opening") and it.has("balance")) for it in labels)

@@ -8,7 +8,7 @@ from decimal import Decimal
 from itertools import pairwise
 
 from tamperlens.toolkit.facts.layout import Item, Layout
-from tamperlens.toolkit.facts.statements.columns import DATES, MONEY, Heading
+from tamperlens.toolkit.facts.statements.columns import DATES, MONEY, MOVEMENTS, Heading
 from tamperlens.toolkit.facts.vocabulary import Label, label_of
 from tamperlens.toolkit.text.numbers import Number
 from tamperlens.toolkit.text.rows import Row, Span
@@ -108,7 +108,15 @@ def _amounts(items: list[Item], heading: Heading | None) -> dict[Item, str]:
     if heading:
         # A long description may run up to the amount, but then reaches under the amount's heading.
         roles = {it: heading.role_at(it.span) for it in amounts if it.cell not in last_words or heading.covers(it.span)}
-        return {it: role for it, role in roles.items() if role and role in MONEY}
+        found = {it: role for it, role in roles.items() if role and role in MONEY}
+        if (
+            items
+            and items[0].date
+            and not any(role in MOVEMENTS and it.amount and it.amount.size for it, role in found.items())
+        ):
+            nearest = {it: heading.nearest(it.span).role for it in roles if it not in found}  # left of its heading
+            found |= {it: role for it, role in nearest.items() if role and role in MOVEMENTS}
+        return found
     return dict(zip([it for it in amounts if it.cell not in last_words][-2:], ("amount", "balance"), strict=False))
 
 

@@ -12,6 +12,7 @@ from tamperlens.toolkit.facts.layout import Layout, Reading
 from tamperlens.toolkit.facts.money import amount_reading, written
 from tamperlens.toolkit.facts.periods import Period, period_facts, period_in
 from tamperlens.toolkit.facts.statements.balances import (
+    Balance,
     balances_in,
     implied_balances,
     of_further_accounts,
@@ -42,12 +43,7 @@ def statement_facts(layout: Layout, days: Days, ledger: Ledger, rows: Sequence[i
     newest_first = sum(it < 0 for it in steps) > sum(it > 0 for it in steps)
     balances = list(balances_in(layout, ledger, rows))
     opening, closing = opening_and_closing(balances, days, near, len(ledger.entries), newest_first)
-    if not period and opening and closing and opening.day and closing.day:
-        start, end = days.of(opening.day, near), days.of(closing.day, near)
-        if start and end and start < end:
-            # A balance that is carried over has the last day of the period before.
-            is_carried = start not in dates and (start + datetime.timedelta(1)).day in (1, end.day + 1)
-            period = Period(start + datetime.timedelta(is_carried), end, (opening.day.span, closing.day.span))
+    period = period or _period_between(balances, (opening, closing), days, near, dates)
     yield from [issued] if issued else []
     yield from period_facts(days, rows, period)
     is_card = any(it.label.has("card_statement") and it.label.words < 6 for it in layout.texts)
@@ -64,6 +60,26 @@ def statement_facts(layout: Layout, days: Days, ledger: Ledger, rows: Sequence[i
     for entry, day, amount in zip(ledger.entries, dates, amounts, strict=True):
         if day and amount is not None:
             yield _transaction(entry, day, amount)
+
+
+def _period_between(
+    balances: list[Balance],
+    ends: tuple[Balance | None, Balance | None],
+    days: Days,
+    near: datetime.date | None,
+    dates: list[datetime.date | None],
+) -> Period | None:
+    """From the days that are printed with the opening and closing balances, wherever those are repeated."""
+    first, last = (
+        next((it.day for it in [side, *balances] if it.day and it.value == side.value), None) if side else None
+        for side in ends
+    )
+    if not (first and last and (start := days.of(first, near)) and (end := days.of(last, near)) and start < end):
+        return None
+    # A balance that is carried over has the last day of the period before.
+    following = start + datetime.timedelta(1)
+    is_carried = start not in dates and (following.day == 1 or start.day == end.day)
+    return Period(following if is_carried else start, end, (first.span, last.span))
 
 
 def _middle(days: Days, period: Period | None, issued: Reading | None) -> datetime.date | None:
