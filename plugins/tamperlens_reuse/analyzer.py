@@ -44,7 +44,7 @@ class Reuse(ComparingAnalyzer):
 
         own = landmarks.Landmarks.of(fingerprint)
         matches = honest_copies.without_inserts(page, own, search.matches(page, fingerprint, candidates))
-        joint = any(it.same_party is False for it in matches) and honest_copies.is_joint_statement(page, own)
+        joint = any(it.same_party is False for it in matches) and honest_copies.is_of_joint_account(page, own)
         evidence: list[Evidence] = []
         for candidate, match in matches.items():
             evidence += _evidence(candidate, match, joint, paid=honest_copies.records_a_payment(page, match))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 
-from tamperlens import Candidate, Exhibit, Page, PageSummary
+from tamperlens import Candidate, Exhibit, Facts, Page, PageSummary
 from tamperlens.toolkit.facts import FACTS
 from tamperlens.toolkit.text.numbers import amounts_in
 from tamperlens.toolkit.text.rows import rows_from
@@ -38,9 +38,11 @@ def without_inserts(page: PageSummary, own: Landmarks, matches: Mapping[Candidat
     return {it: match for it, match in matches.items() if it not in inserts}
 
 
-def is_joint_statement(page: PageSummary, own: Landmarks) -> bool:
-    is_statement = Trait.DOCUMENT in own.traits and page.extract(FACTS).text("type") == "bank_statement"
-    return is_statement and len({fact.value for fact in page.extract(FACTS).all("person")}) > 1
+def is_of_joint_account(page: PageSummary, own: Landmarks) -> bool:
+    """Whether it is a statement or a periodic bill of two holders. A couple's repair bill may be claimed twice."""
+    facts = page.extract(FACTS) if Trait.DOCUMENT in own.traits else Facts()
+    is_account = facts.text("type") == "bank_statement" or (facts.text("type") == "invoice" and facts.all("period_end"))
+    return bool(is_account) and len({fact.value for fact in facts.all("person")}) > 1
 
 
 def records_a_payment(page: PageSummary, match: Match) -> bool:

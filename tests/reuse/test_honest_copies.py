@@ -88,6 +88,12 @@ def test_either_holder_may_send_a_joint_accounts_statement(pdf):
     assert cues(sent, sent) == ["seen"]
 
 
+@pytest.mark.parametrize(("more", "cue"), [([], "other-party"), (["Billing period 01/02/2026 to 28/02/2026"], "seen")])
+def test_a_couple_may_each_send_their_monthly_bill_but_not_their_repair_bill(pdf, more, cue):
+    sent = pdf([*invoice()[:3], *more, "Bill to: Ann Lee and Bo Quist", *invoice()[4:]])
+    assert cues(sent, sent) == [cue]
+
+
 @pytest.mark.parametrize(
     ("changes", "same_party", "cue"),
     [
