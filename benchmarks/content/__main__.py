@@ -4,6 +4,8 @@ files PATH...        Screens files, and lists the alarms. On honest files, each 
 generated [COUNT]    Generated PDFs of each kind, honest and with one amount changed.
 screenshots [COUNT]  The same invoices and payslips as screenshots.
 edited PDF...        Screenshots of real PDFs, honest and with one amount painted over.
+retyped PDF...       Born-digital PDFs, in whose words one amount is changed.
+long                 The time for statements of about 20, 200 and 500 pages, once their words are read.
 speed PICTURE...     OCR against stock RapidOCR.
 """
 
@@ -18,7 +20,7 @@ from pathlib import Path
 import numpy as np
 
 import tamperlens
-from benchmarks.content import edited_screenshots, speed
+from benchmarks.content import edited_screenshots, from_words, speed
 from tamperlens.testing.running import analyze_file, analyze_pages
 from tamperlens_content import Content
 from training.content.edits import EDITS, forge
@@ -101,9 +103,16 @@ def edited(*paths):
     report(outcomes)
 
 
-COMMANDS = {it.__name__: it for it in (files, generated, screenshots, edited)} | {
-    "speed": lambda *it: speed.compare(it)
-}
+def retyped(*paths):
+    outcomes = defaultdict(list)
+    for path in paths:
+        for name, outcome in from_words.retyped(path, random.Random(Path(path).name)):
+            outcomes[name].append(outcome)
+    report(outcomes)
+
+
+COMMANDS = {it.__name__: it for it in (files, generated, screenshots, edited, retyped, from_words.long)}
+COMMANDS["speed"] = lambda *paths: speed.compare(paths)
 
 if __name__ == "__main__":
     if len(sys.argv) < 2 or sys.argv[1] not in COMMANDS:

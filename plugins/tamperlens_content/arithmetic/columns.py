@@ -18,7 +18,7 @@ SIGN_BITS = 1.0  # for each term that is taken away though no minus says so
 SKIP_BITS = 2.0  # for each amount between the run and its total, such as the tax included in it
 RAGGED_BITS = 1.0
 DISTANT_ROWS, DISTANT_BITS = 6, 2.0
-MAX_TERMS = 500
+PAGE_OF_TERMS, MAX_TERMS = 60, 500  # for any amount, and for a named total; those of the last page have no limit
 FEW_TERMS = 12  # are tried for an amount in the middle of a column, if nothing suggests that it is a total
 NEAR_THE_END = 4
 MAX_SKIPPED = 2
@@ -66,8 +66,8 @@ class _Columns:
                 first = best.terms[0]
                 self.before_terms[total] = self.before_terms.get(first, self.above.get(first))
                 yield best
-            else:
-                yield from relations
+            elif self.amounts_below.get(total, 0) < FEW_TERMS or self.table.meanings.is_a_total(total):
+                yield from relations  # and otherwise it is one line of a long list
 
     def _runs(self, total: Number) -> Iterator[list[Number]]:
         """The amounts above a total, nearest first: with subtotals for their terms, without repeats, and as printed."""
@@ -84,9 +84,10 @@ class _Columns:
     def _upwards(self, total: Number, jumps: Mapping[Number, Number | None]) -> list[Number]:
         run: list[Number] = []
         number = self.above.get(total)
-        likely = self.amounts_below.get(total, 0) < NEAR_THE_END or self.table.meanings.is_a_total(total)
+        is_named = self.table.meanings.is_a_total(total)
+        likely = is_named or self.amounts_below.get(total, 0) < NEAR_THE_END
         ends_the_file = likely and total.row.page == self.table.amounts[-1].row.page
-        most, unsigned = len(self.table.amounts) if ends_the_file else MAX_TERMS, 0
+        most, unsigned = len(self.table.amounts) if ends_the_file else MAX_TERMS if is_named else PAGE_OF_TERMS, 0
         while number and len(run) < most and (likely or len(run) < FEW_TERMS or unsigned < 2 * total.size):
             run.append(number)
             unsigned += number.size

@@ -65,10 +65,12 @@ class Meanings(dict[Number, Meaning]):
         layout = Layout(rows, amounts)
         items = {it.amount: it for it in layout.amounts}
         self.is_card = any(it.label.has("card_statement") for it in layout.texts if not it.row.page)
+        entry = None
         for amount in amounts:
             page, item = pages[amount.row.page], items.get(amount)
-            meaning = places.get((page.number, page.part, amount.span.box))
-            if not meaning and item:
+            meaning = places.get((page.number, page.part, amount.span.box)) if places else None
+            entry = amount.row if meaning in ENTRIES else entry
+            if item and not meaning and amount.row is not entry:
                 meaning = _by_label(layout.labelled(item), self.type)
             if meaning and amount.size:
                 self[amount] = meaning
