@@ -37,7 +37,7 @@ class Phrase:
 
     @cached_property
     def area(self) -> Area:
-        return Area.around(word.area for word in self.words)
+        return self.words[0].area if len(self.words) == 1 else Area.around(word.area for word in self.words)
 
     @cached_property
     def runs(self) -> list[Run]:
@@ -87,6 +87,11 @@ class Layout:
     @cached_property
     def colours(self) -> Counter[tuple[int, int, int]]:
         return Counter(run.colour for run in self.runs)
+
+    @cached_property
+    def ends(self) -> Counter[int]:
+        """How many amounts end at each whole point across the page."""
+        return Counter(round(phrase.area.right) for phrase in self.amounts)
 
     def line_at(self, baseline: float, size: float) -> list[PdfWord]:
         reach = SAME_LINE * size

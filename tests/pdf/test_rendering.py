@@ -199,8 +199,9 @@ def test_a_table_in_a_picture_is_read_beside_the_pages_text(first_page):
         page.add_resource(pdf.make_stream(picture.tobytes(), Subtype=Name.Image, **entries), Name.XObject, Name.Table)
 
     letter = "".join(text("We enclose the figures for which you asked", 40, y) for y in (760, 740, 720))
-    words = words_of(first_page(pdf_of(letter + "q 300 0 0 133 40 500 cm /Table Do Q", then=add)))
-    assert (words.count("enclose"), words.count("849.45")) == (3, 1)
+    page = first_page(pdf_of(letter + "q 300 0 0 133 40 500 cm /Table Do Q", then=add))
+    [(x, y, _, _)] = [word.box for word in page.extract(WORDS) if word.text == "849.45"]
+    assert (words_of(page).count("enclose"), x, y) == (3, pytest.approx(760, abs=12), pytest.approx(880, abs=12))
 
 
 @pytest.mark.parametrize("font", ["Helvetica", "Times-BoldItalic", "Courier-Bold"])

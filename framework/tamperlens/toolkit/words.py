@@ -5,12 +5,13 @@ An analyzer lists `WORDS` in `requires`, and calls `page.extract(WORDS)` for a l
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tamperlens.api.extractor import Extractor
 from tamperlens.toolkit import boxes
 from tamperlens.toolkit.ocr import Strip, Word, read_words
-from tamperlens.toolkit.pdf import PDF_OBJECTS, PdfWord, Sheet
+from tamperlens.toolkit.pdf import PDF_OBJECTS, Area, PdfWord, Sheet
 from tamperlens.toolkit.pdf.model import MANY_DRAWN_WORDS
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ __all__ = ["WORDS", "Strip", "Word"]
 
 DRAWN_SHARE = 0.25  # of the words that are text; fewer are in logos and slogans
 MIN_DRAWN = 8
+REGION_MARGIN = 30  # points, for the short words and large headings beside them
 ASCENT = 0.85  # of the font's size; the rest lies below the baseline
 
 
@@ -34,7 +36,9 @@ def _words_of(page: Page) -> list[Word]:
     rest = page.rgb.copy()
     for word in objects.words:
         rest[boxes.slices(boxes.grown(word.box, 2, rest.shape))] = page.rgb[word.box[1], max(0, word.box[0] - 3)]
-    return words + read_words(rest)
+    x, y, *_ = region = objects.sheet.box(Area.around(objects.drawn_words).grown(REGION_MARGIN))
+    drawn = read_words(rest[boxes.slices(region)])
+    return words + [replace(it, strip=replace(it.strip, x=it.strip.x + x, y=it.strip.y + y)) for it in drawn]
 
 
 def _strip(word: PdfWord, sheet: Sheet) -> Strip:

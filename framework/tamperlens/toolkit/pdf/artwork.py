@@ -54,12 +54,13 @@ class Artwork:
         step = max(1, int(self.rendering.scale / WORKING_SCALE + 0.5))
         small = self.rendering.reduced(step)
         wanted = np.zeros_like(small.gray)
-        for area in self.areas[self.may_be_writing].tolist():
-            wanted[small.window(Area(*area).grown(2))] = 1
-        for word in text:
-            wanted[small.window(word.area.grown(0.7))] = 0
+        for window in small.windows(self.areas[self.may_be_writing], 2):
+            wanted[window] = 1
+        bands = np.flatnonzero(np.diff(cv2.reduce(wanted, 1, cv2.REDUCE_MAX)[:, 0], prepend=0, append=0)).reshape(-1, 2)
+        for window in small.windows([word.area for word in text], 0.7):
+            wanted[window] = 0
         found: list[Area] = []
-        for top, bottom in np.flatnonzero(np.diff(wanted.any(axis=1), prepend=False, append=False)).reshape(-1, 2):
+        for top, bottom in bands.tolist():
             left, _, width, _ = cv2.boundingRect(wanted[top:bottom])
             window = slice(top, bottom), slice(left, left + width)
             found += _words_in(small, window, wanted[window])
@@ -171,6 +172,8 @@ def _words_in(rendering: Rendering, window: tuple[slice, slice], wanted: np.ndar
     if levels[max(0, paper - INK // 2) : paper + INK // 2].sum() <= MIN_PAPER_SHARE * levels.sum():
         return []
     ink = (cv2.absdiff(gray, np.full_like(gray, paper)) > INK).view(np.uint8) & wanted
+    if not ink.any():
+        return []
     for line in ((1, round(2 * LETTER_HEIGHTS[1] * scale)), (round(LETTER_HEIGHTS[1] * scale), 1)):  # a table's rules
         ink -= cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones(np.array(line) | 1, np.uint8))
     joined = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((1, round(LETTER_GAP * scale) | 1), np.uint8))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -104,6 +104,7 @@ class PdfWord:
     Attributes:
         box: In pixels of `page.rgb`.
         upright: It reads in the direction of most of the page's text.
+        main: The longest run, whose style stands for the word's.
     """
 
     text: str
@@ -111,11 +112,10 @@ class PdfWord:
     box: Box
     runs: tuple[Run, ...]
     upright: bool
+    main: Run = field(init=False)
 
-    @property
-    def main(self) -> Run:
-        """The longest run, whose style stands for the word's."""
-        return self.runs[0] if len(self.runs) == 1 else max(self.runs, key=lambda run: len(run.text))
+    def __post_init__(self) -> None:
+        self.main = self.runs[0] if len(self.runs) == 1 else max(self.runs, key=lambda run: len(run.text))
 
     @property
     def size(self) -> float:
@@ -160,9 +160,12 @@ class Sheet:
         for _ in range(self.turns):
             left, top, right, bottom, width, height = height - bottom, left, height - top, right, height, width
         across, down = self.pixels
-        x, y = min(max(int(left / width * across), 0), across - 1), min(max(int(top / height * down), 0), down - 1)
-        end_x, end_y = min(math.ceil(right / width * across), across), min(math.ceil(bottom / height * down), down)
-        return x, y, max(end_x - x, 1), max(end_y - y, 1)
+        x, y = int(left / width * across), int(top / height * down)
+        end_x, end_y = math.ceil(right / width * across), math.ceil(bottom / height * down)
+        if not (0 <= x < end_x <= across and 0 <= y < end_y <= down):
+            x, y = min(max(x, 0), across - 1), min(max(y, 0), down - 1)
+            end_x, end_y = max(min(end_x, across), x + 1), max(min(end_y, down), y + 1)
+        return x, y, end_x - x, end_y - y
 
 
 @dataclass(frozen=True, eq=False)

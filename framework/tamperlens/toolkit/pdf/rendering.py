@@ -5,6 +5,7 @@ from __future__ import annotations
 from copy import copy
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tamperlens.toolkit.ocr import Strip, read_strip
 from tamperlens.toolkit.pdf.model import Area, Sheet
@@ -26,9 +27,13 @@ class Rendering:
         small.gray, small.scale = np.ascontiguousarray(self.gray[::step, ::step]), self.scale / step
         return small
 
+    def windows(self, areas: ArrayLike, margin: float = 0) -> list[tuple[slice, slice]]:
+        """The rows and columns of `gray` for each area, with a margin in points."""
+        boxes = np.rint((np.reshape(areas, (-1, 4)) + np.array([-1, -1, 1, 1]) * margin) * self.scale).clip(0, 1 << 30)
+        return [(slice(top, bottom), slice(left, right)) for left, top, right, bottom in boxes.astype(int).tolist()]
+
     def window(self, area: Area) -> tuple[slice, slice]:
-        left, top, right, bottom = (max(0, round(side * self.scale)) for side in area)
-        return slice(top, bottom), slice(left, right)
+        return self.windows(area)[0]
 
     def read(self, area: Area) -> str:
         """What OCR reads in an area that holds one line, or "" if it is in doubt."""

@@ -20,24 +20,29 @@ FLUSH = 0.06
 
 
 def signs(suspect: Suspect) -> Iterator[Sign]:
-    run, layout, around = suspect.run, suspect.layout, suspect.around
+    run, layout = suspect.run, suspect.layout
     own_runs = len(suspect.phrase.runs) + 1  # its currency may be a run of its own
-    size_off = min((abs(other.size - run.size) for other in around), default=0)
-    colour_off = min((colour_distance(other.colour, run.colour) for other in around), default=0)
-    bolder = face_of(run.font.name).bold and not any(face_of(other.font.name).bold for other in around)
-    has_column = len(suspect.column) >= MIN_PEERS
     slight = {
-        Sign.SIZE: layout.sizes[run.size] <= own_runs and EXACT < size_off < SLIGHT_SIZE * run.size and not bolder,
-        Sign.COLOUR: layout.colours[run.colour] <= own_runs and 1 < colour_off < SLIGHT_COLOUR,
-        Sign.BASELINE: has_column
-        and 2 * EXACT < _shift(suspect.phrase, layout) < SLIGHT_SHIFT * run.size
+        Sign.SIZE: layout.sizes[run.size] <= own_runs and _is_size_off(suspect),
+        Sign.COLOUR: layout.colours[run.colour] <= own_runs
+        and 1 < min((colour_distance(other.colour, run.colour) for other in suspect.around), default=0) < SLIGHT_COLOUR,
+        Sign.BASELINE: 2 * EXACT < _shift(suspect.phrase, layout) < SLIGHT_SHIFT * run.size
+        and len(suspect.column) >= MIN_PEERS
         and all(_shift(peer, layout) < EXACT for peer in suspect.column),
     }
     yield from (sign for sign, holds in slight.items() if holds)
     if any(slight.values()) and _is_in_uniform_column(suspect):
         yield Sign.UNIFORM_COLUMN
-    if has_column and _is_lengthened(suspect):
+    if layout.ends[round(suspect.phrase.area.right)] <= MIN_PEERS <= len(suspect.column) and _is_lengthened(suspect):
         yield Sign.LENGTHENED
+
+
+def _is_size_off(suspect: Suspect) -> bool:
+    run, around = suspect.run, suspect.around
+    bolder = face_of(run.font.name).bold and not any(face_of(other.font.name).bold for other in around)
+    return (
+        EXACT < min((abs(other.size - run.size) for other in around), default=0) < SLIGHT_SIZE * run.size and not bolder
+    )
 
 
 def _is_in_uniform_column(suspect: Suspect) -> bool:
