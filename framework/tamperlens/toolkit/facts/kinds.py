@@ -23,7 +23,9 @@ _NAMED = {
 
 
 def kind_of(layout: Layout, ledger: Ledger) -> str:
-    texts = [it for it in layout.texts if it.row.page < 3 and it.row.index not in ledger.rows]
+    entries = [it for it in ledger.entries if it.date]
+    described = {line.row for it in entries for line in it.lines}  # a description may name any kind of paper
+    texts = [it for it in layout.texts if it.row.page < 3 and it.row not in described]
     scores: dict[str, float] = dict.fromkeys(_NAMED.values(), 0)
     for meaning, kind in _NAMED.items():
         naming = [it for it in texts if it.label.has(meaning)]
@@ -38,14 +40,14 @@ def kind_of(layout: Layout, ledger: Ledger) -> str:
 
     has_total = bool(layout.amounts) and bool(seen["total"] or seen["payable"] or seen["grand"] or seen["subtotal"])
     is_taxed = bool(seen["tax"]) and not seen["deductions"]
-    balances = sum(bool(it.balance) for it in ledger.entries)
+    balances = sum(bool(it.balance) for it in entries)
     scores["bank_statement"] += (
         1.5 * both("balance", "opening", "forward")
         + 1.5 * both("balance", "closing")
         + 2 * (balances >= 2)
-        + 1.5 * (len(ledger.entries) >= 3)
+        + 1.5 * (len(entries) >= 3)
         + 1.5 * (seen["balance"] >= 2 and not seen["payable"])
-        - 2 * (not ledger.entries)
+        - 2 * (not entries)
         - 3 * bool(seen["gross"] and seen["net"] and seen["deductions"])
         - 2 * bool(seen["payable"] and not seen["card_statement"])
     )

@@ -14,6 +14,7 @@ MOVEMENTS = ("debit", "credit", "amount")
 MONEY = (*MOVEMENTS, "balance")
 DATES = ("date", "value_date")
 MAX_HEADING_WORDS = 7  # in one cell
+MAX_WRAPPED_WORDS = 3  # of a name on two lines
 
 # Roles that are two columns when one follows the other in a cell
 _NEIGHBOURS = {("date", "description"), ("debit", "credit"), ("credit", "debit")}
@@ -55,7 +56,7 @@ def heading_at(layout: Layout, row: Row) -> Heading | None:
     if not any(it.label.has("date", "description") for it in items) or not _may_be_a_heading(layout, row):
         return None
     stacks = [[span] for cell in row.cells for span in _split(layout, cell)]
-    if len(stacks) < 2:
+    if len(row.cells) < 2:
         return None
     last = row.index
     for step in (-1, 1):
@@ -72,7 +73,8 @@ def heading_at(layout: Layout, row: Row) -> Heading | None:
         role = "amount" if is_currency(text.strip("() ")) else _role(labels[-1])
         own = _role(layout.label(stack[0].text))
         role = own if own in ("debit", "credit") and role != "balance" else role  # a title may stand close above
-        columns.append(Column(max(stack, key=lambda it: it.right - it.left), role))
+        widest = max(stack, key=lambda it: it.right - it.left)
+        columns.append(Column(widest if labels[-1].words <= MAX_WRAPPED_WORDS else stack[0], role))
     heading = Heading(_with_implied_roles(columns), last)
     is_summary = any(it.has("due", "payable") or (it.has("opening") and it.has("balance")) for it in labels)
     is_known = sum(it.known for it in labels) > sum(it.unknown for it in labels)
