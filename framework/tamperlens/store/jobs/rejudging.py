@@ -108,7 +108,7 @@ def _judge_files(
     for row in (row for row in rows if row.id in screenings):
         inside = [progress.outcomes.get(id, stored) for id, stored in attached[row.exhibit_id].items()]
         new = verdicts.with_attachments(verdicts.judge(screenings[row.id], policy), inside)
-        is_affected = new.ruling or row.ruling or not progress.outcomes.keys().isdisjoint(attached[row.exhibit_id])
+        is_affected = new.ruling or row.ruling or inside
         if is_affected and (new.verdict, new.score, new.ruling) != (row.verdict, row.score, row.ruling):
             differing.append((row, new))
             progress.outcomes[row.exhibit_id] = Outcome(row.name, new.verdict, new.score, new.rarity)
