@@ -59,7 +59,11 @@ def _head(sheet: Sheet, paper: Paper, title: str, role: str, fields: Pairs) -> N
     else:
         top = sheet.y
         caption = [style[role] + ":"] if style.does("caption", 0.7 if role == "customer" else 0.15) else []
-        sheet.lines(sheet.at(0.6 if way == "window" else 0), [*caption, *names, *paper.address])
+        sheet.lines(
+            sheet.at(0.6 if way == "window" else 0),
+            [*caption, *names, *paper.address],
+            end=0.45 if way == "beside" else 1,
+        )
         below = sheet.y + 10
         sheet.y = below if way == "above" else top
         sheet.fields(fields, *{"above": (0, 1), "beside": (0.48, 1), "window": (0, 0.54)}[way])

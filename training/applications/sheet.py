@@ -50,9 +50,9 @@ class Sheet:
         self.canvas.setFillColor(self.colour if scale > 1.2 else "#111111")
         (self.canvas.drawRightString if right else self.canvas.drawString)(x, self.height - self.y, text)
 
-    def lines(self, x: float, lines: Sequence[str], bold: bool = False, scale: float = 1) -> None:
+    def lines(self, x: float, lines: Sequence[str], bold: bool = False, scale: float = 1, end: float = 1) -> None:
         for line in lines:
-            self.text(x, line, bold, room=self.right - x, scale=scale)
+            self.text(x, line, bold, room=self.at(end) - x, scale=scale)
             self.y += self.size * scale * 1.4
 
     def row(self, cells: Sequence[str], edges: Sequence[float], words: int = 1, bold: bool = False) -> None:
