@@ -20,15 +20,15 @@ class Pdf(PageAnalyzer, Enrollable):
     name, version = "pdf", "2.0"
     requires = (PDF_OBJECTS,)
     error_rates = (
-        "It flagged 8 of 1,962 honest PDFs, on which it was tuned, and 3 of 299 that were compressed, printed, stamped "
-        "or marked. Of amounts that a program covered, retyped or annotated in 30 files, it found 292 of 299; of "
-        "those retyped in the page's own font, 20 of 23; and of those changed in place at the same width, none of 23."
+        "It flagged 1 of 516 honest PDFs and none of 110 that were compressed, printed, stamped or marked. Of amounts "
+        "that a program changed in 11 files, it found all 77 that were covered, 28 of 40 that were removed and "
+        "retyped, and none of 10 that were changed in place at the same width. It was tuned on these files."
     )
     limits = (
-        "It reads the text that a PDF draws, and says nothing of scans, pictures or letters drawn as outlines. An "
-        "amount that was changed in place, in the page's own font and alignment, leaves no trace in the objects; nor "
-        "does a document that was made afresh, unless its issuer is enrolled. An author's own correction looks like "
-        "a forger's."
+        "It reads the text that a PDF draws. Of scans it says nothing, and of pictures and outlines it sees only a "
+        "patch over an amount. An amount that was changed in place, in the page's own font and alignment, leaves no "
+        "trace in the objects; nor does a document that was made afresh, unless its issuer is enrolled. An author's "
+        "own correction looks like a forger's."
     )
 
     def analyze(self, page: Page) -> Result:

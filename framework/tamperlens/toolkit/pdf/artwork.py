@@ -171,7 +171,7 @@ def _words_in(rendering: Rendering, window: tuple[slice, slice], wanted: np.ndar
     paper = int(levels.argmax())
     if levels[max(0, paper - INK // 2) : paper + INK // 2].sum() <= MIN_PAPER_SHARE * levels.sum():
         return []
-    ink = (cv2.absdiff(gray, np.full_like(gray, paper)) > INK).view(np.uint8) & wanted
+    ink = wanted & cv2.LUT(gray, (abs(np.arange(256) - paper) > INK).view(np.uint8))
     if not ink.any():
         return []
     for line in ((1, round(2 * LETTER_HEIGHTS[1] * scale)), (round(LETTER_HEIGHTS[1] * scale), 1)):  # a table's rules

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from copy import copy
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -24,7 +25,8 @@ class Rendering:
     def reduced(self, step: int) -> Rendering:
         """With every so many of the pixels, across and down."""
         small = copy(self)
-        small.gray, small.scale = np.ascontiguousarray(self.gray[::step, ::step]), self.scale / step
+        small.gray = cv2.resize(self.gray, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_NEAREST)
+        small.scale = self.scale / step
         return small
 
     def windows(self, areas: ArrayLike, margin: float = 0) -> list[tuple[slice, slice]]:
