@@ -257,6 +257,7 @@ def test_on_a_phone_no_verdict_or_control_is_off_the_screen(site, signed_in):
         "/",
         "/cases",
         "/rules",
+        "/insights",
         f"/cases/{case['id']}",
         "/queue",
         "/families",
