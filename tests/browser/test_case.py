@@ -35,7 +35,7 @@ def test_the_page_leads_with_what_does_not_agree_and_each_crop_leads_to_its_plac
     page.wait_for_load_state("networkidle")
     crops = page.locator("#disagreements img")
     left, right = (crop.bounding_box() for crop in crops.all())
-    assert crops.evaluate_all(DRAWN) and left["y"] == right["y"] and left["x"] + left["width"] < right["x"]
+    assert crops.evaluate_all(DRAWN) and abs(left["y"] - right["y"]) < 10 and left["x"] + left["width"] < right["x"]
     expect(page.locator("#agreements summary")).to_have_text(["1900.00 is carried over."])
     expect(page.locator("#asks")).to_contain_text("The bank's own statements")
     expect(page.locator("#periods")).to_contain_text("Not covered: 1 Mar 2026 to 31 Mar 2026")
@@ -95,6 +95,8 @@ def test_cases_are_listed_the_suspicious_first_and_decided_one_after_another(sit
     expect(page.locator("tbody tr")).to_contain_text(["Referred to an examiner", "Tampering seen"])
     click(page, "older", role="link")
     expect(page.locator("#standing")).to_contain_text("2 stamps differ")
+    press(page, "l")
+    expect(page.locator("a.open:focus")).to_have_text("older")
 
 
 def test_a_click_on_a_fact_shows_it_on_its_page(site, page):

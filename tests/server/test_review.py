@@ -186,6 +186,8 @@ def test_every_page_renders_whatever_a_files_state(filled):
         "/",
         "/?verdict=&q=",
         "/cases",
+        "/rules",
+        "/insights",
         "/families",
         "/queue",
         "/admin",

@@ -8,6 +8,7 @@ function move(step) {
 const actions = {
   j: () => move(1),
   k: () => move(-1),
+  l: () => document.querySelector("#list")?.click(),
   u: () => document.querySelector("#upload")?.showModal(),
   "/": () => document.querySelector("[type=search]")?.select(),
 };
