@@ -19,8 +19,7 @@ if TYPE_CHECKING:
 class Document(PageAnalyzer, Enrollable, Matching, Shortlisting):
     """Finds edits on scans, photographs of paper and screenshots, by comparing each part with its page and family."""
 
-    name, version, kinds = "document", "3.0", frozenset({"document"})
-    shipped_model = "e4e8d0ee61d3d52ea0c4c392fb07365fb7a703e8c4e6f5fe530832d363b3e85f"
+    name, version, kinds = "document", "3.1", frozenset({"document"})
     error_rates = (
         "On real receipts and invoices with one word or stamp edited by a program, it caught 63 of 67 edits with the "
         "family enrolled and 60 without, and flagged none of 56 unedited pages. On screenshots of real PDFs it caught "
@@ -35,6 +34,14 @@ class Document(PageAnalyzer, Enrollable, Matching, Shortlisting):
     )
 
     @cached_property
+    def shipped_model(self) -> str:  # type: ignore[override]
+        from tamperlens.toolkit.vision.generated import TEXTURE
+        from tamperlens.toolkit.vision.networks import weights_hash
+        from tamperlens_document.weights import EDITS, NUMBERS
+
+        return weights_hash(EDITS, NUMBERS, TEXTURE)
+
+    @cached_property
     def _family(self) -> Family | None:
         from tamperlens_document.family import Family
 
@@ -46,10 +53,10 @@ class Document(PageAnalyzer, Enrollable, Matching, Shortlisting):
         if page.rendered and not page.family_claimed:
             return Result()  # the `pdf` analyzer judges such a page by its objects
         from tamperlens.toolkit.recapture import recapture
-        from tamperlens_document.examination import examine
+        from tamperlens_document.examination import examine, with_signs_of_a_generator
         from tamperlens_document.medium import is_screen
 
-        result = examine(page, self._family)
+        result = with_signs_of_a_generator(page, examine(page, self._family))
         if page.rendered or page.cached(is_screen):
             return result  # no camera took it, however regular its patterns are
         return replace(result, findings=[*result.findings, *(each.finding() for each in recapture(page))])

@@ -9,12 +9,13 @@ from tamperlens import Box, CannotCheck, Finding, Page, Result
 from tamperlens.toolkit import maps
 from tamperlens.toolkit.boxes import grown
 from tamperlens.toolkit.evidence import Evidence, strengths, unchecked
+from tamperlens.toolkit.vision.generated.cues import generated_picture, generator_mark
 from tamperlens_document.annotations import apart_from_annotations
 from tamperlens_document.cue_sets import against_itself, has_unique_print
 from tamperlens_document.cues.odd_words import odd_words
 from tamperlens_document.cues.strength import NOTICEABLE, SUPPORTING, box_of, score_of, strength_of
 from tamperlens_document.family import Family
-from tamperlens_document.medium import is_screen
+from tamperlens_document.medium import is_black_and_white, is_screen
 from tamperlens_document.regions import regions_of
 from tamperlens_document.scoring import THRESHOLD, places_of
 from tamperlens_document.screens.numbers import numbers_of
@@ -58,6 +59,23 @@ def examine(page: Page, family: Family | None) -> Result:
         note = Finding(str(_LAYERED), grown(places_of(evidence)[0].box, 0, page.rgb.shape), note=True)
         return Result(findings=[note], unchecked=[note.summary, *gaps])
     return result
+
+
+def with_signs_of_a_generator(page: Page, result: Result) -> Result:
+    """The result, raised by what shows that a generator drew the whole picture."""
+    if page.rendered or page.layers or page.cached(is_black_and_white):
+        return result  # none of these keeps the texture of a picture
+    evidence = [generated_picture(page)]
+    # An app may show a sparkle or a word about AI in its own corner.
+    evidence += [] if page.cached(is_screen) else generator_mark(page)
+    alarms = [finding for each in evidence if not (finding := each.finding()).note]
+    if result.score is None and not alarms:
+        return result
+    score, seen = (
+        max(result.score or 0, *(each.score for each in evidence)),
+        {**result.strengths, **strengths(evidence)},
+    )
+    return replace(result, score=score, findings=[*alarms, *result.findings], strengths=seen)
 
 
 def _result(page: Page, evidence: Sequence[Evidence], threshold: float, notes: list[Finding]) -> Result:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from tamperlens import Model, Page, WrongCall
 from tamperlens.toolkit.boxes import overlap, slices
+from tamperlens.toolkit.vision.generated import TEXTURE
 from tamperlens.toolkit.vision.networks import weights_hash
 from tamperlens_document import Document
 from tamperlens_document.weights import EDITS, NUMBERS
@@ -176,4 +177,4 @@ class TestWithNoFamily:
 
 
 def test_results_name_the_shipped_weights():
-    assert Document.shipped_model == weights_hash(EDITS, NUMBERS)
+    assert Document().shipped_model == weights_hash(EDITS, NUMBERS, TEXTURE)

@@ -11,6 +11,7 @@ from PIL import Image
 
 from tamperlens import Model, Page, WrongCall
 from tamperlens.toolkit.evidence import Evidence
+from tamperlens.toolkit.vision.generated import TEXTURE
 from tamperlens_photo.splicing import networks, scoring, weights
 from tamperlens_photo.splicing.analyzer import Splicing
 from tamperlens_photo.splicing.cues.localiser import localise
@@ -176,7 +177,7 @@ def test_calibration_refuses_too_few_pictures_and_says_how_many_it_needs(graded)
         Splicing().using().calibrate(graded[:50], 0.01)
 
 
-@pytest.mark.parametrize("network", [weights.LOCALISER, weights.GENERATIVE, weights.TEXTURE])
+@pytest.mark.parametrize("network", [weights.LOCALISER, weights.GENERATIVE, weights.REDRAWN, TEXTURE])
 def test_each_network_has_a_card_that_names_its_hash(network):
     assert hashlib.sha256(network.read_bytes()).hexdigest() in network.with_suffix(".md").read_text()
 

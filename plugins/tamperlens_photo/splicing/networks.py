@@ -38,12 +38,6 @@ def without_cut_edges(page: Page, maps: np.ndarray) -> np.ndarray:
     return np.where(cv2.dilate(white, np.ones((side, side))) > 0.5, np.float32(UNSEEN_LOGIT), maps)
 
 
-def shrunk(rgb: np.ndarray, most_pixels: int) -> np.ndarray:
-    """The picture, shrunk by the least whole factor that leaves at most `most_pixels`."""
-    factor = math.ceil((rgb.shape[0] * rgb.shape[1] / most_pixels) ** 0.5)
-    return rgb if factor == 1 else cv2.resize(rgb, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
-
-
 def has_few_shades(page: Page) -> bool:
     """Whether the page is dithered or drawn, and so unlike all that the networks were trained on."""
     return bool(np.count_nonzero(cv2.calcHist([page.gray], [0], None, [256], [0, 256])) < FEWEST_SHADES)

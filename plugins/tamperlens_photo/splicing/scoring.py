@@ -20,6 +20,7 @@ CUES = {
     localiser.CUE: localiser.localise,
     generative.REGION_CUE: generative.generated_region,
     generative.PICTURE_CUE: generative.generated_picture,
+    generative.MARK_CUE: generative.generator_mark,
 }
 MAX_ODDS = 1e9
 MAP_SIDE = 1024

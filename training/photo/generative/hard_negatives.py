@@ -9,7 +9,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from tamperlens_photo.splicing.networks import logits, shrunk
+from tamperlens.toolkit.vision.networks import shrunk
+from tamperlens_photo.splicing.networks import logits
 from training.photo.generative.network import CELL
 from training.photo.generative.patches import SIDE
 from training.photo.sources import read

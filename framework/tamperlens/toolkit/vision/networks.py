@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import math
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -29,6 +30,14 @@ def session(weights: Path | bytes) -> onnxruntime.InferenceSession:
 def weights_hash(*files: Path) -> str:
     """The SHA-256 of some files of weights, for `Analyzer.shipped_model`."""
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
+def shrunk(rgb: np.ndarray, most_pixels: int) -> np.ndarray:
+    """The picture, shrunk by the least whole factor that leaves at most `most_pixels`."""
+    import cv2
+
+    factor = math.ceil((rgb.shape[0] * rgb.shape[1] / most_pixels) ** 0.5)
+    return rgb if factor == 1 else cv2.resize(rgb, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
 
 
 def tiled(

@@ -1,35 +1,40 @@
 """The cues for pixels drawn by an image generator.
 
-One network reads the finest grain, which JPEG removes (weights/generative.md), and another the texture (`texture`).
+The toolkit's network knows what generators make from nothing. It misses a photograph that a decoder merely redrew, so
+two older ones look for that: by the finest grain (weights/generative.md), or after a fine JPEG save (redrawn.md).
 """
 
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from tamperlens import Page
+from tamperlens.toolkit import maps
 from tamperlens.toolkit.evidence import Evidence
+from tamperlens.toolkit.vision.generated import cues
+from tamperlens.toolkit.vision.generated.texture import tiles_of
+from tamperlens.toolkit.vision.networks import session
 from tamperlens_photo.splicing import networks, weights
+from tamperlens_photo.splicing.analyzer import DEFAULT_THRESHOLD
 from tamperlens_photo.splicing.cues.demosaicing import has_sensor_pattern
-from tamperlens_photo.splicing.cues.texture import texture_logit
 from tamperlens_photo.splicing.patches import find_patches
 
-PICTURE_CUE, REGION_CUE = "generated-picture", "generated-region"
+PICTURE_CUE, MARK_CUE, REGION_CUE = cues.PICTURE_CUE, cues.MARK_CUE, "generated-region"
 # The grain network answers once for each CELL×CELL pixels.
 CELL = 8
-# Generators seldom draw more pixels than the first number. What they fill into a larger picture was enlarged, so such
-# a picture is shrunk to the second.
-GENERATED_PIXELS, SHRUNK_PIXELS = 4_400_000, 1_500_000
 # From a network's logit to the cue's log odds. Each curve rises early, so that weak signs rank a picture, and then
 # stays below the analyzer's threshold for as long as unedited photographs reach; see "Thresholds" in docs/photos.md.
-TEXTURE_CURVE = ((-4, -5.8), (-1, -3.7), (0, -1.6), (1, -0.35), (2.1, 0.7), (5, 6))
+REDRAWN_CURVE = ((-4, -5.8), (-1, -3.7), (0, -1.6), (1, -0.35), (2.1, 0.7), (5, 6))
 GRAIN_CURVE = ((-8, -7), (-3, -4.5), (-0.3, -3.5), (0.7, -1.1), (3.6, 0.55), (8, 7))
 REGION_CURVE = ((-8, -11), (-2, -4), (0, -1.2), (1.9, 0.55), (8, 8))
-# The picture is judged by this quantile of its cells, since blank and burnt-out parts show nothing.
+# The grain is judged by this quantile of the cells, since blank and burnt-out parts show nothing.
 PICTURE_QUANTILE = 0.75
+# A decoder's traces outlast a JPEG save up to this mean step (quality 90), at the sizes that Stable Diffusion draws.
+COARSEST_STEP, REDRAWN_PIXELS, REDRAWN_TILES = 12, 1_100_000, 10
 # A region is judged by its mean over a square of this many cells.
 WINDOW_CELLS = 5
 # A larger picture has more chances of a false peak: logits asked for each e-fold beyond this many cells.
@@ -41,19 +46,28 @@ MARKED_ODDS = 1.0
 
 def generated_picture(page: Page) -> list[Evidence]:
     """Looks for a generator's fine texture all over the picture."""
-    # A generator wipes out the sensor's pattern, and the networks are too ready to suspect a camera's raw softness.
+    # A generator wipes out the sensor's pattern, and the network is too ready to suspect a camera's raw softness.
     if networks.has_few_shades(page) or has_sensor_pattern(page):
         return []
-    odds = _odds(texture_logit(page.cached(_as_generated)), TEXTURE_CURVE)
+    found = cues.generated_picture(page)
+    # The toolkit's alarm is at even odds, and this analyzer's is at its threshold.
+    odds = max(DEFAULT_THRESHOLD * found.score / (1 - found.score), _redrawn_odds(page))
+    return [replace(found, score=odds / (1 + odds), map=np.ones((1, 1), np.float32) if odds >= MARKED_ODDS else None)]
+
+
+def _redrawn_odds(page: Page) -> float:
     if not page.jpeg:
-        drawn, _ = page.cached(_logits)
-        odds = max(odds, _odds(float(np.quantile(drawn, PICTURE_QUANTILE)), GRAIN_CURVE))
-    summary = (
-        "The whole picture has the fine texture that image generators leave. It seems to have been generated, or "
-        "redrawn by an AI editor."
-    )
-    marks = np.ones((1, 1), np.float32) if odds >= MARKED_ODDS else None
-    return [Evidence(PICTURE_CUE, summary, odds / (1 + odds), map=marks)]
+        return _odds(float(np.quantile(page.cached(_logits)[0], PICTURE_QUANTILE)), GRAIN_CURVE)
+    if page.jpeg.tables[0].mean() > COARSEST_STEP or page.width * page.height > REDRAWN_PIXELS:
+        return 0.0
+    tiles = tiles_of(page.rgb, REDRAWN_TILES)
+    return _odds(float(session(weights.REDRAWN).run(None, {"rgb": tiles})[0].mean()), REDRAWN_CURVE)
+
+
+def generator_mark(page: Page) -> list[Evidence]:
+    """Looks for a generator's sparkle or label in a corner."""
+    size = page.width, page.height
+    return [replace(each, map=maps.paint(size, [(each.box, 1)])) for each in cues.generator_mark(page) if each.box]
 
 
 def generated_region(page: Page) -> list[Evidence]:
@@ -77,9 +91,4 @@ def _odds(logit: float, curve: tuple[tuple[float, float], ...]) -> float:
 
 def _logits(page: Page) -> np.ndarray:
     """Two maps: that a cell was drawn by a generator, and that it lies in a region which was filled in."""
-    return networks.logits(weights.GENERATIVE, page.cached(_as_generated), CELL)
-
-
-def _as_generated(page: Page) -> np.ndarray:
-    """The picture at the size at which a generator could have drawn it."""
-    return page.rgb if page.width * page.height <= GENERATED_PIXELS else networks.shrunk(page.rgb, SHRUNK_PIXELS)
+    return networks.logits(weights.GENERATIVE, page.cached(cues.as_generated), CELL)

@@ -4,5 +4,5 @@ from pathlib import Path
 
 LOCALISER = Path(__file__).with_name("localiser.onnx")
 GENERATIVE = Path(__file__).with_name("generative.onnx")
-TEXTURE = Path(__file__).with_name("texture.onnx")
+REDRAWN = Path(__file__).with_name("redrawn.onnx")
 COPY_MOVE = Path(__file__).with_name("copy_move.json")

@@ -10,7 +10,7 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from tamperlens_photo.splicing.cues.texture import TILE
+from tamperlens.toolkit.vision.generated.texture import TILE
 from training.photo.generative.examples import RIM, phone_processing, sensor
 from training.photo.handling import log_uniform, resize, save, sharpen, touch_up
 

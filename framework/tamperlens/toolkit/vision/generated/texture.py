@@ -1,33 +1,32 @@
-"""Tells a generator's texture from a camera's, also after JPEG, with a network (see weights/texture.md)."""
+"""Tells a generator's texture from a camera's or a scanner's with a network, also after shrinking and JPEG."""
 
 from __future__ import annotations
 
 import cv2
 import numpy as np
 
+from tamperlens.toolkit.vision.generated import TEXTURE
 from tamperlens.toolkit.vision.networks import session
-from tamperlens_photo.splicing import weights
 
 TILE = 64
 # The network is slow, so it sees only a sample of the picture: a tile for each so many pixels, within these bounds.
-PIXELS_PER_TILE, FEWEST_TILES, MOST_TILES = 32_000, 8, 40
+PIXELS_PER_TILE, FEWEST_TILES, MOST_TILES = 48_000, 8, 24
 # Plain parts show no texture, so the sample is drawn from this share of the tiles that have most.
 BUSY_SHARE = 0.6
 
 
 def texture_logit(rgb: np.ndarray) -> float:
-    """The mean logit, over a sample of tiles, that a generator drew them."""
-    tiles = np.stack([rgb[y : y + TILE, x : x + TILE] for y, x in _corners(rgb)])
-    return float(session(weights.TEXTURE).run(None, {"rgb": tiles})[0].mean())
+    """The mean logit, over a sample of tiles, that a generator drew them. Both sides must be at least `TILE`."""
+    return float(session(TEXTURE).run(None, {"rgb": tiles_of(rgb)})[0].mean())
 
 
-def _corners(rgb: np.ndarray) -> np.ndarray:
-    """The y and x of tiles that are spread over the picture's busier parts, on its JPEG grid."""
+def tiles_of(rgb: np.ndarray, most: int = MOST_TILES) -> np.ndarray:
+    """N×TILE×TILE×3 tiles that are spread over the picture's busier parts, on its JPEG grid."""
     rows, columns = rgb.shape[0] // TILE, rgb.shape[1] // TILE
     coarse = np.ascontiguousarray(rgb[: rows * TILE : 4, : columns * TILE : 4, 1])
     steps = np.abs(cv2.Laplacian(coarse, cv2.CV_32F))
     detail = cv2.resize(steps, (columns, rows), interpolation=cv2.INTER_AREA).ravel()
-    count = int(np.clip(rgb.shape[0] * rgb.shape[1] // PIXELS_PER_TILE, FEWEST_TILES, MOST_TILES))
+    count = int(np.clip(rgb.shape[0] * rgb.shape[1] // PIXELS_PER_TILE, FEWEST_TILES, most))
     busy = np.sort(np.argsort(-detail, kind="stable")[: max(count, int(BUSY_SHARE * detail.size))])
     chosen = busy[np.unique(((np.arange(count) + 0.5) * len(busy) / count).astype(int))]
-    return TILE * np.column_stack(np.divmod(chosen, columns))
+    return np.stack([rgb[y : y + TILE, x : x + TILE] for y, x in TILE * np.column_stack(np.divmod(chosen, columns))])
