@@ -14,7 +14,6 @@ from tamperlens.toolkit.pdf.letterforms import DIGITS, likeness
 from tamperlens.toolkit.pdf.model import ARTWORK_FONT, MANY_DRAWN_WORDS, Area, Patch, PdfWord, Sheet
 from tamperlens.toolkit.pdf.rendering import Rendering
 from tamperlens.toolkit.pdf.words import CAPITAL_HEIGHT, word_of
-from tamperlens.toolkit.text.numbers import is_number
 
 RECTANGLE_SEGMENTS = 5
 # In points.
@@ -78,11 +77,11 @@ class Artwork:
                 np.maximum(abs(area.bottom - baselines), abs(area.height - CAPITAL_HEIGHT * sizes)) < IN_LINE * sizes
             )
             touches = in_line & (np.maximum(lefts - area.right, area.left - rights) < IN_LINE * sizes)
-            joined = [level[at] for at in np.flatnonzero(touches) if is_number(level[at].text) and level[at] in words]
+            joined = [level[at] for at in np.flatnonzero(touches) if _has_digit(level[at].text) and level[at] in words]
             # A value follows its label, and a logo comes first. One sign beside a number may be its currency.
             fellows = np.flatnonzero(in_line & (rights <= area.left))
             is_value = len(fellows) if is_word_shaped(area) else joined and self._is_digit(area)
-            if is_value and any(map(str.isdecimal, reading := self.rendering.read(area))):
+            if is_value and _has_digit(reading := self.rendering.read(area)):
                 order = int(
                     np.flatnonzero(self.may_be_writing & (_shared(self.areas, area.grown(2)) > 0)).max(initial=0)
                 )
@@ -136,6 +135,10 @@ class Artwork:
 def is_word_shaped(area: Area) -> bool:
     """Whether it is too wide for an icon or a bullet."""
     return area.width > 2 * area.height
+
+
+def _has_digit(text: str) -> bool:
+    return any(map(str.isdecimal, text))
 
 
 def _shared(areas: np.ndarray, area: Area) -> np.ndarray:
