@@ -136,3 +136,22 @@ def test_a_letter_is_of_no_known_type_and_gives_nothing():
 )
 def test_an_invoices_number(fields, number):
     says(f"INVOICE\n\n{fields}\n\nDate 03/04/2026\nTotal due   10.00", number=number, date="2026-04-03")
+
+
+def test_a_hotels_bill_is_no_statement():
+    says(
+        """
+Harbour Hotel          Room No.    17
+                       Arrival     28/11/2026
+                       Departure   30/11/2026
+Date          Description        Charges     Credits      Balance
+28/11/2026    Night               185.00                   185.00
+29/11/2026    Night               185.00                   370.00
+30/11/2026    Mastercard                      370.00         0.00
+Total                             370.00      370.00
+Balance                                                      0.00
+""",
+        type="invoice",
+        total="370.00",
+        entries=[],
+    )

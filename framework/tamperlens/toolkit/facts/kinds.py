@@ -66,6 +66,9 @@ def kind_of(layout: Layout, ledger: Ledger) -> str:
         + 0.6 * bool(seen["quantity"] or seen["subtotal"])
         + both("invoice", "number", "date")
     )
+    if seen["stay"] > 1:  # a hotel's bill has dated charges, credits and a balance, as a statement has
+        scores["invoice"] += 2
+        scores["bank_statement"] -= 4
     scores["identity"] += 2 * bool(seen["birth"]) + bool(seen["expiry"]) + bool(seen["surname"] or seen["given"])
     scores["identity"] += len(layout.dates) > 1 and not layout.amounts
     scores["identity"] -= 4 * (len(layout.amounts) > 3)

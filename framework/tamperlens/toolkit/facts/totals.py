@@ -105,7 +105,7 @@ def _penalty(layout: Layout, value: Labelled, label: Label) -> float:
         return 3 if is_column else 0.5
     items = layout.items[item.row.index]
     others = [it.amount for it in items if it.amount and it is not item and layout.labelled(it).beside == label]
-    if not others or not item.amount:
+    if not item.amount or all(it.size == item.amount.size for it in others):  # as charges and credits are
         return 0
     is_net = value.heading.has("net", "excluding", "tax") and not value.heading.has("including")
     is_net |= len(others) == 1 and not value.place and 0 < 3 * others[0].size < item.amount.size  # before its tax
