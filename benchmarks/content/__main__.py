@@ -5,7 +5,7 @@ generated [COUNT]    Generated PDFs of each kind, honest and with one amount cha
 screenshots [COUNT]  The same invoices and payslips as screenshots.
 edited PDF...        Screenshots of real PDFs, honest and with one amount painted over.
 retyped PDF...       Born-digital PDFs, in whose words one amount is changed.
-long                 The time for statements of about 20, 200 and 500 pages, once their words are read.
+long [SEED]          The time for statements of about 50 and 500 pages, once their words are read.
 speed PICTURE...     OCR against stock RapidOCR.
 """
 

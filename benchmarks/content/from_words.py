@@ -28,8 +28,10 @@ def alarms(pages):
         for extracts in [dict.fromkeys((WORDS, *FACTS.requires), words)]
     ]
     facts = FACTS.function(None, summaries)
+    exhibit = SimpleNamespace(pages=True, extract=lambda _: facts)
+    summaries = [replace(it, exhibit=exhibit) for it in summaries]
     start = time.process_time()
-    results = Content().using().analyze_exhibit(SimpleNamespace(extract=lambda _: facts), summaries)
+    results = Content().using().analyze_exhibit(exhibit, summaries)
     return [it for result in results.values() for it in result.findings if not it.note], time.process_time() - start
 
 
@@ -55,12 +57,9 @@ def _gap(one, other):
     return abs(int(digits(one)) - int(digits(other)))
 
 
-def long():
+def long(seed=0):
     alarms(statement(random.Random(0)).words())
-    for seed in range(4):
-        for lines in (800, 8000, 20_000):
-            pages = statement(random.Random(seed), lines).words()
-            found, seconds = alarms(pages)
-            print(
-                f"layout {seed}: {len(pages):4} pages, {1000 * seconds / len(pages):5.1f} ms each, {len(found)} alarms"
-            )
+    for lines in (2000, 20_000):
+        pages = statement(random.Random(int(seed)), lines).words()
+        found, seconds = alarms(pages)
+        print(f"{len(pages):4} pages, {1000 * seconds / len(pages):5.1f} ms each, {len(found)} alarms")

@@ -24,9 +24,8 @@ class Content(ExhibitAnalyzer):
     clears_pages = False
     requires = (WORDS, FACTS)
     error_rates = (
-        "It flagged 2 of 1,251 real honest documents, most of which guided its weights; expect about 1% on others. "
-        "With one amount changed, it caught 15 of 25 screenshots of real invoices and tickets, and 87% of generated "
-        "invoices, payslips and statements."
+        "It flagged none of 397 real honest documents, 250 of which guided its rules; expect up to 1% on others. With "
+        "one amount changed, it caught 86% of generated statements, payslips and bills, and fewer till receipts."
     )
     limits = (
         "It cannot see a forgery whose numbers were all made to agree, or a change to an amount that takes part in "
@@ -36,7 +35,7 @@ class Content(ExhibitAnalyzer):
     def analyze_exhibit(self, exhibit: Exhibit, pages: Sequence[PageSummary]) -> Mapping[PageSummary, Result]:
         results = dict.fromkeys(pages, Result(None, [NOTHING_TO_CHECK]))
         for index, document in enumerate(documents_in(pages)):
-            facts = Facts() if index else exhibit.extract(FACTS)  # they are not read from pictures on a page
+            facts = Facts() if index else pages[0].extract(FACTS)  # they are not read from pictures on a page
             for page, evidence in zip(document, _examine(document, facts), strict=True):
                 if evidence:
                     result = strongest(evidence, (page.width, page.height))

@@ -1,6 +1,7 @@
 """Small documents for the tests, written as text."""
 
 import re
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -30,7 +31,8 @@ def results_of(pages, load=lambda: Page(np.zeros((8, 8, 3), np.uint8))):
         extracts = dict.fromkeys((WORDS, *FACTS.requires), typed(page) if isinstance(page, str) else page)
         facts = {"placement": None, "dpi": None, "rendered": True, "kind": "document", "family": None}
         summaries.append(PageSummary(900, 1200, number, 0, **facts, family_claimed=False, extracts=extracts, load=load))
-    exhibit = SimpleNamespace(extract=lambda extractor: extractor.function(None, summaries))
+    exhibit = SimpleNamespace(pages=True, extract=lambda extractor: extractor.function(None, summaries))
+    summaries = [replace(it, exhibit=exhibit) for it in summaries]
     results = Content().using().analyze_exhibit(exhibit, summaries)
     return [results[summary] for summary in summaries]
 

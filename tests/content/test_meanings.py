@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from tests.content.documents import alarms, alarms_in, results_of
@@ -106,3 +108,12 @@ def test_no_finding_counts_a_subtotal_twice():
     for forged in (page.replace("58.04", "911.66"), page.replace("4.42", "1.96"), page.replace("58.04", "98.04")):
         assert not any("111.66" in it or "109.20" in it for it in summaries(forged))
     assert summaries(page.replace("58.04", "98.04")) == ["The total reads 98.04, but 53.62 + 4.42 is 58.04."]
+
+
+def test_a_statement_whose_balances_mostly_fail_is_not_cleared():
+    rng = random.Random(0)
+    rows = [
+        f"0{day}/04/2026    Grocer    {rng.uniform(10, 99):12.2f}{rng.uniform(100, 999):12.2f}" for day in range(1, 9)
+    ]
+    [result] = results_of(["Bank statement\nDate          Details       Paid out     Balance\n" + "\n".join(rows)])
+    assert result.unchecked[0].endswith("Ask the sender for the statement as the bank issued it.")

@@ -33,8 +33,8 @@ def fits(relation: Relation, meanings: Meanings) -> bool:
     }
     if Meaning.TAX in taken_away and result is not Meaning.NET_TOTAL:
         return False
-    if meanings.type == "payslip" and not meanings.is_a_total(relation.result):
-        return False
+    if meanings.type == "payslip" and not meanings.is_a_total(relation.result) and meanings.all(Meaning.DEDUCTIONS):
+        return False  # its totals are all named
     return result not in ENTRIES and not _counts_twice(relation, meanings)
 
 
@@ -65,6 +65,8 @@ def gives_another_amount(ledger: Ledger, relation: Relation, number: Number, cop
 
 def _could_be_the_same(one: Number, other: Number, meanings: Meanings) -> bool:
     first, second = meanings.get(one), meanings.get(other)
+    if second is Meaning.BALANCE:
+        return first in (None, Meaning.OPENING_BALANCE, Meaning.CLOSING_BALANCE)
     if Meaning.YEAR_TO_DATE in (first, second) or second in ENTRIES:
         return first is second
     return first is second or not first or not second or (first is Meaning.NET_TOTAL and one.size > other.size)

@@ -60,7 +60,7 @@ class Ledger:
         for amount in unsettled:
             for relation in nearby_relations(table, amount, amount.size):
                 self._add(relation)
-        for relation in [*self._sums_of_totals(), *stated_sums(table, self._is_explained)]:
+        for relation in [*self._sums_of_totals(), *stated_sums(table, self.totals, self._is_explained)]:
             self._add(relation)
         self._borne_out = {
             (it.row.page + near, it.size) for it in table.amounts if self.is_established(it) for near in (-1, 0, 1)
@@ -97,7 +97,7 @@ class Ledger:
                 self.totals.add(relation.result)
 
     def _sums_of_totals(self) -> Iterator[Relation]:
-        """Net pay is the total of one column less that of another, and may stand anywhere below them."""
+        """Net pay, whatever it is called, is the total of one column less that of another, anywhere below them."""
         recent: list[Number] = []
         for previous, amount in pairwise(self.table.amounts):
             recent = [it for it in recent[-RECENT_TOTALS:] if amount.row.index - it.row.index <= TOTALS_ROWS]

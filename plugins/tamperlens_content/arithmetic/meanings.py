@@ -40,12 +40,13 @@ class Meaning(Enum):
     CLOSING_BALANCE = "closing balance"
     MONEY_IN = "total paid in"
     MONEY_OUT = "total paid out"
+    BALANCE = "balance"
     CREDIT = "credit"
     DEBIT = "debit"
     PENDING = "pending entry"
 
 
-ENTRIES = (Meaning.CREDIT, Meaning.DEBIT, Meaning.PENDING)
+ENTRIES = (Meaning.BALANCE, Meaning.CREDIT, Meaning.DEBIT, Meaning.PENDING)
 TOTALS = frozenset(Meaning).difference(ENTRIES, (Meaning.TAX, Meaning.QUANTITY, Meaning.OPENING_BALANCE))
 
 
@@ -61,7 +62,7 @@ class Meanings(dict[Number, Meaning]):
         self, rows: Sequence[Row], amounts: Sequence[Number], pages: Sequence[PageSummary], facts: Facts
     ) -> None:
         self.type = facts.text("type")
-        places = {(it.page, it.part, box): meaning for it in facts for box, meaning in _places(it)}
+        places = {(it.page, it.part, box): meaning for it in reversed(facts.items) for box, meaning in _places(it)}
         layout = Layout(rows, amounts)
         items = {it.amount: it for it in layout.amounts}
         self.is_card = any(it.label.has("card_statement") for it in layout.texts if not it.row.page)
@@ -92,6 +93,7 @@ def label(amount: Number) -> str:
 def _places(fact: Fact) -> Iterator[tuple[Box | None, Meaning]]:
     if fact.name == "transaction":
         yield fact.boxes["amount"], Meaning.CREDIT if fact.amount > 0 else Meaning.DEBIT
+        yield fact.boxes.get("balance"), Meaning.BALANCE
     elif fact.name.upper() in Meaning.__members__:
         yield fact.box, Meaning[fact.name.upper()]
 

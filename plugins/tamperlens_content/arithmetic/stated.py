@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 
+from tamperlens.toolkit.facts.vocabulary import label_of
 from tamperlens.toolkit.text.numbers import Number
-from tamperlens_content.arithmetic.meanings import Meaning
+from tamperlens_content.arithmetic.meanings import Meaning, label
 from tamperlens_content.arithmetic.relation import Relation
 from tamperlens_content.arithmetic.resemblance import is_one_digit
 from tamperlens_content.arithmetic.table import Table
@@ -14,9 +15,12 @@ PRIOR = 0.0
 COMPLETE_PRIOR = 4.0  # nothing that the sum may have left out can explain its failing
 
 
-def stated_sums(table: Table, is_explained: Callable[[Number], bool]) -> Iterator[Relation]:
+def stated_sums(table: Table, totals: Set[Number], is_explained: Callable[[Number], bool]) -> Iterator[Relation]:
     first = {meaning: amount for amount, meaning in reversed(table.meanings.items())}
     gross, deductions, net = map(first.get, (Meaning.GROSS_PAY, Meaning.DEDUCTIONS, Meaning.NET_PAY))
+    if gross and net and not deductions:  # a total that is only called "Deductions"
+        named = [it for it in totals if it not in table.meanings and label_of(label(it)).has("deductions")]
+        deductions = min(named, key=table.position.__getitem__, default=None)
     if gross and deductions and net:
         pay = Relation("stated", net, (gross, deductions), (1, -1), PRIOR)
         # Expenses and advances come after the deductions, but they are printed.

@@ -8,6 +8,7 @@ from tamperlens.toolkit.evidence import Evidence, not_checked
 from tamperlens.toolkit.text.numbers import Number, digits
 from tamperlens_content.arithmetic import weights
 from tamperlens_content.arithmetic.ledger import Ledger
+from tamperlens_content.arithmetic.meanings import Meaning
 from tamperlens_content.arithmetic.relation import Relation
 from tamperlens_content.arithmetic.resemblance import could_be_worn, digits_of
 from tamperlens_content.arithmetic.suspects import Suspect, suspects
@@ -18,6 +19,7 @@ from tamperlens_content.second_look import SURE, SecondLook
 
 BITS_PER_DOUBLING = 3.0  # of the score's odds
 WORN_PRINT_BITS = 3.0  # whole lines may be missing from such a page
+FEW_BALANCES = 6
 MAX_TERMS_READ_AGAIN = 8
 
 
@@ -28,6 +30,10 @@ def check(table: Table, look: SecondLook) -> Iterator[Sighting]:
         if agreeing := sum(map(ledger.is_borne_out, amounts)):
             checked.add(page)
             yield page, Evidence("sums", f"The arithmetic bears out {agreeing} of the page's {len(amounts)} amounts.")
+        balances = [it for it in amounts if table.meanings.get(it) is Meaning.BALANCE]
+        if len(balances) >= FEW_BALANCES and sum(map(ledger.is_established, balances)) < len(balances) / 2:
+            reason = "Most balances on this page do not follow from the entries, so no single one could be checked."
+            yield page, not_checked("balance", reason, "the statement as the bank issued it")
     ranked = suspects(ledger)
     accounted_for: set[Number] = set()
     for suspect in ranked:

@@ -21,11 +21,17 @@ def check(rows: Sequence[Row], look: SecondLook) -> Iterator[Sighting]:
     seen: set[str] = set()
     for iban in ibans_in(rows):
         span, number = iban
-        if iban.is_valid and number not in seen:
-            seen.add(number)
+        if number in seen or not (iban.is_valid or _is_meant_as_one(iban, rows)):
+            continue
+        seen.add(number)
+        if iban.is_valid:
             yield span.page, Evidence("iban", "The IBAN's check digits fit its account number.")
-        elif number not in seen and _is_meant_as_one(iban, rows) and look.confirms(span, _essence):
-            seen.add(number)
+        elif not look.confirms(span, _essence):
+            yield (
+                span.page,
+                Evidence("iban", "This IBAN is too unclear for its check digits to be tested.", box=span.box),
+            )
+        else:
             printed, expected = number[2:4], iban.expected_check_digits
             summary = f"The IBAN {span.text} cannot exist: its check digits are {printed}, and not {expected}."
             score = 0 if _is_placeholder(number) or look.is_worn(span.page) else SCORE

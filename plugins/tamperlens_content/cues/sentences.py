@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from tamperlens.api.result import SUSPICIOUS_FROM
+from dataclasses import replace
+
 from tamperlens.toolkit.evidence import Evidence
 from tamperlens.toolkit.text import notation
 from tamperlens.toolkit.text.numbers import Number
@@ -36,10 +37,11 @@ def sighting(table: Table, suspect: Suspect, ranked: list[Suspect], score: float
     summary = _sentence(relation, number, table, values["expected"])
     if suspect.original and relation.kind != "repeat" and number is suspect.number:
         summary += " That amount is also printed elsewhere."
-    if score < SUSPICIOUS_FROM:
-        summary += " This is slight evidence, and may have an honest reason."
     cue = CUES.get(relation.kind, "sums")
-    return number.row.page, Evidence(cue, summary, score, number.span.box, other_box, values)
+    evidence = Evidence(cue, summary, score, number.span.box, other_box, values)
+    if evidence.finding().note:
+        evidence = replace(evidence, summary=f"{summary} This is slight evidence, and may have an honest reason.")
+    return number.row.page, evidence
 
 
 def _written(value: int, number: Number, table: Table) -> str:

@@ -22,7 +22,7 @@ _NAME_AND_DAY = rf"(?P<name>{_NAME})\.?[ /-]?{_DAY}"
 # OCR loses the spaces round a date, and takes one mark for another.
 _GLUED = r"(?:(?<=[^\W\d]{3})|(?<=[^\W\d]\.)|(?<=\d:\d\d)|(?<= /))(?=\d\d[./-]\d\d[./-]\d\d)"
 _START = rf"(?:(?<![\w./#])(?<![^\W\d]-)(?<!\d-(?!\d+[./]))|{_GLUED})"
-_END = rf"(?:(?![\w/]|[.,:]\d|-\d+(?![\d./:]))|(?<=\D{_YEAR})(?=\d\d:\d\d|[^\W\d]))"
+_END = rf"(?:(?![\w/]|[.,:]\d|-\d+(?![\d./:]))|(?<=\D{_YEAR})(?=\d\d:\d\d|[^\W\d])|(?=,\d\d?:\d\d))"
 _WITH_YEAR = (
     rf"(?P<first>\d\d?)(?P<mark>[./ -]|\. | [/-] )(?P<second>\d\d?)(?P=mark)(?P<year>{_YEAR}|\d\d)",
     rf"(?P<first>\d\d)(?P<mark>)[.,:/-](?P<second>\d\d)[.,:/-](?P<year>{_YEAR})",
@@ -133,7 +133,7 @@ def _names(kind: str) -> dict[str, int]:
     """Unicode's names of the months or the days, and their first letters. A name with two meanings is left out."""
     from babel.core import Locale
 
-    meanings: dict[str, set[int]] = {"mrz": {3}, "maerz": {3}} if kind == "months" else {}
+    meanings: dict[str, set[int]] = {"mrz": {3}, "maerz": {3}, "auq": {8}} if kind == "months" else {}
     for locale in LOCALES:
         for width in ("wide", "abbreviated"):
             for number, name in getattr(Locale.parse(locale), kind)["format"][width].items():
