@@ -71,7 +71,6 @@ JUDGED = {
     "no extension": cat,
     "inks.jpg": lambda: encoded(Image.fromarray(data.chelsea()).convert("CMYK"), quality=90),
     "palette.gif": lambda: encoded(data.chelsea(), "gif"),
-    "transparent.png": lambda: encoded(cut_out(), "png"),
     "fax.tif": lambda: encoded(Image.fromarray(Family("receipt").page(0)[..., 1] > 150), "tiff", compression="group4"),
     "born digital.pdf": born_digital,
     "filled in.pdf": filled_in,
@@ -116,6 +115,12 @@ def oddities(tmp_path_factory):
 @pytest.mark.parametrize("name", JUDGED)
 def test_an_honest_oddity_is_judged_and_raises_no_alarm(oddities, name):
     assert (oddities[name].failures, oddities[name].evidence, oddities[name].verdict) == ([], [], "no_traces")
+
+
+def test_the_rim_of_a_cut_out_is_neither_accused_nor_cleared(tmp_path_factory):
+    (record,) = screened(tmp_path_factory, {"transparent.png": encoded(cut_out(), "png")}).values()
+    assert (record.failures, record.evidence, record.verdict) == ([], [], "inconclusive")
+    assert "transparent parts" in record.unchecked[0]
 
 
 @pytest.mark.parametrize("name", NO_NUMBERS)

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from tamperlens import Model, Page, WrongCall
 from tamperlens.toolkit.boxes import overlap, slices
+from tamperlens.toolkit.networks import weights_hash
 from tamperlens.toolkit.vision.generated import TEXTURE
-from tamperlens.toolkit.vision.networks import weights_hash
 from tamperlens_document import Document
 from tamperlens_document.weights import EDITS, NUMBERS
 from training.document.synthetic import Family

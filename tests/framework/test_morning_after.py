@@ -59,7 +59,8 @@ def test_the_spreadsheet_has_notes_times_decisions_and_what_was_not_checked(batc
     red, icon = found["red.png"], found["icon.png"]
     assert (red["decision"], red["reviewer"], red["decision_note"]) == ("confirmed", "rita", "'=1+1")
     assert "2000" < red["received"] <= red["screened"] <= red["decided"]
-    assert (icon["unchecked"], icon["notes"]) == ("The picture is too small.", "Page 1: The picture is too small.")
+    assert icon["unchecked"].startswith("The picture is too small. Ask the sender for the original")
+    assert icon["notes"] == "Page 1: The picture is too small."
     assert batch["icon.png"]["unchecked"] == ["The picture is too small."]
     assert "Not checked: The picture is too small." in run("results").stdout
 

@@ -132,7 +132,7 @@ def test_the_tutorial_s_code_does_what_it_says(sqlite_store, install, tmp_path):
 
 
 def test_the_tutorial_s_later_steps_do_what_it_says(sqlite_store, install, tmp_path):
-    _, _, extracting, whole, comparing, pretrained, extender = tutorial()
+    _, _, extracting, whole, comparing, _, pretrained, extender = tutorial()
     register = "\nfrom tamperlens import hookimpl\n@hookimpl\ndef tamperlens_analyzers():\n    return [{}()]\n".format
     modules = {"draft": extracting, "sizes": whole, "again": comparing, "network": pretrained}
     modules = {name: code + register(name.title()) for name, code in modules.items()}

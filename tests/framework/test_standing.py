@@ -87,4 +87,5 @@ def test_a_page_whose_claimed_family_was_deactivated_is_not_cleared(sqlite_store
     drain(sqlite_store)
     (record,) = outcomes(sqlite_store)
     assert (record.verdict, record.family) == ("inconclusive", None)
-    assert record.unchecked == ["The page was not compared with the family grey, which is no longer active."]
+    (reason,) = record.unchecked
+    assert reason.startswith("The page was not compared with the family grey, which is no longer active.")

@@ -39,8 +39,8 @@ def test_users_are_managed_with_passwords_from_standard_input(sqlite_site):
 
 def test_webhooks_are_added_listed_and_removed(sqlite_site):
     assert call("webhook", "add", "http://127.0.0.1/hook").startswith("whsec_")
-    id, url, submitter = call("webhook", "list").splitlines()[1].split()
-    assert (url, submitter) == ("http://127.0.0.1/hook", "all")
+    id, *described = call("webhook", "list").splitlines()[1].split()
+    assert described == ["http://127.0.0.1/hook", "all", "yes"]
     call("webhook", "remove", id)
     assert id not in call("webhook", "list")
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tamperlens.toolkit.vision import networks
+from tamperlens.toolkit import networks
 from tamperlens_document.planes import PLANES
 from tamperlens_document.screens import models
 

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from tamperlens.toolkit.vision.networks import session
+from tamperlens.toolkit.networks import session
 from tests.photo.scenes import photo
 
 torch = pytest.importorskip("torch")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tamperlens.toolkit.vision.networks import session
+from tamperlens.toolkit.networks import session
 from tests.photo.scenes import photo
 
 torch = pytest.importorskip("torch")

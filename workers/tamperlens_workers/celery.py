@@ -65,6 +65,7 @@ class CeleryDispatcher:
             worker_redirect_stdouts=False,
         )
         self.worker: Any = None
+        self.signalled = False
         self._last_task = self._resting_until = 0.0
 
         def run_step(step: str, jobs: Sequence[int]) -> None:
@@ -100,7 +101,7 @@ class CeleryDispatcher:
         queues = self.worker.queues
         controller = self.app.Worker(hostname=worker.id, concurrency=worker.concurrency, queues=queues, **options)
         controller.start()
-        if controller.exitcode:
+        if controller.exitcode and not self.signalled:  # Celery gives Ctrl-C the exit code of a failure.
             raise TamperlensError("Celery's worker stopped on an error, which the log shows.")
 
     def send_follow_up(self, task: Task) -> None:
@@ -172,6 +173,7 @@ class _Screening(bootsteps.StartStopStep):
             # Celery's own answer to a second signal would wait for the threads, and so for the files in hand.
             for number in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(number, lambda *_: worker.abort())
+            self.dispatcher.signalled = True
             worker.stop()
 
         signals.worker_shutting_down.connect(stop, weak=False)

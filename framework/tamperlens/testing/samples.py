@@ -44,7 +44,7 @@ def in_a_file(page: Page) -> Iterator[Page]:
         path = Path(folder, "sample")
         path.write_bytes(page.jpeg.data if page.jpeg else cv2.imencode(".png", page.rgb[..., ::-1])[1].tobytes())
         stored = copy(page)
-        stored.exhibit = Exhibit(path, "jpeg" if page.jpeg else "png")
+        stored.exhibit = Exhibit(path, "jpeg" if page.jpeg else "png", pages=lambda: [stored])
         yield stored
 
 
