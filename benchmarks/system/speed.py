@@ -3,6 +3,9 @@
 python -m benchmarks.system.speed files FOLDER... [--enrol FOLDER]
     Each folder's files through `tamperlens.scan`, routing, comparing and storage included, in yardsticks. The files
     should be alike in size and all different, or `reuse` would time its matches. The first only warms the child up.
+python -m benchmarks.system.speed against CHECKOUT FOLDER...
+    The same, as ratios to another checkout that has its own .venv. Each of the two runs `plain`, which prints each
+    folder's seconds a file and the child's peak so far. Folders of mixed files show whether that peak stays flat.
 python -m benchmarks.system.speed interfaces FOLDER
     One folder from a cold start to the last verdict, through the command line, Python and HTTP.
 python -m benchmarks.system.speed commands PHOTO
@@ -14,6 +17,7 @@ import multiprocessing
 import os
 import statistics
 import subprocess
+import sys
 import time
 from itertools import count
 from pathlib import Path
@@ -74,21 +78,52 @@ def yardstick_seconds(path):
     return total
 
 
+def measured(folders):
+    """For each folder, the paths that were timed, their pages, the processor seconds and the child's peak in MiB."""
+    listed = [sorted(folder.iterdir()) for folder in folders]
+    scan([paths[0] for paths in listed])
+    for _, *paths in listed:
+        started = processor_seconds()
+        pages = [page for record in scan(paths) for page in record.pages]
+        taken = processor_seconds() - started
+        yield paths, pages, taken, max(peak_memory(child.pid) for child in multiprocessing.active_children()) >> 10
+
+
 def files(folders, enrol):
     with rig(postgres=False, redis=False, trial=False):
         if enrol:
             print(f"enrol {enrol}: {seconds(run, 'enrol', 'timed', enrol):.1f} s")
-        for folder in folders:
-            first, *paths = sorted(folder.iterdir())
-            scan([first])
-            started = processor_seconds()
-            pages = [page for record in scan(paths) for page in record.pages]
-            taken = processor_seconds() - started
-            peak = max(peak_memory(child.pid) for child in multiprocessing.active_children()) >> 10
+        for paths, pages, taken, peak in measured(folders):
             megapixels = statistics.mean(page.width * page.height for page in pages) / 1e6
             print(
                 f"{len(pages):4} pages of{megapixels:6.1f} MP{taken / len(pages):7.2f} s a page"
-                f"{taken / sum(map(yardstick_seconds, paths)):6.2f} yardsticks{peak:6} MiB peak so far  {folder.name}",
+                f"{taken / sum(map(yardstick_seconds, paths)):6.2f} yardsticks{peak:6} MiB peak so far"
+                f"  {paths[0].parent.name}",
+                flush=True,
+            )
+
+
+def plain(folders):
+    with rig(postgres=False, redis=False, trial=False):
+        for paths, _, taken, peak in measured(folders):
+            print(taken / len(paths), peak, flush=True)
+
+
+def against(checkout, folders):
+    """Both run at once, and so under the same load."""
+    arguments = [Path(__file__).resolve(), "plain", *(folder.resolve() for folder in folders)]
+    theirs, ours = (
+        subprocess.Popen(
+            [python, *arguments], cwd=root, env=os.environ | {"PYTHONPATH": "."}, stdout=subprocess.PIPE, text=True
+        )
+        for python, root in ((checkout.resolve() / ".venv/bin/python", checkout), (sys.executable, None))
+    )
+    with theirs, ours:
+        for folder, *lines in zip(folders, theirs.stdout, ours.stdout, strict=True):
+            (their_time, their_peak), (our_time, our_peak) = (map(float, line.split()) for line in lines)
+            print(
+                f"{folder.name:16}{their_time:6.3f} →{our_time:6.3f} s a file ({our_time / their_time:.2f})"
+                f"{their_peak:7.0f} →{our_peak:5.0f} MiB peak so far ({our_peak / their_peak:.2f})",
                 flush=True,
             )
 
@@ -144,11 +179,15 @@ def commands(photo):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("what", choices=["files", "interfaces", "commands"])
+    parser.add_argument("what", choices=["files", "against", "plain", "interfaces", "commands"])
     parser.add_argument("paths", type=Path, nargs="+")
     parser.add_argument("--enrol", type=Path)
     call = parser.parse_args()
     if call.what == "files":
         files(call.paths, call.enrol)
+    elif call.what == "against":
+        against(call.paths[0], call.paths[1:])
+    elif call.what == "plain":
+        plain(call.paths)
     else:
         {"interfaces": interfaces, "commands": commands}[call.what](call.paths[0])

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 class Document(PageAnalyzer, Enrollable, Matching, Shortlisting):
     """Finds edits on scans, photographs of paper and screenshots, by comparing each part with its page and family."""
 
-    name, version, kinds = "document", "3.1", frozenset({"document"})
+    name, version, kinds = "document", "3.2", frozenset({"document"})
     error_rates = (
         "On real receipts and invoices with one word or stamp edited by a program, it caught 63 of 67 edits with the "
         "family enrolled and 60 without, and flagged none of 56 unedited pages. On screenshots of real PDFs it caught "
@@ -35,8 +35,8 @@ class Document(PageAnalyzer, Enrollable, Matching, Shortlisting):
 
     @cached_property
     def shipped_model(self) -> str:  # type: ignore[override]
+        from tamperlens.toolkit.networks import weights_hash
         from tamperlens.toolkit.vision.generated import TEXTURE
-        from tamperlens.toolkit.vision.networks import weights_hash
         from tamperlens_document.weights import EDITS, NUMBERS
 
         return weights_hash(EDITS, NUMBERS, TEXTURE)

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from tamperlens_document.components import Components, components
+
 FAINTEST_INK = 0.09  # share of the paper's light taken; the faded receipts tried have 0.12 and up
 MAX_SKEW_DEGREES = 40
 _FEWEST_GLYPHS = 8  # under this, nothing is known of the writing, and its height is guessed from the page's
@@ -41,12 +43,14 @@ def square(side: float) -> np.ndarray:
 
 
 def shrunk(pixels: np.ndarray, by: float) -> np.ndarray:
+    if isinstance(by, int):  # OpenCV is several times as quick with whole squares.
+        pixels = pixels[: max(1, pixels.shape[0] // by) * by, : max(1, pixels.shape[1] // by) * by]
     size = max(1, round(pixels.shape[1] / by)), max(1, round(pixels.shape[0] / by))
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
 
 
-def find_ink(gray: np.ndarray) -> Ink:
-    """Thresholds each mark at half its own depth, so that faint and heavy print keep their shapes alike."""
+def find_ink(gray: np.ndarray) -> tuple[Ink, Components]:
+    """The ink and its pieces, each thresholded at half its depth, so that faint and heavy print keep their shapes."""
     unit = max(1, round(np.sqrt(gray.size) / 400))
     coarse = cv2.morphologyEx(cv2.blur(shrunk(gray, unit), (2, 2)), cv2.MORPH_CLOSE, square(11))
     paper = cv2.resize(coarse, gray.shape[::-1], interpolation=cv2.INTER_LINEAR)
@@ -58,11 +62,12 @@ def find_ink(gray: np.ndarray) -> Ink:
     texture, heavy = np.percentile(nearby, [20, 97])
     floor = max(255 * FAINTEST_INK, min(1.8 * texture, 0.6 * heavy))
     mask = ((darkness > deepest // 2) & (deepest > floor)).view(np.uint8)
-    _, _, stats, centres = cv2.connectedComponentsWithStats(mask)
+    pieces = components(mask)
+    stats, centres = pieces.stats, pieces.centres
     sides = stats[1:, 2:4]
     glyphs = (sides.max(1) >= 5) & (sides.min(1) >= 2) & (sides.max(1) < 8 * sides.min(1)) & (sides.min(1) < 25 * unit)
     if glyphs.sum() < _FEWEST_GLYPHS:
-        return Ink(paper, darkness, mask, max(8.0, 5.0 * unit), 0.0)
+        return Ink(paper, darkness, mask, max(8.0, 5.0 * unit), 0.0), pieces
     # Specks and crumbs of faded letters are many, so each piece counts by its area.
     areas = np.minimum(stats[1:, 4][glyphs], np.quantile(stats[1:, 4][glyphs], 0.95))
     width, height = np.quantile(sides[glyphs], 0.6, axis=0, weights=areas, method="inverted_cdf")
@@ -72,7 +77,7 @@ def find_ink(gray: np.ndarray) -> Ink:
     sideways = _banding(cover.T, rough / step) > 1.1 * _banding(cover, rough / step)
     thickness = step * _line_thickness(cover.T if sideways else cover, rough / step)
     size = max(6.0, float(width if sideways else height), min(thickness, 3 * rough))
-    return Ink(paper, darkness, mask, size, _slope(centres[1:][glyphs], size, np.pi / 2 * sideways))
+    return Ink(paper, darkness, mask, size, _slope(centres[1:][glyphs], size, np.pi / 2 * sideways)), pieces
 
 
 def _banding(cover: np.ndarray, size: float) -> float:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from tamperlens.toolkit.vision import networks
-from tamperlens_document.planes import MULTIPLE, SCALES, STRIDE, planes_of
+from tamperlens.toolkit import networks
+from tamperlens_document.planes import MULTIPLE, STRIDE, bytes_of
 from tamperlens_document.weights import EDITS
 
 _TILE, _OVERLAP = 1280, 64  # pixels
@@ -20,8 +20,5 @@ def cell_log_odds(rgb: np.ndarray) -> np.ndarray:
 
 def _run(rgb: np.ndarray) -> np.ndarray:
     height, width = rgb.shape[:2]
-    levels = planes_of(np.pad(rgb, ((0, -height % MULTIPLE), (0, -width % MULTIPLE), (0, 0)), "symmetric"))
-    planes = np.empty((len(levels), *levels[0].shape), np.float32)
-    for level, scale, plane in zip(levels, SCALES, planes, strict=True):
-        cv2.LUT(level, scale, plane)
-    return networks.session(EDITS).run(None, {"planes": planes[None]})[0][0, 0]
+    padded = cv2.copyMakeBorder(rgb, 0, -height % MULTIPLE, 0, -width % MULTIPLE, cv2.BORDER_REFLECT)
+    return networks.session(EDITS).run(None, {"planes": networks.in_squares(bytes_of(padded))})[0][0, 0]

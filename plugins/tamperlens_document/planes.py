@@ -11,6 +11,9 @@ MULTIPLE = 32  # the sides of its input are multiples of this
 _COMPRESSED = np.arcsinh(np.arange(-128, 128) / 1.5) / 2.5
 # For each plane, the number that the network sees for each level.
 SCALES = np.array([1.6 - np.arange(256) * 2 / 255, *[_COMPRESSED] * (PLANES - 1)], np.float32)
+# The 8-bit network takes those numbers in steps of this size from ZERO.
+STEP, ZERO = float(np.abs(SCALES).max()) / 127, 128
+_BYTES = np.rint(SCALES / STEP + ZERO).astype(np.uint8)
 
 
 def planes_of(rgb: np.ndarray) -> list[np.ndarray]:
@@ -22,3 +25,8 @@ def planes_of(rgb: np.ndarray) -> list[np.ndarray]:
     luma = cv2.extractChannel(colour, 0)
     detail = cv2.addWeighted(luma, 1, cv2.blur(luma, (3, 3)), -1, 128)
     return [luma, detail, *cv2.split(cv2.addWeighted(colour, 1, paper, -1, 128))]
+
+
+def bytes_of(rgb: np.ndarray) -> np.ndarray:
+    """The planes as the 8-bit network takes them, H × W × PLANES."""
+    return cv2.merge([cv2.LUT(level, table) for level, table in zip(planes_of(rgb), _BYTES, strict=True)])

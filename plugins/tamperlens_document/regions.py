@@ -9,6 +9,7 @@ import numpy as np
 
 from tamperlens import Box, Page
 from tamperlens.toolkit.boxes import grown, overlap, slices
+from tamperlens_document.components import components, looked_up
 from tamperlens_document.ink import Ink, find_ink, shrunk, square
 from tamperlens_document.rings import ring_stroke
 
@@ -80,13 +81,13 @@ def regions_of(page: Page) -> Regions:
     """Finds what is on the page. Call it through `page.cached`."""
     scale = int(np.ceil(np.sqrt(page.width * page.height / MAX_WORKING_PIXELS)))
     rgb, gray = (page.rgb, page.gray) if scale == 1 else (shrunk(page.rgb, scale), shrunk(page.gray, scale))
-    ink = find_ink(gray)
-    _, pieces, stats, _ = cv2.connectedComponentsWithStats(ink.mask)
+    ink, parts = find_ink(gray)
+    pieces, stats = parts.labels, parts.stats
     tall, long = stats[:, [2, 3] if ink.sideways else [3, 2]].T
     letter = (tall < 3 * ink.height) & (long < 15 * ink.height) & (stats[:, 4] > 2)
     letter[0] = False
     portraits = [box for box in _portraits(gray, ink) if _is_inside(box, gray)]
-    letters = letter.view(np.uint8)[pieces]
+    letters = looked_up(letter.view(np.uint8), pieces, ink.mask)
     for box in portraits:
         letters[slices(box)] = 0
     words, labels = _words(letters, ink)
@@ -115,8 +116,8 @@ def _words(letters: np.ndarray, ink: Ink) -> tuple[np.ndarray, np.ndarray]:
     dx, dy = round(reach * np.cos(ink.angle)), round(reach * np.sin(ink.angle))
     stroke = np.zeros((2 * abs(dy) + 1, 2 * abs(dx) + 1), np.uint8)
     cv2.line(stroke, (abs(dx) - dx, abs(dy) - dy), (abs(dx) + dx, abs(dy) + dy), (1,))
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(letters, stroke))
-    boxes = stats[:, :4] + (abs(dx), abs(dy), -2 * abs(dx), -2 * abs(dy))
+    joined = components(cv2.dilate(letters, stroke))
+    boxes = joined.stats[:, :4] + (abs(dx), abs(dy), -2 * abs(dx), -2 * abs(dy))
     kept = (boxes[:, 2 if ink.sideways else 3] > 0.45 * ink.height) & (boxes[:, 2:].min(1) > 0.25 * ink.height)
     kept[0] = False
     # The torn edge of a sheet on a dark ground breaks into pieces of a letter's size.
@@ -124,8 +125,8 @@ def _words(letters: np.ndarray, ink: Ink) -> tuple[np.ndarray, np.ndarray]:
     corners = np.hstack([boxes[:, :2] - ink.height, boxes[:, :2] + boxes[:, 2:] + ink.height]) // 4
     left, top, right, bottom = corners.clip(0, np.tile(ground.shape[::-1], 2) - 1).astype(int).T
     kept &= ground[bottom, right] - ground[top, right] - ground[bottom, left] + ground[top, left] == 0
-    kept &= (boxes[:, :2].min(1) > 2) & (boxes[:, :2] + boxes[:, 2:] < np.subtract(labels.shape[::-1], 2)).all(1)
-    return boxes[kept], (np.cumsum(kept) * kept).astype(np.int32)[labels * letters]
+    kept &= (boxes[:, :2].min(1) > 2) & (boxes[:, :2] + boxes[:, 2:] < np.subtract(letters.shape[::-1], 2)).all(1)
+    return boxes[kept], looked_up((np.cumsum(kept) * kept).astype(np.int32), joined.labels, letters)
 
 
 def _boxes(stats: np.ndarray, step: float = 1) -> list[Box]:

@@ -21,7 +21,7 @@ class Reuse(ComparingAnalyzer):
     """Finds pictures and sheets that the submitter has handed in before, however they are disguised."""
 
     name = "reuse"
-    version = "2.0"
+    version = "2.1"
     fingerprint_version = "1.0"
     clears_pages = False
     requires = (WORDS, FACTS)

@@ -28,7 +28,7 @@ MAX_FAINT_PLACES = 24  # Among more, the faint ones are noise, and only the stro
 STRONG_FROM, STRONG_AREA = 0.5, 0.02  # the surplus of ink, and its area in squares of the letter height
 FLOURISH_HEIGHT, RULE_HEIGHT = 2.8, 0.4  # letter heights; a ring or a tick is higher, and an underlining lower
 ONE_SIDED_SHARE = 0.9
-BESIDE_MARKUP_SHARE = 0.05
+BESIDE_MARKUP_SHARE, MARKUP_REACH = 0.05, 3  # of the pixels around a difference, and in letter heights
 DISPLACEMENT, DISPLACED_LIKENESS = 3, 0.88  # letter heights, and a correlation
 BOTH_INKED = 0.6  # of the usual ink
 SURROUND_FROM, TILTED_FROM = 4, 0.5  # differing words beyond the shared ink, and degrees from which one is enough
@@ -106,12 +106,13 @@ def _surplus(overlay: Overlay, inks: Inks) -> np.ndarray:
     if differing.any():
         covered = ink.markup(overlay, inks)
         differing &= ~covered
+        near = cv2.dilate(covered.view(np.uint8), np.ones((2 * round(MARKUP_REACH * inks.letter_height) + 1,) * 2)) > 0
         for box in ink.words_in(differing, inks) if covered.any() else ():
             # A stamp has parts that are too dark to show their colour.
             beside = covered[boxes.slices(boxes.grown(box, round(inks.letter_height), covered.shape))]
             here = boxes.slices(box)
             if beside.mean() > BESIDE_MARKUP_SHARE and _is_one_sided(surplus[here] * differing[here]):
-                differing[here] = False
+                differing[here] &= ~near[here]
     return surplus * differing
 
 

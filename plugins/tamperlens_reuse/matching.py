@@ -138,6 +138,10 @@ def _shares_more_than_a_template(landmarks: tuple[Landmarks, ...], judgement: Ju
     if judgement.changes and not written and min(coverage) >= WHOLE_FROM:
         return False  # One is the blank form, and the other is filled in.
     if min(coverage) >= WHOLE_FROM:
+        numbers = [set(marks.codes[: marks.numbers].tolist()) for marks in landmarks]
+        mirrored = np.linalg.det(overlay.transform) < 0
+        if Trait.HAS_FIGURES in both and all(numbers) and numbers[0].isdisjoint(numbers[1]) and not mirrored:
+            return judgement.one_capture  # Whatever their ink seems to share, they print other numbers.
         # A mirrored page cannot be read, so its twin speaks for both.
         spoken_for = Trait.HAS_FIGURES in either and (written or judgement.exact)
         return spoken_for or (judgement.one_capture and Trait.SCENIC in either)

@@ -17,7 +17,7 @@ from harness.servers import until
 from tamperlens import Analyzer, Finding, Model, Result, testing
 from tamperlens.config.registry import installed
 from tamperlens.store.schema.results import maps
-from tamperlens_photo.splicing import weights
+from tamperlens.toolkit.subject import BODY
 
 ROOT = Path(__file__).parents[2]
 PLAIN = """
@@ -138,7 +138,7 @@ def test_the_tutorial_s_later_steps_do_what_it_says(sqlite_store, install, tmp_p
     modules = {name: code + register(name.title()) for name, code in modules.items()}
     install(write_plugins(tmp_path, **modules, extras=extender))
     # Any network that takes a picture will do.
-    (tmp_path / "weights.onnx").write_bytes(weights.GENERATIVE.read_bytes())
+    (tmp_path / "weights.onnx").write_bytes(BODY.read_bytes())
     for name in modules:
         testing.check_analyzer(name)
     page = np.full((200, 400, 3), 240, np.uint8)

@@ -7,6 +7,7 @@ import tamperlens
 from tamperlens import Candidate
 from tamperlens_reuse.analyzer import Reuse
 from tests.reuse.pictures import photo
+from training import applications
 from training.pdf.writer import Pdf, text
 
 PRICES = ["Tollgate Glazing price list", "Window pane 145.00", "Fitting, each hour 61.25", "Disposal 15.00"]
@@ -107,3 +108,12 @@ def test_a_couple_may_each_send_their_monthly_bill_but_not_their_repair_bill(pdf
 )
 def test_a_paid_reissue_is_no_alteration(pdf, changes, same_party, cue):
     assert cues(pdf(invoice(**changes)), pdf(invoice()), same_party=same_party) == [cue]
+
+
+@pytest.mark.parametrize("seeds", [(5022, 5130), (5068, 5132)])
+def test_two_strangers_cards_on_dark_desks_are_not_one_picture(seeds, tmp_path):
+    for seed in seeds:
+        case = applications.invent(seed, None, held_out=True)
+        applications.write(case, tmp_path / case.party)
+        (record,) = tamperlens.scan(tmp_path / case.party / "id.jpg", party=case.party, analyzer="reuse", jobs=1)
+    assert (record.failures, record.related) == ([], [])

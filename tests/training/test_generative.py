@@ -35,3 +35,14 @@ def test_the_detector_learns_from_its_batches():
     before = losses(network(batch[0]), batch[1]).sum()
     train(network, [batch] * 4, losses, steps=4, bfloat16=False)
     assert losses(network(batch[0]), batch[1]).sum() < before
+
+
+def test_the_analyzer_computes_the_planes_that_training_does():
+    torch = pytest.importorskip("torch")
+    from tamperlens_photo.splicing import planes
+    from training.photo.generative.network import Planes
+
+    rgb = np.ascontiguousarray(photo()[:64, :96])
+    seen = (planes.detail(rgb).astype(float) - planes.DETAIL_ZERO) * planes.DETAIL_STEP
+    taught = Planes()(torch.from_numpy(rgb)[None])[0].permute(1, 2, 0).numpy()
+    assert seen == pytest.approx(taught, abs=0.51 * planes.DETAIL_STEP)

@@ -55,8 +55,7 @@ def test_a_folder_without_photographs_is_refused(tmp_path):
 
 def test_the_localiser_trains_and_its_export_answers_as_it_does(folder, tmp_path, monkeypatch):
     torch = pytest.importorskip("torch")
-    import onnxruntime
-
+    from tamperlens_photo.splicing import networks, planes
     from training.export import export
     from training.loop import train
     from training.photo.localiser import fitting, supply
@@ -71,6 +70,6 @@ def test_the_localiser_trains_and_its_export_answers_as_it_does(folder, tmp_path
     assert 0 < (before - network.backbone.conv1.weight).abs().max() < 0.001
 
     rgb = torch.from_numpy(photo()[None, :96, :128].copy())
-    export(network, [rgb], tmp_path / "localiser.onnx")
-    (exported,) = onnxruntime.InferenceSession(tmp_path / "localiser.onnx").run(None, {"rgb": rgb.numpy()})
-    assert np.corrcoef(exported[0, 0].ravel(), network(rgb).detach()[0, 0].ravel())[0, 1] > 0.95
+    export(network, [rgb], tmp_path / "localiser.onnx", {"colour": planes.COLOUR, "detail": planes.DETAIL})
+    exported = networks.logits(tmp_path / "localiser.onnx", rgb[0].numpy(), 4)
+    assert np.corrcoef(exported[0].ravel(), network(rgb).detach()[0, 0].ravel())[0, 1] > 0.95

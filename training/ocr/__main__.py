@@ -1,21 +1,29 @@
-"""Writes the toolkit's OCR weights: python -m training.ocr FOLDER
+"""Writes the toolkit's OCR weights: python -m training.ocr FOLDER PAGES
 
-FOLDER is `rapidocr/models` of the rapidocr 3.10.0 wheel. Nothing is trained: the weights are stored at half
-precision, and the recogniser is opened to lines of any height.
+FOLDER is `rapidocr/models` of the rapidocr 3.10.0 wheel, and PAGES holds a few dozen pictures of documents. Nothing is
+trained: the weights are stored in 8 or 16 bits, and the recogniser is opened to lines of any height.
 """
 
 import hashlib
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
+import cv2
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-WEIGHTS = Path(__file__).parents[2] / "framework/tamperlens/toolkit/ocr/weights"
+from tamperlens.toolkit.ocr.detection import find_lines
+from tamperlens.toolkit.ocr.networks import WEIGHTS, planes_of
+from tamperlens.toolkit.ocr.recognition import FULL_HEIGHT, QUICK_HEIGHT
+from tamperlens.toolkit.ocr.strips import cut_out
+from training.ocr.quantising import quantise
+
 DETECTOR = "PP-OCRv6_det_small.onnx", "090f04abcd9d9a7498bc4ebf677e4cb9bdce1fe4197ddb7e529f1ef44e1ff94f"
 RECOGNISER = "PP-OCRv6_rec_small.onnx", "6f327246b50388f3c176ae304bd95767ea6dc0c9ae92153ef8cbe210b3c14884"
 NOTICE = "PP-OCRv6, copyright Baidu and the PaddleOCR authors, Apache-2.0. Changed for Tamperlens: see card.md."
+LINES_PER_PAGE, PIECE_SIDE = 6, 320
 MIN_HALVED_SIZE = 4096  # smaller tensors, such as biases, save nothing and need their precision
 
 
@@ -43,14 +51,35 @@ def halve_precision(model: onnx.ModelProto) -> None:
     """Stores large tensors as float16. The runtime casts them back once, when it loads the file."""
     for tensor in model.graph.initializer:
         values, name = numpy_helper.to_array(tensor), tensor.name
-        if values.dtype == np.float32 and values.size >= MIN_HALVED_SIZE:
+        if values.dtype == np.float32 and values.ndim > 1 and values.size >= MIN_HALVED_SIZE:
             tensor.CopyFrom(numpy_helper.from_array(values.astype(np.float16), f"{name}.half"))
             model.graph.node.insert(0, helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT))
 
 
-def main(folder: Path) -> None:
+def pieces(pages: list[np.ndarray]) -> Iterator[np.ndarray]:
+    """The middle of each page, about as small as the detector sees it."""
+    for rgb in pages:
+        reach = min(*rgb.shape[:2], 2 * PIECE_SIDE)
+        middle = rgb[(len(rgb) - reach) // 2 :, (rgb.shape[1] - reach) // 2 :][:reach, :reach]
+        yield planes_of("detector", cv2.resize(middle, (PIECE_SIDE,) * 2, interpolation=cv2.INTER_AREA)[None])
+
+
+def lines(pages: list[np.ndarray]) -> Iterator[np.ndarray]:
+    rng = np.random.default_rng(0)
+    for rgb in pages:
+        found = find_lines(rgb)
+        for index in rng.permutation(len(found))[:LINES_PER_PAGE]:
+            strip, height = found[index], FULL_HEIGHT if index % 4 == 0 else QUICK_HEIGHT
+            width = max(height, round(height * strip.length / strip.height))
+            yield planes_of("recogniser", cut_out(rgb, strip, width, height)[None])
+
+
+def main(folder: Path, pictures: Path) -> None:
     detector, recogniser = load(folder, *DETECTOR), load(folder, *RECOGNISER)
     accept_any_height(recogniser)
+    pages = [np.asarray(cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)) for path in sorted(pictures.iterdir())]
+    quantise(detector, pieces(pages))
+    quantise(recogniser, lines(pages))
     for name, model in (("detector.onnx", detector), ("recogniser.onnx", recogniser)):
         halve_precision(model)
         model.doc_string = NOTICE
@@ -58,4 +87,4 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), Path(sys.argv[2]))

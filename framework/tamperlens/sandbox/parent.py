@@ -37,7 +37,7 @@ _ENVIRONMENT = {
     "PYTHONSAFEPATH": "1",
     "ORT_DISABLE_TELEMETRY": "1",
     # glibc keeps freed arrays for the next picture, since fresh memory costs a page fault for every 4 kB.
-    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_MMAP_MAX_": "0",
     "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
 }
 

@@ -13,6 +13,12 @@ if TYPE_CHECKING:
     import numpy as np
     import onnxruntime
 
+    from tamperlens.api.page import Page
+
+# Generators seldom draw more pixels than the first number, and a camera's larger picture holds little finer detail than
+# one of the second.
+NATIVE_PIXELS, SHRUNK_PIXELS = 4_400_000, 1_500_000
+
 
 @cache
 def session(weights: Path | bytes) -> onnxruntime.InferenceSession:
@@ -23,6 +29,8 @@ def session(weights: Path | bytes) -> onnxruntime.InferenceSession:
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     # Every picture has another shape, so a memory plan per shape would only pile up.
     options.enable_mem_pattern = False
+    # An arena would keep each network's largest run for ever. Without one, all share their memory with the arrays.
+    options.enable_cpu_mem_arena = False
     return onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
 
 
@@ -32,12 +40,21 @@ def weights_hash(*files: Path) -> str:
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
-def shrunk(rgb: np.ndarray, most_pixels: int) -> np.ndarray:
-    """The picture, shrunk by the least whole factor that leaves at most `most_pixels`."""
+def at_working_size(page: Page) -> np.ndarray:
+    """The picture as networks see it, shrunk by a whole factor if it is large. Call it through `page.cached`."""
     import cv2
 
-    factor = math.ceil((rgb.shape[0] * rgb.shape[1] / most_pixels) ** 0.5)
-    return rgb if factor == 1 else cv2.resize(rgb, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
+    if page.width * page.height <= NATIVE_PIXELS:
+        return page.rgb
+    factor = math.ceil((page.width * page.height / SHRUNK_PIXELS) ** 0.5)
+    return cv2.resize(page.rgb, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
+
+
+def in_squares(planes: np.ndarray) -> np.ndarray:
+    """From H×W×C bytes to 1×H/2×W/2×4C. A first layer is several times as quick on few pixels with many channels."""
+    height, _, channels = planes.shape
+    pairs = planes.reshape(height // 2, 2, -1).view(f"V{2 * channels}")
+    return pairs.transpose(0, 2, 1).copy().view(planes.dtype)[None]
 
 
 def tiled(

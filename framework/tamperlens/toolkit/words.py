@@ -48,4 +48,4 @@ def _strip(word: PdfWord, sheet: Sheet) -> Strip:
     return Strip(x + width / 2, y + height / 2, length, across, 90.0 * sheet.turns)
 
 
-WORDS = Extractor("words", "1.3", _words_of, stored_as=list[Word], requires=(PDF_OBJECTS,))
+WORDS = Extractor("words", "2.0", _words_of, stored_as=list[Word], requires=(PDF_OBJECTS,))

@@ -86,7 +86,8 @@ def patches_of(page: Page) -> PagePatches:
         smooth = cv2.GaussianBlur(page.gray[top : top + _BAND + 2 * margin].astype(np.float32), (0, 0), stride / 2)
         corners = cv2.cornerMinEigenVal(smooth, 2 * stride + 1)
         peaks = (corners == cv2.dilate(corners, square(2 * stride + 1))) & (corners > 8 / stride**2)
-        ys, xs = np.array(np.nonzero(peaks[margin:-margin, margin:-margin])) + margin
+        inner = peaks[margin:-margin, margin:-margin]
+        ys, xs = np.array(np.divmod(np.flatnonzero(inner), inner.shape[1])) + margin
         windows = np.lib.stride_tricks.sliding_window_view(smooth, (2 * reach + 1,) * 2)[..., ::stride, ::stride]
         places.append(np.stack([xs, ys + top], 1))
         levels.append(windows[ys - reach, xs - reach].reshape(-1, SIDE * SIDE))

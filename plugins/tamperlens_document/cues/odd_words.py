@@ -34,22 +34,27 @@ def _measures(regions: Regions) -> np.ndarray:
     """Words × TRAITS, mostly as logarithms so that differences are ratios."""
     ink, count = regions.ink, len(regions.words) + 1
     near = cv2.dilate(regions.word_labels.astype(np.uint16), square(7))
-    at = np.flatnonzero(near)
+    at = np.flatnonzero(near > 0)
     word, on_ink = near.ravel()[at].astype(np.intp), regions.word_labels.ravel()[at] > 0
+    starts = np.flatnonzero(np.diff(word, prepend=0))
+
+    def total(values: np.ndarray) -> np.ndarray:
+        """Each word's sum. Its pixels lie in runs, which are much quicker to add up first."""
+        return np.bincount(word[starts], np.add.reduceat(values, starts, dtype=np.float32), count)[1:]
 
     def mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return (np.bincount(word, values * weights, count) / np.maximum(np.bincount(word, weights, count), 1e-6))[1:]
+        return total(values * weights) / np.maximum(total(weights), 1e-6)
 
     def sampled(plane: np.ndarray) -> np.ndarray:
         return plane.ravel()[at].astype(np.float32)
 
     gray, paper = sampled(regions.gray), sampled(ink.paper)
     depth, clear = np.maximum(paper - gray, 0), sampled(cv2.dilate(ink.mask, square(5))) == 0
-    slope = np.hypot(*(sampled(change) for change in cv2.spatialGradient(regions.gray))) / 8
+    slope = np.sqrt(sum(sampled(change) ** 2 for change in cv2.spatialGradient(regions.gray))) / 8
     curve = np.abs(sampled(cv2.Laplacian(regions.gray, cv2.CV_16S)))
     tone = mean(depth, depth**2 * on_ink) + 1
     steepness = mean(slope, slope**2) + 1
-    red, _, blue = regions.rgb.reshape(-1, 3)[at].T.astype(np.float32)
+    red, _, blue = regions.rgb.reshape(-1, 3).take(at, 0).T.astype(np.float32)
     tint, reach = red - blue, ~clear
     fringe = mean(np.abs(tint - np.append(0, mean(tint, reach))[word]), reach)
     ridge = on_ink & (gray <= sampled(cv2.erode(regions.gray, np.ones((1, 3), np.uint8))))

@@ -25,7 +25,7 @@ LOWEST_THRESHOLD = 1e-3
 class Splicing(PageAnalyzer, Calibratable):
     """Looks for regions of a photograph that were pasted in, copied, painted over or generated."""
 
-    name, version, kinds = "splicing", "3.1", frozenset({"photo"})
+    name, version, kinds = "splicing", "3.2", frozenset({"photo"})
     error_rates = (
         "At the default threshold it flagged 8 of 1,253 unedited photographs, and more of those that were shrunk. It "
         "caught 75% of 921 forgeries in CASIA v1 and 20 of 34 edits found on the web. Of generators' work stored "
@@ -43,8 +43,8 @@ class Splicing(PageAnalyzer, Calibratable):
 
     @cached_property
     def shipped_model(self) -> str:  # type: ignore[override]
+        from tamperlens.toolkit.networks import weights_hash
         from tamperlens.toolkit.vision.generated import TEXTURE
-        from tamperlens.toolkit.vision.networks import weights_hash
 
         return weights_hash(weights.LOCALISER, weights.GENERATIVE, weights.REDRAWN, TEXTURE, weights.COPY_MOVE)
 

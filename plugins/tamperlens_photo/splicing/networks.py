@@ -9,7 +9,8 @@ import cv2
 import numpy as np
 
 from tamperlens import Page
-from tamperlens.toolkit.vision import networks
+from tamperlens.toolkit import networks
+from tamperlens_photo.splicing import planes
 
 # The networks take sides divisible by STRIDE. Each tile sees OVERLAP pixels beyond the part that it answers for.
 STRIDE, TILE, OVERLAP = 32, 1344, 64
@@ -24,7 +25,8 @@ def logits(weights: Path, rgb: np.ndarray, cell: int) -> np.ndarray:
 
     def run(tile: np.ndarray) -> np.ndarray:
         padded = cv2.copyMakeBorder(tile, 0, -tile.shape[0] % STRIDE, 0, -tile.shape[1] % STRIDE, cv2.BORDER_REFLECT)
-        return networks.session(weights).run(None, {"rgb": padded[None]})[0][0]
+        session, seen = networks.session(weights), {"colour": padded, "detail": planes.detail(padded)}
+        return session.run(None, {it.name: networks.in_squares(seen[it.name]) for it in session.get_inputs()})[0][0]
 
     return networks.tiled(run, rgb, cell=cell, stride=STRIDE, tile=TILE, overlap=OVERLAP)
 

@@ -17,8 +17,9 @@ from torch import nn
 from torch.nn import functional
 from torch.utils.data import DataLoader, IterableDataset
 
-from tamperlens_document.planes import PLANES, SCALES, STRIDE, planes_of
+from tamperlens_document.planes import PLANES, SCALES, STEP, STRIDE, ZERO, planes_of
 from training.document.scans.examples import SIDE, examples
+from training.export import export
 from training.loop import train
 
 # Making a piece costs more than learning from it, so each is replayed, mirrored and turned, about this often.
@@ -26,6 +27,7 @@ REPLAYS = 8
 BATCH = {"cuda": 128, "cpu": 8}
 REPLAYED_FROM = 400  # batches
 RATE = 3e-3
+CALIBRATION_BATCHES = 15
 EDITED_WEIGHT = 2.0
 # A page has 60,000 cells and its worst gives the verdict, so each piece's worst honest cells count again.
 WORST_CELLS, WORST_WEIGHT = 8, 0.05
@@ -135,20 +137,12 @@ def main(material: Path, output: Path, minutes: float, seed: int) -> None:
     optimizers = [torch.optim.AdamW(network.parameters(), RATE, weight_decay=0.03)]
     batches, checkpoint = _batches(material, device), output.with_suffix(".pt")
     trained = train(network, batches, edit_loss, seconds=60 * minutes, checkpoint=checkpoint, optimizers=optimizers)
-    export(trained.cpu(), output)
+    write(trained.cpu(), [planes.cpu() for planes, _ in islice(batches, CALIBRATION_BATCHES)], output)
 
 
-def export(network: Network, output: Path) -> None:
+def write(network: Network, batches: list[torch.Tensor], output: Path) -> None:
     """Writes the network as `tamperlens_document.network` runs it."""
-    torch.onnx.export(
-        network,
-        (torch.zeros(1, PLANES, SIDE, SIDE),),
-        output,
-        input_names=["planes"],
-        output_names=["odds"],
-        dynamic_axes={"planes": {2: "height", 3: "width"}, "odds": {2: "rows", 3: "columns"}},
-        dynamo=False,
-    )
+    export(network, batches, output, {"planes": (PLANES, STEP, ZERO)}, "/head/head.2/")
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from tamperlens_photo.splicing.planes import DETAIL
 from training.export import export
 from training.loop import train
 from training.optimizers import muon
@@ -61,7 +62,7 @@ def fit(
     """Trains for one round, with a checkpoint beside the ONNX file that it writes."""
     optimizers, checkpoint = muon(network.parameters(), rate), output.with_suffix(".checkpoint")
     trained = train(network, supply, losses, steps=steps, checkpoint=checkpoint, optimizers=optimizers, average=0.995)
-    export(trained, (rgb for rgb, _ in islice(supply, CALIBRATION_BATCHES)), output)
+    export(trained, [rgb for rgb, _ in islice(supply, CALIBRATION_BATCHES)], output, {"detail": DETAIL})
     return trained
 
 

@@ -9,13 +9,13 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from tamperlens.toolkit.vision.networks import shrunk
+from tamperlens import Page
+from tamperlens.toolkit.networks import at_working_size
 from tamperlens_photo.splicing.networks import logits
 from training.photo.generative.network import CELL
 from training.photo.generative.patches import SIDE
 from training.photo.sources import read
 
-MOST_PIXELS = 1_100_000
 # Smaller files are thumbnails, which the random patches already cover.
 FEWEST_BYTES = 120_000
 SUSPECTED_LOGIT, WINDOW_CELLS, PER_MAP = -0.1, 7, 2
@@ -27,7 +27,7 @@ def mine(rng: Generator, weights: Path, photographs: Sequence[Path]) -> np.ndarr
     for path in photographs:
         if path.stat().st_size < FEWEST_BYTES:
             continue
-        rgb = shrunk(read(path), MOST_PIXELS)
+        rgb = at_working_size(Page(read(path)))
         if rng.random() < 0.3:
             scale = rng.uniform(0.4, 0.8)
             rgb = cv2.resize(rgb, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from training.photo.localiser.network import LUMA_AND_CHROMA, MEAN, convolution_unit
+from tamperlens_photo.splicing.planes import LUMA_AND_CHROMA, LUMA_SHARE, MEAN
+from training.photo.localiser.network import convolution_unit
 
 CELL = 8
 
@@ -18,13 +19,13 @@ class Planes(nn.Module):
         super().__init__()
         taps, centre = torch.tensor([0.25, 0.5, 0.25]), functional.pad(torch.ones(1, 1), (1, 1, 1, 1))
         colours = torch.tensor(LUMA_AND_CHROMA)[..., None, None]
-        filters = torch.cat([colours * (centre - taps.outer(taps)), colours[:1] * centre / 32])
+        filters = torch.cat([colours * (centre - taps.outer(taps)), colours[:1] * centre * LUMA_SHARE])
         self.filters = nn.Buffer(filters, persistent=False)
 
     def forward(self, rgb: Tensor) -> Tensor:
         with torch.autocast(rgb.device.type, enabled=False):  # Half precision would drown the residual.
             centred = rgb.permute(0, 3, 1, 2).float() - MEAN
-            planes = functional.conv2d(centred, self.filters, padding=1)
+            planes = functional.conv2d(functional.pad(centred, (1, 1, 1, 1), "replicate"), self.filters)
             return planes / (planes.abs() + 1).sqrt()
 
 

@@ -10,6 +10,7 @@ import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 
+from tamperlens_photo.splicing.planes import COLOUR, DETAIL
 from training.export import export
 from training.loop import train
 from training.photo.localiser.fitting import losses, optimizers
@@ -48,8 +49,8 @@ def main() -> None:
         optimizers=optimizers(network),
         average=0.995,
     )
-    pictures = (rgb for rgb, _ in islice(Lots(sources), CALIBRATION_LOTS))
-    export(trained.cpu(), pictures, arguments.output)
+    pictures = [rgb for rgb, _ in islice(Lots(sources), CALIBRATION_LOTS)]
+    export(trained.cpu(), pictures, arguments.output, {"colour": COLOUR, "detail": DETAIL})
 
 
 if __name__ == "__main__":

@@ -6,12 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from tamperlens_photo.splicing.planes import DEVIATION, LUMA_AND_CHROMA, MEAN
+
 PRETRAINED = "timm/resnet18.a1_in1k"
 # Batch normalisation makes a filter's size irrelevant, so all start at one size and one learning rate suits them.
 WEIGHT_RMS = 0.05
-# ImageNet's, over all channels: ONNX Runtime is slow to apply one for each.
-MEAN, DEVIATION = 114.5, 57.6
-LUMA_AND_CHROMA = ((0.299, 0.587, 0.114), (-0.337, -0.663, 1.0), (1.0, -0.837, -0.163))
 
 
 def convolution_unit(inputs: int, outputs: int, size: int = 3, stride: int = 1, dilation: int = 1) -> nn.Sequential:
@@ -37,7 +36,6 @@ class Planes(nn.Module):
         with torch.autocast(rgb.device.type, enabled=False):  # Half precision would drown the residual.
             centred = rgb.permute(0, 3, 1, 2).float() - MEAN
             detail = functional.conv2d(functional.pad(centred, (1, 1, 1, 1), "replicate"), self.filters)
-            # Faint noise and strong edges both matter, so the residual is compressed and not clipped.
             return centred / DEVIATION, detail / (detail.abs() + 1).sqrt()
 
 
@@ -68,7 +66,7 @@ class Backbone(nn.Module):
         self.layer4 = nn.Sequential(Block(256, 512), Block(512, 512))
 
     def forward(self, colour: Tensor, residual: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        stem = functional.max_pool2d(self.bn1(self.conv1(colour)), 3, 2, 1).relu()
+        stem = functional.max_pool2d(self.bn1(self.conv1(colour)).relu(), 3, 2, 1)
         by_4 = self.layer1(stem + residual)
         by_8 = self.layer2(by_4)
         by_16 = self.layer3(by_8)

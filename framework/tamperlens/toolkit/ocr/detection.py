@@ -38,6 +38,8 @@ def _find_at(rgb: np.ndarray, working_pixels: int) -> tuple[list[Strip], float]:
     height, width = rgb.shape[:2]
     scale = min(math.sqrt(working_pixels / (height * width)), MAX_SIDE / max(height, width))
     size = max(1, round(width * scale)), max(1, round(height * scale))
+    while rgb.shape[1] >= 2 * size[0] and rgb.shape[0] >= 2 * size[1]:  # Exact halving is several times as quick.
+        rgb = cv2.resize(rgb, (rgb.shape[1] // 2, rgb.shape[0] // 2))
     small = cv2.resize(rgb, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
     small = cv2.copyMakeBorder(small, 0, -size[1] % STRIDE, 0, -size[0] % STRIDE, cv2.BORDER_REPLICATE)
     text = networks.run("detector", small[None])[0, 0, : size[1], : size[0]]

@@ -14,11 +14,16 @@ NORMALISATION = {"detector": ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225)), "re
 
 def run(network: str, pictures: np.ndarray) -> np.ndarray:
     """The output of "detector" or "recogniser" for `uint8` RGB pictures, N×H×W×3."""
+    return session(WEIGHTS / f"{network}.onnx").run(None, {"x": planes_of(network, pictures)})[0]
+
+
+def planes_of(network: str, pictures: np.ndarray) -> np.ndarray:
+    """The pictures as that network takes them, N×3×H×W."""
     planes = pictures[..., ::-1].transpose(0, 3, 1, 2).astype(np.float32, order="C")
     mean, deviation = 255 * np.array(NORMALISATION[network], np.float32)[..., None, None]
     planes -= mean
     planes /= deviation
-    return session(WEIGHTS / f"{network}.onnx").run(None, {"x": planes})[0]
+    return planes
 
 
 @cache

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tamperlens.toolkit.vision.networks import session
+from tamperlens.toolkit.networks import session
 
 if TYPE_CHECKING:
     from tamperlens.api.page import Page

@@ -1,1 +1,1 @@
-"""What analyzers of pixels share: keypoints, alignment, a picture's JPEG history, and networks."""
+"""What analyzers of pixels share: keypoints, alignment, a picture's JPEG history, and generators' traces."""

@@ -15,9 +15,9 @@ import numpy as np
 from tamperlens import Page
 from tamperlens.toolkit import maps
 from tamperlens.toolkit.evidence import Evidence
+from tamperlens.toolkit.networks import at_working_size, session
 from tamperlens.toolkit.vision.generated import cues
 from tamperlens.toolkit.vision.generated.texture import tiles_of
-from tamperlens.toolkit.vision.networks import session
 from tamperlens_photo.splicing import networks, weights
 from tamperlens_photo.splicing.analyzer import DEFAULT_THRESHOLD
 from tamperlens_photo.splicing.cues.demosaicing import has_sensor_pattern
@@ -91,4 +91,4 @@ def _odds(logit: float, curve: tuple[tuple[float, float], ...]) -> float:
 
 def _logits(page: Page) -> np.ndarray:
     """Two maps: that a cell was drawn by a generator, and that it lies in a region which was filled in."""
-    return networks.logits(weights.GENERATIVE, page.cached(cues.as_generated), CELL)
+    return networks.logits(weights.GENERATIVE, page.cached(at_working_size), CELL)

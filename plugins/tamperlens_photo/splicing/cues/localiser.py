@@ -9,7 +9,7 @@ import numpy as np
 
 from tamperlens import Page
 from tamperlens.toolkit.evidence import Evidence, not_checked
-from tamperlens.toolkit.vision.networks import shrunk
+from tamperlens.toolkit.networks import at_working_size
 from tamperlens_photo.splicing import networks, weights
 from tamperlens_photo.splicing.cues.double_quantisation import contradictions
 from tamperlens_photo.splicing.patches import find_patches
@@ -17,8 +17,6 @@ from tamperlens_photo.splicing.patches import find_patches
 CUE = "localiser"
 # The network answers once for each CELL×CELL pixels.
 CELL = 4
-# A larger page is shrunk by a whole factor to fit, which bounds the time.
-MOST_PIXELS = 4_200_000
 # Shrinking sharpens every outline: with a floor of 100, 3 of 371 unedited thumbnails passed the threshold.
 FEWEST_SEAM_CELLS = 150
 # The mean logit along the strongest seams that scores 0.5; see "Thresholds" in docs/photos.md.
@@ -35,7 +33,7 @@ def localise(page: Page) -> list[Evidence]:
         reason = "The picture has too few shades for a pasted part to be told from its own edges."
         # A picture that lies on a page and has so few shades is a logo or a drawing.
         return [Evidence(CUE, reason) if page.part else not_checked(CUE, reason, "the photo as the camera saved it")]
-    maps = networks.logits(weights.LOCALISER, shrunk(page.rgb, MOST_PIXELS), CELL)
+    maps = networks.logits(weights.LOCALISER, page.cached(at_working_size), CELL)
     region, seam = networks.without_cut_edges(page, maps)
     # The more seam a picture's size could hold, the more is asked for, or large pictures would raise more alarms.
     count = max(FEWEST_SEAM_CELLS, 2 * math.isqrt(seam.size))

@@ -8,18 +8,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tamperlens.toolkit.evidence import Evidence
+from tamperlens.toolkit.networks import at_working_size
 from tamperlens.toolkit.vision.generated import marks
 from tamperlens.toolkit.vision.generated.texture import texture_logit
-from tamperlens.toolkit.vision.networks import shrunk
 from tamperlens.toolkit.wording import quoted
 
 if TYPE_CHECKING:
     from tamperlens.api.page import Page
 
 PICTURE_CUE, MARK_CUE = "generated-picture", "generator-mark"
-# Generators seldom draw more pixels than the first number. What they drew in a larger picture was enlarged, so such a
-# picture is shrunk to the second.
-GENERATED_PIXELS, SHRUNK_PIXELS = 4_400_000, 1_500_000
 # From the network's logit to the log odds of the score. It rises early, so that weak signs rank a picture, and reaches
 # 0 where hardly any honest picture does.
 TEXTURE_CURVE = ((-5, -6.5), (-1, -4.3), (0.5, -2.7), (1.5, -1.3), (2.2, 0), (5, 5))
@@ -30,7 +27,7 @@ MARK_SCORE = 0.98
 
 def generated_picture(page: Page) -> Evidence:
     """How much of a generator's fine texture the whole picture has."""
-    logit = texture_logit(page.cached(as_generated)) - max(0, math.log(SMALL_PIXELS / (page.width * page.height)))
+    logit = texture_logit(page.cached(at_working_size)) - max(0, math.log(SMALL_PIXELS / (page.width * page.height)))
     log_odds = np.interp(logit, *np.transpose(TEXTURE_CURVE))
     summary = (
         "The whole picture has the fine texture that image generators leave. It seems to have been generated, or "
@@ -49,8 +46,3 @@ def generator_mark(page: Page) -> list[Evidence]:
         summary = f"A label in the corner says that AI made or changed this picture: {quoted(found[0])}."
         return [Evidence(MARK_CUE, summary, MARK_SCORE, found[1])]
     return []
-
-
-def as_generated(page: Page) -> np.ndarray:
-    """The picture at the size at which a generator could have drawn it. Call it through `page.cached`."""
-    return page.rgb if page.width * page.height <= GENERATED_PIXELS else shrunk(page.rgb, SHRUNK_PIXELS)

@@ -5,19 +5,30 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from tamperlens.toolkit.networks import session
 from tamperlens.toolkit.vision.generated import TEXTURE
-from tamperlens.toolkit.vision.networks import session
 
 TILE = 64
 # The network is slow, so it sees only a sample of the picture: a tile for each so many pixels, within these bounds.
 PIXELS_PER_TILE, FEWEST_TILES, MOST_TILES = 48_000, 8, 24
 # Plain parts show no texture, so the sample is drawn from this share of the tiles that have most.
 BUSY_SHARE = 0.6
+# A first look at some of the tiles settles a picture whose mean logit is far below the alarm.
+FIRST_LOOK_EVERY, SETTLED_BELOW = 3, -1.0
 
 
 def texture_logit(rgb: np.ndarray) -> float:
     """The mean logit, over a sample of tiles, that a generator drew them. Both sides must be at least `TILE`."""
-    return float(session(TEXTURE).run(None, {"rgb": tiles_of(rgb)})[0].mean())
+    tiles = tiles_of(rgb)
+    first = np.arange(len(tiles)) % FIRST_LOOK_EVERY == 0
+    logits = _logits(tiles[first])
+    if logits.mean() > SETTLED_BELOW and not first.all():
+        logits = np.append(logits, _logits(tiles[~first]))
+    return float(logits.mean())
+
+
+def _logits(tiles: np.ndarray) -> np.ndarray:
+    return session(TEXTURE).run(None, {"rgb": tiles})[0]
 
 
 def tiles_of(rgb: np.ndarray, most: int = MOST_TILES) -> np.ndarray:

@@ -19,7 +19,7 @@ _BASIS = np.ascontiguousarray(dct.BASIS[MODES].T)
 
 def magnitudes(pixels: np.ndarray) -> np.ndarray:
     """The absolute coefficients of `MODES`, `float32`, for blocks of shape ... × 8 × 8."""
-    flat = pixels.astype(np.float32, order="C").reshape(-1, 64)
+    flat = pixels.astype(np.float32, order="C", copy=False).reshape(-1, 64)
     return np.abs(flat @ _BASIS).reshape(*pixels.shape[:-2], len(MODES))
 
 

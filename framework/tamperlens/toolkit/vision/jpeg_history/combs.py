@@ -24,7 +24,7 @@ STRAYS = 0.05
 MIN_GAIN, MIN_EXPLAINED = 10.0, 0.5
 
 _CANDIDATES = [(step, blur) for step in range(2, MAX_STEP + 1) for blur in BLURS if step >= 3.5 * blur]
-_STEPS = np.array(_CANDIDATES)[:, 0]
+_STEPS, _BLURS = (np.array(column) for column in zip(*_CANDIDATES, strict=True))
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,10 @@ def find_comb(histogram: np.ndarray, last_step: int) -> Comb | None:
     once, twice = _chances(last_step)
     weights = _envelope(counts, once)
     single = _among_nonzero(weights @ once)
-    gains = np.log(STRAYS + (1 - STRAYS) * _among_nonzero(weights @ twice) / single) @ counts
+    gains = (
+        np.log(STRAYS + (1 - STRAYS) * _among_nonzero(weights.astype(np.float32) @ twice) / single.astype(np.float32))
+        @ counts
+    )
     # A much coarser last save leaves nothing of a fine comb.
     gains[last_step > 3 * _STEPS] = 0
     best = int(gains.argmax())
@@ -83,24 +86,23 @@ def _envelope(counts: np.ndarray, chances: np.ndarray) -> np.ndarray:
     shapes = _among_nonzero(chances)
     weights = np.ones(len(SCALES))
     for _ in range(20):
-        weights *= shapes @ (counts / (weights @ shapes))
+        weights *= shapes.dot(counts / weights.dot(shapes))
     weights /= chances[:, 1:].sum(1) + 1e-3
     return weights / weights.sum()
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=64)
 def _chances(last_step: int) -> tuple[np.ndarray, np.ndarray]:
     """Each magnitude's chance after one save (scales × bins) and after two (candidates × scales × bins)."""
     edges = (np.arange(BINS + 1) - 0.5) * last_step
-    twice = []
-    for step, blur in _CANDIDATES:
-        # Only the few teeth beside an edge can stray across it.
-        below = np.rint(edges[1:] / step)[:, None] + np.arange(-2, 3)
-        crossing = _exceeds((edges[1:, None] - below * step) / blur)
-        bounds = _beyond((np.append(below, below[:, -1:] + 1, 1) - 0.5) * step)
-        beyond = bounds[..., -1] - (np.diff(bounds) * crossing).sum(-1)
-        twice.append(-np.diff(2 * beyond, prepend=1))
-    return -np.diff(2 * _beyond(edges.clip(0))), np.array(twice).clip(0)
+    # Only the few teeth beside an edge can stray across it.
+    steps = np.arange(MAX_STEP + 1).clip(1)[:, None, None]
+    teeth = np.rint(edges[1:, None] / steps) + np.arange(-2, 4)
+    bounds = _beyond((teeth - 0.5) * steps)
+    crossing = _exceeds((edges[1:, None] - teeth[..., :-1] * steps)[_STEPS] / _BLURS[:, None, None])
+    beyond = bounds[..., -1][:, _STEPS] - np.einsum("scbt,cbt->scb", np.diff(bounds)[:, _STEPS], crossing)
+    twice = -np.diff(2 * beyond.swapaxes(0, 1), prepend=1)
+    return -np.diff(2 * _beyond(edges.clip(0))), twice.clip(0).astype(np.float32, order="C")
 
 
 def _beyond(values: np.ndarray) -> np.ndarray:

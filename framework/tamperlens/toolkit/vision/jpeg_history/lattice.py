@@ -6,6 +6,7 @@ save. Whatever was typed, pasted or painted in between lies off that lattice.
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -72,9 +73,11 @@ def _gains(mode: np.ndarray, slack: float) -> np.ndarray:
     values, counts = np.unique(np.rint(np.abs(mode)), return_counts=True)
     spread = float(np.hypot(slack / 1.7, 0.6))
     off = values - np.rint(values / _STEPS) * _STEPS
-    lattice = _STEPS * np.exp(-0.5 * np.minimum(np.square(off / spread), 50)) / (spread * np.sqrt(2 * np.pi))
+    lattice = _STEPS * np.exp(-0.5 * np.minimum(np.square(off / spread), 50)) / (spread * math.sqrt(math.tau))
     # Zero lies on every lattice, so values near it say nothing.
-    gains = (np.log(0.8 * lattice + 0.2) * (values > np.minimum(_STEPS / 2, 3 * spread + 1))) @ counts
+    gains = (np.log(0.8 * lattice + 0.2) * (values > np.minimum(_STEPS / 2, 3 * spread + 1))) @ counts.astype(
+        np.float32
+    )
     return np.where(_STEPS[:, 0] < max(3, 3 * slack + 1), 0, gains)
 
 

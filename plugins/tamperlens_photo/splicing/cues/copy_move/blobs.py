@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from tamperlens.toolkit.compiling import compiled
-from tamperlens_photo.splicing.cues.copy_move.descent import sample
 from tamperlens_photo.splicing.cues.copy_move.picture import BLUR, Picture, blur
 
 OCTAVES = 4
@@ -22,6 +22,20 @@ FAINTEST = 0.06
 RINGS = np.array([1.2, 2.4, 3.6, 4.8])
 SPOKES = 16
 HARMONICS = 7
+MOST_REMAPPED = 4096  # blobs at once, which then stay in the processor's cache
+
+_ORDERS = np.arange(HARMONICS)
+# A small ring is too short to hold high harmonics.
+_HELD = np.count_nonzero(1.7 * RINGS[:, None] >= _ORDERS, axis=1)
+_TURNS = np.exp(2j * np.pi / SPOKES * np.arange(SPOKES))
+# From a blob's x, y and sigma to the x and y of all its samples.
+_SAMPLES = np.stack(
+    [np.full(RINGS.size * SPOKES, 1), np.full(RINGS.size * SPOKES, 1j), np.outer(RINGS, _TURNS).ravel()]
+)
+_SAMPLES = _SAMPLES.astype(np.complex64).view(np.float32)
+# Low harmonics are strong in any photograph, and so say the least about which blob this is.
+_WEIGHTS = np.sqrt(np.maximum(_ORDERS, 0.5)) / SPOKES
+_BASIS = (_WEIGHTS * _TURNS.conj()[:, None] ** _ORDERS).astype(np.complex64).view(np.float32)
 
 
 @dataclass(frozen=True)
@@ -49,7 +63,7 @@ def find_blobs(picture: Picture) -> Blobs:
     """Every blob of the picture, described."""
     sigmas = BLUR * 2 ** ((np.arange(LEVELS + 3) - 1) / LEVELS)
     levels = [picture.smooth(sigma / BLUR) for sigma in sigmas[: LEVELS + 2]]
-    found, rings = [], []
+    found, harmonics = [], []
     for octave in range(OCTAVES):
         for level in range(len(levels), len(sigmas)):
             levels.append(blur(levels[-1], np.sqrt(sigmas[level] ** 2 - sigmas[level - 1] ** 2)))
@@ -57,10 +71,10 @@ def find_blobs(picture: Picture) -> Blobs:
         for level in range(1, LEVELS + 1):
             blobs = _extrema(*differences[level - 1 : level + 2])
             blobs[:, 2] = sigmas[level] * 2 ** (blobs[:, 2] / LEVELS)
-            rings.append(_rings(levels[level - 1], blobs))
+            harmonics += _harmonics(levels[level - 1], blobs)
             found.append(blobs * (2**octave, 2**octave, 2**octave, 1))
         levels = [np.ascontiguousarray(level[::2, ::2]) for level in levels[LEVELS:]]
-    return _describe(np.concatenate(found), np.concatenate(rings))
+    return _describe(np.concatenate(found), harmonics)
 
 
 def _extrema(below: np.ndarray, level: np.ndarray, above: np.ndarray) -> np.ndarray:
@@ -100,39 +114,56 @@ def _fill_extrema(below: np.ndarray, level: np.ndarray, above: np.ndarray, found
     return total
 
 
-def _rings(image: np.ndarray, blobs: np.ndarray) -> np.ndarray:
-    """Blobs × rings × spokes of grey levels."""
-    rings = np.empty((len(blobs), len(RINGS), SPOKES), np.float32)
-    angles = np.arange(SPOKES) * (2 * np.pi / SPOKES)
-    _fill_rings(image, blobs, np.cos(angles), np.sin(angles), rings)
-    return rings
+def _harmonics(image: np.ndarray, blobs: np.ndarray) -> list[np.ndarray]:
+    """Blobs × rings × harmonics of the grey levels around them, some blobs at a time."""
+    parts = []
+    for start in range(0, len(blobs), MOST_REMAPPED):
+        places = blobs[start : start + MOST_REMAPPED, :3].astype(np.float32)
+        samples = (places @ _SAMPLES).reshape(len(places), -1, 2)
+        rings = cv2.remap(image, samples, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        parts.append((rings.reshape(-1, SPOKES) @ _BASIS).view(np.complex64).reshape(len(places), len(RINGS), -1))
+    return parts
+
+
+def _describe(blobs: np.ndarray, harmonics: list[np.ndarray]) -> Blobs:
+    widths = 4, _HELD.sum(), _HELD.sum() - len(RINGS)
+    traits, even, odd = (np.empty((len(blobs), width), np.float32) for width in widths)
+    start = 0
+    for part in harmonics:
+        _fill_descriptors(part, _HELD, traits[start:], even[start:], odd[start:])
+        start += len(part)
+    tone = np.column_stack([traits[:, 0] / (_WEIGHTS[0] * SPOKES), np.log(traits[:, 1])]).astype(np.float32)
+    return Blobs(blobs[:, :3], blobs[:, 3], tone, -np.arctan2(traits[:, 3], traits[:, 2]), even, odd)
 
 
 @compiled(fastmath=True)
-def _fill_rings(image: np.ndarray, blobs: np.ndarray, across: np.ndarray, down: np.ndarray, rings: np.ndarray) -> None:
-    for index in range(len(blobs)):
-        x, y, sigma = blobs[index, 0], blobs[index, 1], blobs[index, 2]
-        for ring in range(len(RINGS)):
-            radius = RINGS[ring] * sigma
-            for spoke in range(SPOKES):
-                rings[index, ring, spoke] = sample(image, x + radius * across[spoke], y + radius * down[spoke])
-
-
-def _describe(blobs: np.ndarray, rings: np.ndarray) -> Blobs:
-    orders = np.arange(HARMONICS, dtype=np.float32)
-    # Low harmonics are strong in any photograph, and so say the least about which blob this is.
-    weights = np.sqrt(np.maximum(orders, 0.5)) / SPOKES
-    basis = (weights * np.exp(-2j * np.pi / SPOKES * np.outer(np.arange(SPOKES), orders))).astype(np.complex64)
-    harmonics = (rings.reshape(-1, SPOKES) @ basis.view(np.float32)).view(np.complex64)
-    harmonics = harmonics.reshape(len(rings), len(RINGS), HARMONICS)
-    brightness = harmonics[:, :, 0].real.mean(axis=1)
-    harmonics[:, :, 0] -= brightness[:, None]
-    angle = -np.angle(harmonics[:, 1, 1] + harmonics[:, 2, 1] + harmonics[:, 3, 1])
-    phases = np.outer(angle, orders)
-    harmonics *= (np.cos(phases) + 1j * np.sin(phases))[:, None]
-    # A small ring is too short to hold high harmonics.
-    held = orders <= 1.7 * RINGS[:, None]
-    even, odd = harmonics.real[:, held], harmonics.imag[:, held & (orders > 0)]
-    length = np.sqrt(np.einsum("ij,ij->i", even, even) + np.einsum("ij,ij->i", odd, odd) + 1e-6)[:, None]
-    tone = np.column_stack([brightness / weights[0] / SPOKES, np.log(length)])
-    return Blobs(blobs[:, :3], blobs[:, 3], tone, angle, even / length, odd / length)
+def _fill_descriptors(
+    harmonics: np.ndarray, held: np.ndarray, traits: np.ndarray, even: np.ndarray, odd: np.ndarray
+) -> None:
+    """Turns each blob to where it grows lighter. Its `traits` are its brightness, its contrast and that direction."""
+    for index in range(len(harmonics)):
+        rings = harmonics[index]
+        brightness = (rings[0, 0] + rings[1, 0] + rings[2, 0] + rings[3, 0]).real / 4
+        lighter = rings[1, 1] + rings[2, 1] + rings[3, 1]
+        turn = lighter.conjugate() * (1 / (lighter.real**2 + lighter.imag**2 + 1e-20) ** 0.5)
+        column, squares = 0, 1e-6
+        for ring in range(len(held)):
+            level, phase = rings[ring, 0].real - brightness, turn
+            even[index, column + ring] = level
+            squares += level * level
+            for order in range(1, held[ring]):
+                turned = rings[ring, order] * phase
+                even[index, column + ring + 1], odd[index, column] = turned.real, turned.imag
+                squares += turned.real**2 + turned.imag**2
+                column, phase = column + 1, phase * turn
+        scale = np.float32(squares**-0.5)
+        for column in range(even.shape[1]):
+            even[index, column] *= scale
+        for column in range(odd.shape[1]):
+            odd[index, column] *= scale
+        traits[index, 0], traits[index, 1], traits[index, 2], traits[index, 3] = (
+            brightness,
+            1 / scale,
+            lighter.real,
+            lighter.imag,
+        )

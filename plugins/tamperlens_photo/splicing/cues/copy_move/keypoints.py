@@ -71,12 +71,14 @@ def _moves(blobs: Blobs, one: np.ndarray, other: np.ndarray) -> np.ndarray:
 
 def _match(blobs: Blobs, members: np.ndarray, band: int, costs: np.ndarray) -> tuple[np.ndarray, ...]:
     """Pairs each member with the likest of the next `band`. Merit is high if neither is like any other blob."""
-    even, odd, places = blobs.even[members], blobs.odd[members], blobs.places[members]
+    even, odd, places = (each.take(members, 0) for each in (blobs.even, blobs.odd, blobs.places))
     tone = np.ascontiguousarray((blobs.tone[members] * np.sqrt(costs)).T)
     partners, likeness = np.full(len(members), -1), np.full((len(members), 2), WEAKEST_MATCH, np.float32)
+    even_columns, odd_columns = np.ascontiguousarray(even.T), np.ascontiguousarray(odd.T)
     for start in range(0, len(members), 64):
         rows, columns = slice(start, start + 64), slice(start, start + 64 + band)
-        _pick(places, tone, start, even[rows] @ even[columns].T, odd[rows] @ odd[columns].T, partners, likeness)
+        kept, negated = even[rows] @ even_columns[:, columns], odd[rows] @ odd_columns[:, columns]
+        _pick(places, tone, start, kept, negated, partners, likeness)
     matched = partners >= 0
     best, second = np.log(1.003 - likeness).T
     merit = 0.85 * second + 0.3 * best[partners] - best
