@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tamperlens import Enrollable, Finding, Matching, Model, Page, PageAnalyzer, Result, Shortlisting
+from tamperlens.toolkit.words import WORDS
 from tamperlens_document.admission import TOO_SMALL, require_enough_pages, too_small
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ class Document(PageAnalyzer, Enrollable, Matching, Shortlisting):
     """Finds edits on scans, photographs of paper and screenshots, by comparing each part with its page and family."""
 
     name, version, kinds = "document", "3.2", frozenset({"document"})
+    requires = (WORDS,)
     error_rates = (
         "On real receipts and invoices with one word or stamp edited by a program, it caught 63 of 67 edits with the "
         "family enrolled and 60 without, and flagged none of 56 unedited pages. On screenshots of real PDFs it caught "

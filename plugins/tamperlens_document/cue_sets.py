@@ -24,6 +24,7 @@ from tamperlens_document.cues.wrong_shades import wrong_shades
 from tamperlens_document.medium import is_black_and_white, is_screen
 from tamperlens_document.regions import regions_of
 from tamperlens_document.scoring import THRESHOLD
+from tamperlens_document.screens.turning import turned_back, upright
 
 _BLOCK = 8  # pixels on a side of a JPEG block
 _LEAST_INK = 0.0005  # share of a layered page that its masks must cover to be holding its text
@@ -54,7 +55,7 @@ def against_itself(page: Page) -> list[Evidence]:
 def _on_a_screen(page: Page) -> list[Evidence]:
     # A single row or column of blocks is a rule, whose clipped ringing hides the earlier save.
     newer = [each for each in missing_jpeg_traces(page, ENOUGH_ON_A_SCREEN) if min(box_of(each)[2:]) > _BLOCK]
-    return odd_numbers(page) + wrong_shades(page) + newer
+    return [turned_back(page, each) for cue in (odd_numbers, wrong_shades) for each in cue(upright(page))] + newer
 
 
 def _on_paper(page: Page) -> list[Evidence]:

@@ -19,6 +19,7 @@ from tamperlens_document.medium import is_black_and_white, is_screen
 from tamperlens_document.regions import regions_of
 from tamperlens_document.scoring import THRESHOLD, places_of
 from tamperlens_document.screens.numbers import numbers_of
+from tamperlens_document.screens.turning import upright
 
 MOST_PLACES = 10
 WHOLE_PAGE_SCORE = 0.9
@@ -53,7 +54,7 @@ def examine(page: Page, family: Family | None) -> Result:
     if misfits:
         score, seen = max(result.score or 0, WHOLE_PAGE_SCORE), {**result.strengths, **of_misfits}
         return replace(result, score=score, findings=[*misfits, *result.findings], strengths=seen)
-    if result.verdict != "suspicious" and page.cached(is_screen) and not page.cached(numbers_of).members:
+    if result.verdict != "suspicious" and page.cached(is_screen) and not upright(page).cached(numbers_of).members:
         return Result(findings=[Finding(str(_NO_NUMBERS), note=True)])
     if result.verdict != "suspicious" and page.layers and (result.score or 0) > score_of(NOTICEABLE):
         note = Finding(str(_LAYERED), grown(places_of(evidence)[0].box, 0, page.rgb.shape), note=True)

@@ -68,6 +68,18 @@ def test_digits_typed_on_a_picture_of_a_pdf_are_found(kind, quality):
     assert result.findings[0].summary.startswith("This number seems to have been changed: its")
 
 
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_turned_screenshot_is_judged_as_it_is_read(turns):
+    shot = drawn_as_pdf(statement(), "pdfium")
+    forger = ScreenForger(shot, np.random.default_rng(1), off_shade=0)
+    edited = np.zeros(shot.rgb.shape[:2], np.uint8)
+    edited[slices(forger.make("retype", shot.numbers[11]))] = 1
+    honest, forged = (Page(np.rot90(rgb[:-37], turns).copy()) for rgb in (shot.rgb, forger.rgb))
+    box = cv2.boundingRect(np.rot90(edited[:-37], turns).copy())
+    assert alone.analyze(honest).verdict == "no_traces"
+    assert [overlap(finding.box, box) > 0.5 for finding in alarms(alone.analyze(forged))] == [True]
+
+
 @pytest.mark.parametrize("quality", [None, 92])
 def test_digits_erased_with_a_near_white_brush_are_found(quality):
     shot = drawn_by_pillow(statement(28))
