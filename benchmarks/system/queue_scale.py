@@ -13,6 +13,7 @@ from itertools import islice
 
 from sqlalchemy import text
 
+from benchmarks.system.against import peak_memory
 from harness.pictures import COMMAND, counts, drain, picture, submit
 from harness.rig import rig
 from tamperlens.store.jobs import leases
@@ -62,11 +63,6 @@ def intake(sizes):
                     f"{database:11}{count:8,} files of {len(sample) >> 10} KiB{rate:7.0f} files/s{peak >> 10:5} MiB",
                     flush=True,
                 )
-
-
-def peak_memory(pid):
-    with open(f"/proc/{pid}/status") as status:  # noqa: PTH123
-        return next((int(line.split()[1]) for line in status if line.startswith("VmHWM")), 0)
 
 
 def median_ms(action):

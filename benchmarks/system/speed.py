@@ -3,9 +3,6 @@
 python -m benchmarks.system.speed files FOLDER... [--enrol FOLDER]
     Each folder's files through `tamperlens.scan`, routing, comparing and storage included, in yardsticks. The files
     should be alike in size and all different, or `reuse` would time its matches. The first only warms the child up.
-python -m benchmarks.system.speed against CHECKOUT FOLDER...
-    The same, as ratios to another checkout that has its own .venv. Each of the two runs `plain`, which prints each
-    folder's seconds a file and the child's peak so far. Folders of mixed files show whether that peak stays flat.
 python -m benchmarks.system.speed interfaces FOLDER
     One folder from a cold start to the last verdict, through the command line, Python and HTTP.
 python -m benchmarks.system.speed commands PHOTO
@@ -13,11 +10,8 @@ python -m benchmarks.system.speed commands PHOTO
 """
 
 import argparse
-import multiprocessing
-import os
 import statistics
 import subprocess
-import sys
 import time
 from itertools import count
 from pathlib import Path
@@ -26,7 +20,7 @@ import cv2
 import httpx
 
 import tamperlens
-from benchmarks.system.queue_scale import peak_memory
+from benchmarks.system.against import measured, scan
 from harness.pictures import run, running
 from harness.rig import rig
 from harness.servers import free_port, listens, until
@@ -51,22 +45,6 @@ def seconds(action, *arguments):
     return time.perf_counter() - started
 
 
-def processor_seconds():
-    """What this process and its children have used, which other load on the machine hardly changes."""
-    stats = [
-        Path(f"/proc/{child.pid}/stat").read_text().rpartition(")")[2] for child in multiprocessing.active_children()
-    ]
-    return time.process_time() + sum(int(ticks) for stat in stats for ticks in stat.split()[11:13]) / os.sysconf(
-        "SC_CLK_TCK"
-    )
-
-
-def scan(paths, jobs=1):
-    records = list(tamperlens.scan(paths, jobs=jobs))
-    assert all(record.state == "done" for record in records), [record.failures for record in records]
-    return records
-
-
 def yardstick_seconds(path):
     """On each page's pixels. A page that is drawn from a PDF counts as A4 at 200 dpi."""
     total = 0
@@ -76,17 +54,6 @@ def yardstick_seconds(path):
         yardstick(rgb)
         total += time.process_time() - started
     return total
-
-
-def measured(folders):
-    """For each folder, the paths that were timed, their pages, the processor seconds and the child's peak in MiB."""
-    listed = [sorted(folder.iterdir()) for folder in folders]
-    scan([paths[0] for paths in listed])
-    for _, *paths in listed:
-        started = processor_seconds()
-        pages = [page for record in scan(paths) for page in record.pages]
-        taken = processor_seconds() - started
-        yield paths, pages, taken, max(peak_memory(child.pid) for child in multiprocessing.active_children()) >> 10
 
 
 def files(folders, enrol):
@@ -99,31 +66,6 @@ def files(folders, enrol):
                 f"{len(pages):4} pages of{megapixels:6.1f} MP{taken / len(pages):7.2f} s a page"
                 f"{taken / sum(map(yardstick_seconds, paths)):6.2f} yardsticks{peak:6} MiB peak so far"
                 f"  {paths[0].parent.name}",
-                flush=True,
-            )
-
-
-def plain(folders):
-    with rig(postgres=False, redis=False, trial=False):
-        for paths, _, taken, peak in measured(folders):
-            print(taken / len(paths), peak, flush=True)
-
-
-def against(checkout, folders):
-    """Both run at once, and so under the same load."""
-    arguments = [Path(__file__).resolve(), "plain", *(folder.resolve() for folder in folders)]
-    theirs, ours = (
-        subprocess.Popen(
-            [python, *arguments], cwd=root, env=os.environ | {"PYTHONPATH": "."}, stdout=subprocess.PIPE, text=True
-        )
-        for python, root in ((checkout.resolve() / ".venv/bin/python", checkout), (sys.executable, None))
-    )
-    with theirs, ours:
-        for folder, *lines in zip(folders, theirs.stdout, ours.stdout, strict=True):
-            (their_time, their_peak), (our_time, our_peak) = (map(float, line.split()) for line in lines)
-            print(
-                f"{folder.name:16}{their_time:6.3f} →{our_time:6.3f} s a file ({our_time / their_time:.2f})"
-                f"{their_peak:7.0f} →{our_peak:5.0f} MiB peak so far ({our_peak / their_peak:.2f})",
                 flush=True,
             )
 
@@ -179,15 +121,11 @@ def commands(photo):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("what", choices=["files", "against", "plain", "interfaces", "commands"])
+    parser.add_argument("what", choices=["files", "interfaces", "commands"])
     parser.add_argument("paths", type=Path, nargs="+")
     parser.add_argument("--enrol", type=Path)
     call = parser.parse_args()
     if call.what == "files":
         files(call.paths, call.enrol)
-    elif call.what == "against":
-        against(call.paths[0], call.paths[1:])
-    elif call.what == "plain":
-        plain(call.paths)
     else:
         {"interfaces": interfaces, "commands": commands}[call.what](call.paths[0])

@@ -5,6 +5,8 @@ An analyzer lists `PDF_OBJECTS` in `requires`, and calls `page.extract(PDF_OBJEC
 
 from __future__ import annotations
 
+import weakref
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tamperlens.api.extractor import Extractor
@@ -29,7 +31,9 @@ def _objects_of(page: Page) -> PdfObjects | None:
 def _pages_of(exhibit: Exhibit) -> Pages:
     from tamperlens.toolkit.pdf.documents import Pages
 
-    return Pages(exhibit)
+    pages = Pages(replace(exhibit))  # With the exhibit itself, the two would keep each other and the file open.
+    weakref.finalize(exhibit, pages.close)
+    return pages
 
 
 PDF_OBJECTS = Extractor("pdf-objects", "2.0", _objects_of)
