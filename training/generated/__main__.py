@@ -7,9 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch.nn.functional import binary_cross_entropy_with_logits
 
-from training.generated.examples import batches
+from training.generated.examples import batches, losses
 from training.generated.network import Texture, export
 from training.generated.patches import sources_in
 from training.loop import train
@@ -34,7 +33,7 @@ def main() -> None:
     trained = train(
         network,
         supply,
-        binary_cross_entropy_with_logits,
+        losses,
         steps=arguments.steps,
         checkpoint=work / "texture.checkpoint",
         optimizers=[optimizer],

@@ -9,34 +9,45 @@ import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
 
 from tamperlens.toolkit.vision.generated.texture import TILE
 from training.generated.patches import Source
 from training.photo.generative.examples import phone_processing
 from training.photo.handling import log_uniform, resize, save, sharpen, touch_up
 
-# A batch's tiles of each kind.
-EACH = 16
+# A batch's pictures of each kind, and the tiles of each picture.
+EACH, TILES = 6, 4
 MOST_SHRINK, MOST_GROWTH = 1.8, 1.15
+TILE_WEIGHT = 0.2
 _BLOCK = 8
 
 
 def batches(rng: Generator, honest: Sequence[Source], generated: Sequence[Source]) -> Iterator[tuple[Tensor, Tensor]]:
-    """Endless N×TILE×TILE×3 `uint8` tiles, and whether each is generated."""
+    """Endless N×TILE×TILE×3 `uint8` tiles, `TILES` of each picture in a row, and whether each picture is generated."""
     truths = torch.tensor([0.0, 1.0] * EACH)
     while True:
-        couples = [(_processed(rng, _any_patch(rng, honest)), _any_patch(rng, generated)) for _ in range(EACH)]
-        # The same seed gives both tiles of a couple the same handling, so the handling says nothing of the truth.
-        seeds = rng.integers(2**63, size=len(couples))
-        tiles = [_passed_on(seed, rgb) for seed, couple in zip(seeds, couples, strict=True) for rgb in couple]
+        tiles = []
+        # The same seed gives both pictures of a couple the same handling, so the handling says nothing of the truth.
+        for seed, phone in rng.integers(2**63, size=(EACH, 2)):
+            real = [_processed(np.random.default_rng(phone), rgb) for rgb in _any_picture(rng, honest)]
+            tiles += [_passed_on(seed, rgb) for rgb in (*real, *_any_picture(rng, generated))]
         yield torch.from_numpy(np.stack(tiles)), truths
 
 
-def _any_patch(rng: Generator, sources: Sequence[Source]) -> np.ndarray:
+def losses(logits: Tensor, truths: Tensor) -> Tensor:
+    """A picture is judged by the mean of its tiles, so a tile that shows nothing is let off lightly."""
+    by_picture = logits.view(len(truths), TILES)
+    whole = binary_cross_entropy_with_logits(by_picture.mean(1), truths)
+    return torch.stack([whole, TILE_WEIGHT * binary_cross_entropy_with_logits(logits, truths.repeat_interleave(TILES))])
+
+
+def _any_picture(rng: Generator, sources: Sequence[Source]) -> np.ndarray:
     """A large source is drawn more often than a small one, but not so often that its look stands for the truth."""
-    shares = np.sqrt([source.pictures for source in sources])
-    patches = sources[rng.choice(len(sources), p=shares / shares.sum())].patches
-    return np.array(patches[rng.integers(len(patches))])
+    shares = np.sqrt([len(source) for source in sources])
+    source = sources[rng.choice(len(sources), p=shares / shares.sum())]
+    patches = source[rng.integers(len(source))]
+    return patches[rng.choice(len(patches), TILES, replace=len(patches) < TILES)]
 
 
 def _processed(rng: Generator, rgb: np.ndarray) -> np.ndarray:

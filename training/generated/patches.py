@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
@@ -18,26 +17,23 @@ LONGEST_SIDES = (900, 2048)
 # Patches come from this share of a picture that has most detail, a little more than the analyzer looks at.
 BUSY_SHARE = 0.7
 # About how many patches a source gives, and the bounds on each picture's part of them.
-PATCHES_PER_SOURCE, FEWEST_PER_PICTURE, MOST_PER_PICTURE = 6000, 6, 60
+PATCHES_PER_SOURCE, FEWEST_PER_PICTURE, MOST_PER_PICTURE = 9000, 8, 60
 
 
-@dataclass(frozen=True)
-class Source:
-    """The N×SIDE×SIDE×3 `uint8` patches of a folder, and how many pictures they come from."""
-
-    patches: np.ndarray
-    pictures: int
+# Each picture's N×SIDE×SIDE×3 `uint8` patches.
+Source = list[np.ndarray]
 
 
 def sources_in(rng: Generator, folder: Path, work: Path) -> list[Source]:
-    """A source for each subfolder. The patches are kept in `work`, and read from there when they are needed."""
+    """A source for each subfolder. The patches are kept in `work`, and read from there on the next run."""
     sources = []
     for subfolder in sorted(folder.iterdir()):
-        paths, kept = sorted(subfolder.iterdir()), work / f"{folder.name}-{subfolder.name}.npy"
+        paths, kept = sorted(subfolder.iterdir()), work / f"{folder.name}-{subfolder.name}.npz"
         if not kept.exists():
             count = int(np.clip(PATCHES_PER_SOURCE // len(paths), FEWEST_PER_PICTURE, MOST_PER_PICTURE))
-            np.save(kept, np.stack([patch for path in paths for patch in cut(rng, read(path), count)]))
-        sources.append(Source(np.load(kept, mmap_mode="r"), len(paths)))
+            np.savez(kept, *(patches for path in paths if (patches := cut(rng, read(path), count))))
+        with np.load(kept) as pictures:
+            sources.append(list(pictures.values()))
     return sources
 
 
