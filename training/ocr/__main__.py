@@ -18,11 +18,12 @@ from tamperlens.toolkit.ocr.detection import find_lines
 from tamperlens.toolkit.ocr.networks import WEIGHTS, planes_of
 from tamperlens.toolkit.ocr.recognition import FULL_HEIGHT, QUICK_HEIGHT
 from tamperlens.toolkit.ocr.strips import cut_out
-from training.ocr.quantising import quantise
+from training.ocr.quantising import quantise, take
 
 DETECTOR = "PP-OCRv6_det_small.onnx", "090f04abcd9d9a7498bc4ebf677e4cb9bdce1fe4197ddb7e529f1ef44e1ff94f"
 RECOGNISER = "PP-OCRv6_rec_small.onnx", "6f327246b50388f3c176ae304bd95767ea6dc0c9ae92153ef8cbe210b3c14884"
 NOTICE = "PP-OCRv6, copyright Baidu and the PaddleOCR authors, Apache-2.0. Changed for Tamperlens: see card.md."
+FIRST_RARE = "←"  # Latin and Greek letters, punctuation and currency signs all come before it in Unicode
 LINES_PER_PAGE, PIECE_SIDE = 6, 320
 MIN_HALVED_SIZE = 4096  # smaller tensors, such as biases, save nothing and need their precision
 
@@ -45,6 +46,20 @@ def accept_any_height(model: onnx.ModelProto) -> None:
             attribute.ints[0] = 1
     graph.input[0].type.tensor_type.shape.dim[2].dim_param = "height"
     del graph.value_info[:]
+
+
+def take_classifier(model: onnx.ModelProto) -> dict[str, np.ndarray]:
+    """Cuts off the recogniser's last layer and softmax, and returns that layer with the rare characters last."""
+    graph = model.graph
+    graph.node.pop()
+    layer, listed = graph.node.pop(), model.metadata_props.pop().value
+    graph.output[0].CopyFrom(helper.make_tensor_value_info(layer.input[0], onnx.TensorProto.FLOAT, None))
+    weights, steps, _, biases = (take(graph, name) for name in layer.input[1:])
+    alphabet = np.array(["", *listed.removesuffix("\n").split("\n"), " "])
+    rare = np.array([each >= FIRST_RARE for each in alphabet])
+    order = np.argsort(rare, kind="stable")
+    by_class = {"alphabet": alphabet, "weights": weights.T, "steps": steps, "biases": biases}
+    return {name: values[order] for name, values in by_class.items()} | {"common": np.sum(~rare)}
 
 
 def halve_precision(model: onnx.ModelProto) -> None:
@@ -80,6 +95,7 @@ def main(folder: Path, pictures: Path) -> None:
     pages = [np.asarray(cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)) for path in sorted(pictures.iterdir())]
     quantise(detector, pieces(pages))
     quantise(recogniser, lines(pages))
+    np.savez_compressed(WEIGHTS / "classifier.npz", allow_pickle=False, **take_classifier(recogniser))
     for name, model in (("detector.onnx", detector), ("recogniser.onnx", recogniser)):
         halve_precision(model)
         model.doc_string = NOTICE

@@ -48,7 +48,7 @@ def _drop_identities(graph: onnx.GraphProto) -> None:
             graph.node.remove(node)
 
 
-def _take(graph: onnx.GraphProto, name: str) -> np.ndarray:
+def take(graph: onnx.GraphProto, name: str) -> np.ndarray:
     tensor = next(tensor for tensor in graph.initializer if tensor.name == name)
     graph.initializer.remove(tensor)
     return numpy_helper.to_array(tensor)
@@ -62,8 +62,8 @@ def _put(graph: onnx.GraphProto, name: str, values: np.ndarray) -> str:
 def _as_products(graph: onnx.GraphProto, mixer: list[NodeProto]) -> None:
     """Turns a mixer's convolutions into matrix products, which have the quick 8-bit kernels."""
     for convolution, addition in (mixer[:2], mixer[-2:]):
-        _put(graph, convolution.input[1], _take(graph, convolution.input[1])[..., 0, 0].T)
-        _put(graph, addition.input[1], _take(graph, addition.input[1]).ravel())
+        _put(graph, convolution.input[1], take(graph, convolution.input[1])[..., 0, 0].T)
+        _put(graph, addition.input[1], take(graph, addition.input[1]).ravel())
         convolution.op_type = "MatMul"
         del convolution.attribute[:]
     first, last = mixer[0], mixer[-1]
@@ -94,7 +94,7 @@ def _in_8_bits(
     graph: onnx.GraphProto, product: NodeProto, addition: NodeProto, rows: np.ndarray, *, even_out: bool
 ) -> None:
     """Replaces a product and its bias by one 8-bit node."""
-    weights, bias, name = _take(graph, product.input[1]), _take(graph, addition.input[1]), product.name
+    weights, bias, name = take(graph, product.input[1]), take(graph, addition.input[1]), product.name
     if even_out:  # A few channels far outgrow the rest, which would be left few levels (Xiao et al., 2023).
         factors = np.sqrt((weights.std(1) + 1e-4) / (np.abs(rows).max(0) + 0.1))
         rows, weights = rows * factors, weights / factors[:, None]

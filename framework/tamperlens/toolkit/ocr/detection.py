@@ -11,8 +11,12 @@ from tamperlens.toolkit.ocr.strips import Strip
 WORKING_PIXELS = 600_000  # A4 at 80 dpi, where ten-point print is still found whole
 FINE_WORKING_PIXELS = 1_700_000
 SMALL_CORE_PIXELS = 4.0  # where the typical line's core is thinner, the print is too small for the working size
+# A long slip has few characters to a line. It is tried at a smaller size, which will do if its lines have thick cores.
+SLIP_ELONGATION, SLIP_WORKING_PIXELS, LARGE_CORE_PIXELS = 1.5, 260_000, 6.0
 MAX_SIDE = 4096
 STRIDE = 32
+FAINTEST_MARK = 14  # grey levels
+BLANK_MARGIN = 12  # working pixels that stay around what is marked, so that lines and columns stay apart
 TEXT_FROM = 0.3
 MIN_LINE_SCORE = 0.5
 MIN_CORE_PIXELS = 2
@@ -25,6 +29,10 @@ MAX_SLANT_DEGREES = 12  # of one line against the page, before it is taken to ru
 def find_lines(rgb: np.ndarray) -> list[Strip]:
     """The lines of an H×W×3 picture. Their angles are right or off by a half turn, which only reading can tell."""
     pixels = rgb.shape[0] * rgb.shape[1]
+    if max(rgb.shape[:2]) > SLIP_ELONGATION * min(rgb.shape[:2]):
+        lines, core_pixels = _find_at(rgb, min(SLIP_WORKING_PIXELS, 4 * pixels))
+        if lines and core_pixels >= LARGE_CORE_PIXELS:
+            return _aligned(lines)
     lines, core_pixels = _find_at(rgb, min(WORKING_PIXELS, 4 * pixels))
     if core_pixels < SMALL_CORE_PIXELS and pixels > WORKING_PIXELS:
         lines, _ = _find_at(rgb, min(FINE_WORKING_PIXELS, 2 * pixels))
@@ -41,8 +49,7 @@ def _find_at(rgb: np.ndarray, working_pixels: int) -> tuple[list[Strip], float]:
     while rgb.shape[1] >= 2 * size[0] and rgb.shape[0] >= 2 * size[1]:  # Exact halving is several times as quick.
         rgb = cv2.resize(rgb, (rgb.shape[1] // 2, rgb.shape[0] // 2))
     small = cv2.resize(rgb, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
-    small = cv2.copyMakeBorder(small, 0, -size[1] % STRIDE, 0, -size[0] % STRIDE, cv2.BORDER_REPLICATE)
-    text = networks.run("detector", small[None])[0, 0, : size[1], : size[0]]
+    text = _text_map(small)
     cores = (text > TEXT_FROM).astype(np.uint8)
 
     lines, thicknesses = [], []
@@ -57,6 +64,28 @@ def _find_at(rgb: np.ndarray, working_pixels: int) -> tuple[list[Strip], float]:
         lines.append(Strip(x, y, (length + margin) / scale, TIGHTNESS * (thickness + margin) / scale, angle))
         thicknesses.append(thickness)
     return lines, float(np.median(thicknesses)) if thicknesses else math.inf
+
+
+def _text_map(rgb: np.ndarray) -> np.ndarray:
+    """The probability that each pixel lies in a line's core. The network is spared the blank rows and columns."""
+    import cv2
+
+    text = np.zeros(rgb.shape[:2], np.float32)
+    rows, columns = _marked_rows(rgb), _marked_rows(cv2.transpose(rgb))
+    if rows.size and columns.size:
+        packed = rgb[rows].take(columns, 1)
+        packed = cv2.copyMakeBorder(packed, 0, -len(rows) % STRIDE, 0, -len(columns) % STRIDE, cv2.BORDER_REPLICATE)
+        text[np.ix_(rows, columns)] = networks.run("detector", packed[None])[0, 0, : len(rows), : len(columns)]
+    return text
+
+
+def _marked_rows(rgb: np.ndarray) -> np.ndarray:
+    """The rows in and near which the picture changes downwards. An upright rule or the sheet's edge marks none."""
+    import cv2
+
+    steps = cv2.morphologyEx(rgb, cv2.MORPH_GRADIENT, np.ones((3, 1), np.uint8)).reshape(len(rgb), -1)
+    marked = (steps.max(1, keepdims=True) >= FAINTEST_MARK).view(np.uint8)
+    return np.flatnonzero(cv2.dilate(marked, np.ones((2 * BLANK_MARGIN + 1, 1), np.uint8)))
 
 
 def _fit(outline: np.ndarray) -> tuple[float, float, float, float, float]:

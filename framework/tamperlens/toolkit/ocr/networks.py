@@ -1,4 +1,4 @@
-"""The two networks, loaded on first use. weights/card.md says where they come from."""
+"""The networks, loaded on first use. weights/card.md says where they come from."""
 
 from functools import cache
 from pathlib import Path
@@ -27,7 +27,11 @@ def planes_of(network: str, pictures: np.ndarray) -> np.ndarray:
 
 
 @cache
-def alphabet() -> list[str]:
-    """The recogniser's classes. The first is the blank, which stands between characters."""
-    listed = session(WEIGHTS / "recogniser.onnx").get_modelmeta().custom_metadata_map["character"]
-    return ["", *listed.removesuffix("\n").split("\n"), " "]
+def classifier() -> tuple[list[str], np.ndarray, np.ndarray, int]:
+    """The recogniser's last layer: its characters, their weights and biases, and how many of the first are common.
+
+    The first character is the blank, which stands between the others.
+    """
+    with np.load(WEIGHTS / "classifier.npz") as stored:
+        weights = stored["weights"] * stored["steps"][:, None]
+        return stored["alphabet"].tolist(), weights, stored["biases"], int(stored["common"])
