@@ -43,9 +43,9 @@ class Keypoints:
         return PATCH_RADIUS * self.scales
 
 
-def detect(gray: np.ndarray) -> Keypoints:
+def detect(gray: np.ndarray, most_pixels: int = MAX_PIXELS) -> Keypoints:
     """The extrema of a difference of Gaussians (Lowe 2004) that are largest and strongest."""
-    pixels = min(MIN_PIXELS + PIXEL_SHARE * gray.size, MAX_PIXELS, gray.size)
+    pixels = min(MIN_PIXELS + PIXEL_SHARE * gray.size, most_pixels, gray.size)
     size = np.maximum(1, np.rint(np.array(gray.shape[::-1]) * (pixels / gray.size) ** 0.5)).astype(int)
     doubled = resized(gray, 2 * size)
     detector = cv2.SIFT.create(0, 3, MIN_CONTRAST, 10, 1.6, cv2.CV_32F, True)

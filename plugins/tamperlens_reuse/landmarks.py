@@ -15,6 +15,8 @@ from tamperlens_reuse import codes, keypoints, page_text, texture
 CODES = 88  # With their places and their entries in the index, they take just under 2 kB.
 NUMBERS = 24  # of them at most stand for a document's numbers
 MIN_SIDE = 64
+# A legible page with so many numbers is found by those, and its largest keypoints will do.
+ENOUGH_NUMBERS, COARSE_PIXELS = 8, 30_000
 
 ARTWORK_FLATNESS, ARTWORK_SCENERY = 0.65, 0.04
 DOCUMENT_SCENERY = 0.12  # A document with more shows a photograph, as a screenshot may, or lies on a desk.
@@ -96,7 +98,9 @@ def fingerprint(page: Page) -> Fingerprint | None:
     def joined(numbers: tuple[np.ndarray, ...], patches: tuple[np.ndarray, ...]) -> Landmarks:
         return Landmarks(*facts, len(numbers[0]), *map(np.concatenate, zip(numbers, patches, strict=True)))
 
-    points, numbers = page.cached(keypoints_of), page_text.numbers(words)
+    numbers = page_text.numbers(words)
+    numbered = len(numbers[0]) >= ENOUGH_NUMBERS and not traits & (Trait.SCENIC | Trait.UNREAD)
+    points = keypoints.detect(page.gray, COARSE_PIXELS) if numbered else page.cached(keypoints_of)
     kept = tuple(column[:NUMBERS] for column in numbers)
     stored = joined(kept, codes.to_store(points, size, CODES - len(kept[0]) - len(signature) // _ROW_BYTES_PER_CODE))
     searched = joined(numbers, codes.to_search(points, size))

@@ -13,8 +13,10 @@ import cv2
 import numpy as np
 
 from tamperlens.toolkit import dct
+from tamperlens.toolkit.compiling import compiled
 
-_STEPS = np.arange(1, 256, dtype=np.float32)[:, None]
+_LARGEST_STEP = 255
+_FAR_OFF = 6  # deviations from a multiple, beyond which a value has no chance of lying on it
 
 # The luminance table of ITU-T T.81 annex K, which most encoders scale.
 _STANDARD = np.array([
@@ -60,7 +62,9 @@ def earlier_save(gray: np.ndarray, last_origin: tuple[int, int], last_steps: np.
         aligned = origin == last_origin
         blocks = np.unique(sample(origin, 5000).view("V64")).view(np.uint8).reshape(-1, 64)
         slack = last_steps / 2 if aligned else np.full(64, last_steps.mean() / 3)
-        gains = np.array([_gains(mode, play) for mode, play in zip(_modes(blocks).T, slack, strict=True)])
+        gains = np.zeros((64, _LARGEST_STEP))
+        for mode, magnitudes in enumerate(np.rint(np.abs(_modes(blocks).T)).astype(np.intp, order="C")):
+            _gains(np.bincount(magnitudes), float(slack[mode]), gains[mode])
         found.append((np.count_nonzero(gains.max(1) > SURE_GAIN), EarlierSave(origin, _table(gains, slack), slack)))
     modes, best = max(found, key=lambda each: each[0])
     # Some cameras write no coefficient of ±1 in the finest modes, which looks like a save with twice the steps.
@@ -68,17 +72,18 @@ def earlier_save(gray: np.ndarray, last_origin: tuple[int, int], last_steps: np.
     return best if modes >= FEWEST_MODES and best.steps[1:].any() and not thrifty else None
 
 
-def _gains(mode: np.ndarray, slack: float) -> np.ndarray:
-    """For each step from 1, how much likelier these coefficients are if they were left on its multiples."""
-    values, counts = np.unique(np.rint(np.abs(mode)), return_counts=True)
-    spread = float(np.hypot(slack / 1.7, 0.6))
-    off = values - np.rint(values / _STEPS) * _STEPS
-    lattice = _STEPS * np.exp(-0.5 * np.minimum(np.square(off / spread), 50)) / (spread * math.sqrt(math.tau))
-    # Zero lies on every lattice, so values near it say nothing.
-    gains = (np.log(0.8 * lattice + 0.2) * (values > np.minimum(_STEPS / 2, 3 * spread + 1))) @ counts.astype(
-        np.float32
-    )
-    return np.where(_STEPS[:, 0] < max(3, 3 * slack + 1), 0, gains)
+@compiled(fastmath=True)
+def _gains(counts: np.ndarray, slack: float, gains: np.ndarray) -> None:
+    """For each step from 1, how much likelier magnitudes with these counts are if they were left on its multiples."""
+    spread, values = math.hypot(slack / 1.7, 0.6), np.flatnonzero(counts)
+    for step in range(math.ceil(max(3, 3 * slack + 1)), len(gains) + 1):
+        peak = 0.8 * step / (spread * math.sqrt(math.tau))
+        for value in values:
+            # Zero lies on every lattice, so values near it say nothing.
+            if value > min(step / 2, 3 * spread + 1):
+                off = abs(value - round(value / step) * step) / spread
+                gain = math.log(peak * math.exp(-0.5 * off * off) + 0.2) if off < _FAR_OFF else math.log(0.2)
+                gains[step - 1] += counts[value] * gain
 
 
 def _table(gains: np.ndarray, slack: np.ndarray) -> np.ndarray:

@@ -16,6 +16,8 @@ from tamperlens_photo.splicing.cues.copy_move.picture import BLUR, Picture, blur
 
 OCTAVES = 4
 LEVELS = 3
+# Only the finest levels of a large picture have more blobs than this, and there the strongest will do.
+MOST_PER_LEVEL = 5500
 # Grey levels of difference between two blurs; fainter blobs are rounding noise.
 FAINTEST = 0.06
 # Ring radii in units of the blob's sigma, and the samples and harmonics taken on each.
@@ -70,6 +72,8 @@ def find_blobs(picture: Picture) -> Blobs:
         differences = [levels[level] - levels[level + 1] for level in range(LEVELS + 2)]
         for level in range(1, LEVELS + 1):
             blobs = _extrema(*differences[level - 1 : level + 2])
+            if len(blobs) > MOST_PER_LEVEL:
+                blobs = blobs[np.sort(np.argpartition(-np.abs(blobs[:, 3]), MOST_PER_LEVEL)[:MOST_PER_LEVEL])]
             blobs[:, 2] = sigmas[level] * 2 ** (blobs[:, 2] / LEVELS)
             harmonics += _harmonics(levels[level - 1], blobs)
             found.append(blobs * (2**octave, 2**octave, 2**octave, 1))
