@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pydantic import Field
 
 from tamperlens import AnalyzerSettings, Case, CaseAnalyzer, CaseExhibit, CaseResult
+from tamperlens.toolkit import accuracy
 from tamperlens.toolkit.facts import FACTS
 from tamperlens.toolkit.words import WORDS
 from tamperlens_consistency.checks import claims, dates, other_cases, pay, people, statements, year_to_date
@@ -20,6 +21,7 @@ class Consistency(CaseAnalyzer):
     name = "consistency"
     version = "1.0"
     requires = (FACTS, WORDS)
+    error_rates = accuracy.error_rates(name)
     limits = (
         "It compares what the files say, so a set of forgeries that agree with each other passes. Capture times, places"
         " and creation dates can be removed or rewritten. Pay that is split between accounts looks overstated if"

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import chain
 
 from tamperlens import Exhibit, ExhibitAnalyzer, Facts, Finding, PageSummary, Result
+from tamperlens.toolkit import accuracy
 from tamperlens.toolkit.evidence import Evidence, strongest
 from tamperlens.toolkit.facts import FACTS
 from tamperlens.toolkit.text.documents import documents_in
@@ -23,10 +24,7 @@ class Content(ExhibitAnalyzer):
     kinds = frozenset({"document"})
     clears_pages = False
     requires = (WORDS, FACTS)
-    error_rates = (
-        "It flagged none of 397 real honest documents, 250 of which guided its rules; expect up to 1% on others. With "
-        "one amount changed, it caught 86% of generated statements, payslips and bills, and fewer till receipts."
-    )
+    error_rates = accuracy.error_rates(name)
     limits = (
         "It cannot see a forgery whose numbers were all made to agree, or a change to an amount that takes part in "
         "no sum. An issuer's own slip in arithmetic or typing looks like an edit. Handwriting is seldom read."

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tamperlens import Enrollable, Finding, Matching, Model, Page, PageAnalyzer, Result, Shortlisting
+from tamperlens.toolkit import accuracy
 from tamperlens.toolkit.words import WORDS
 from tamperlens_document.admission import TOO_SMALL, require_enough_pages, too_small
 
@@ -22,12 +23,7 @@ class Document(PageAnalyzer, Enrollable, Matching, Shortlisting):
 
     name, version, kinds = "document", "3.2", frozenset({"document"})
     requires = (WORDS,)
-    error_rates = (
-        "On real receipts and invoices with one word or stamp edited by a program, it caught 63 of 67 edits with the "
-        "family enrolled and 60 without, and flagged none of 56 unedited pages. On screenshots of real PDFs it caught "
-        "55 of 116 changed amounts and flagged 4 of 228 honest ones. It was developed on those pages. Expect false "
-        "alarms on about 2% of other unedited pages."
-    )
+    error_rates = accuracy.error_rates(name)
     limits = (
         "It cannot see an edit that was printed and scanned again, or a page made up from the start. On a screenshot "
         "it judges only the numbers, and misses digits that were cleanly erased or typed in the page's own font. It "

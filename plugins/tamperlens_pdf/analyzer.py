@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tamperlens import Enrollable, PageAnalyzer, Result
+from tamperlens.toolkit import accuracy
 from tamperlens.toolkit.pdf import PDF_OBJECTS
 
 if TYPE_CHECKING:
@@ -19,11 +20,7 @@ class Pdf(PageAnalyzer, Enrollable):
 
     name, version = "pdf", "2.0"
     requires = (PDF_OBJECTS,)
-    error_rates = (
-        "It flagged 1 of 516 honest PDFs and none of 110 that were compressed, printed, stamped or marked. Of amounts "
-        "that a program changed in 11 files, it found all 77 that were covered, 28 of 40 that were removed and "
-        "retyped, and none of 10 that were changed in place at the same width. It was tuned on these files."
-    )
+    error_rates = accuracy.error_rates(name)
     limits = (
         "It reads the text that a PDF draws. Of scans it says nothing, and of pictures and outlines it sees only a "
         "patch over an amount. An amount that was changed in place, in the page's own font and alignment, leaves no "

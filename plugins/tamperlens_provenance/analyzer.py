@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tamperlens import ExhibitAnalyzer, Extractor, Result
+from tamperlens.toolkit import accuracy
 from tamperlens.toolkit.evidence import Evidence, strongest
 from tamperlens.toolkit.pdf_objects import PDF_OBJECTS
 from tamperlens_provenance.scoring import SHOWN, TYPICAL
@@ -35,12 +36,7 @@ class Provenance(ExhibitAnalyzer):
     clears_pages = False
     proofs = frozenset({"signature", "c2pa"})
     requires = (MARKS_OVER_SCAN,)
-    error_rates = (
-        "It flagged none of 60 camera files and none of 820 honest PDFs with revisions, and all 7 public test files "
-        "with broken content credentials. Where the camera's thumbnail survived, it found 22 of 24 patches a tenth of "
-        "the picture wide. It wrongly flagged 4 of 624 honestly cropped, rotated or retoned copies of those pictures, "
-        "on which it was tuned; the worst was 3 of 24, after equalising the tones."
-    )
+    error_rates = accuracy.error_rates(name)
     limits = (
         "It sees only what the file still carries: saving it afresh, or stripping its metadata, removes every trace "
         "that it reads. It checks that signatures and content credentials are intact, but not who made them or "

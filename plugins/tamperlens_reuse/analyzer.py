@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from tamperlens import Candidate, ComparingAnalyzer, Fingerprint, Link, Page, PageSummary, Result
+from tamperlens.toolkit import accuracy
 from tamperlens.toolkit.evidence import Evidence, strongest
 from tamperlens.toolkit.facts import FACTS
 from tamperlens.toolkit.words import WORDS
@@ -25,10 +26,7 @@ class Reuse(ComparingAnalyzer):
     fingerprint_version = "1.0"
     clears_pages = False
     requires = (WORDS, FACTS)
-    error_rates = (
-        "It linked 152 of 153 copies that a program had disguised, and none of 188 different receipts and invoices, "
-        "most of which shared a template with others."
-    )
+    error_rates = accuracy.error_rates(name)
     limits = (
         "It knows only this submitter's exhibits that it has screened, and cannot say which of two copies is the "
         "original. A printed page with no amount and no date, or one of small print, is taken for what everyone sends."

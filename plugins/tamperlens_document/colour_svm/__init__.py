@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from tamperlens import AnalyzerSettings, Enrollable, Finding, Model, Page, PageAnalyzer, Result
+from tamperlens.toolkit import accuracy
 from tamperlens_document.admission import TOO_SMALL, require_enough_pages, too_small
 from tamperlens_document.colour_svm import boundary
 
@@ -17,10 +18,7 @@ class ColourSvm(PageAnalyzer, Enrollable):
     """Checks that a page's paper, stamp and ink have the grey levels of its family's."""
 
     name, version, kinds, advisory = "colour-svm", "2.1", frozenset({"document"}), True
-    error_rates = (
-        "On real receipts and invoices it accepted all 56 unedited pages, and also all 67 with one word or stamp "
-        "edited. It rejected 24 of 27 pages whose paper or ink had been recoloured."
-    )
+    error_rates = accuracy.error_rates(name)
     limits = (
         "It compares averages over the whole page, in grey, so it sees other paper or other ink and cannot see one "
         "changed word or stamp. A page from a scanner set much lighter or darker may be rejected."

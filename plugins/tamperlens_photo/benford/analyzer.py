@@ -23,8 +23,8 @@ class Benford(PageAnalyzer, Trainable):
     name, version, kinds = "benford", "1.0", frozenset({"photo"})
     advisory = True
     error_rates = (
-        "They depend on the files that the model was trained on; its card gives them. Trained and tested on CASIA v1 "
-        "it is right on over 99% of photos, but so is a test of the file headers alone."
+        "They depend on the files that the model was trained on. Its card gives them, beside those of a test of "
+        "the file headers alone."
     )
     limits = (
         "It learns how the edited and unedited examples were saved, so an unedited photo that was saved once more can "

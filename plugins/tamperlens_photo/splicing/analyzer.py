@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from tamperlens import Calibratable, CannotCheck, Finding, Model, Page, PageAnalyzer, Result, WrongCall
+from tamperlens.toolkit import accuracy
 from tamperlens_photo.splicing import weights
 
 # The network needs this much around a pixel to judge it, and the other cues as much for their statistics.
@@ -26,19 +27,12 @@ class Splicing(PageAnalyzer, Calibratable):
     """Looks for regions of a photograph that were pasted in, copied, painted over or generated."""
 
     name, version, kinds = "splicing", "3.2", frozenset({"photo"})
-    error_rates = (
-        "At the default threshold it flagged 8 of 1,253 unedited photographs, and more of those that were shrunk. It "
-        "caught 75% of 921 forgeries in CASIA v1 and 20 of 34 edits found on the web. Of generators' work stored "
-        "without loss, it caught 10 of 12 inpaintings by GANs and classical tools, 4 of 15 removals by a diffusion "
-        "model, and 35 of 36 pictures redrawn by Stable Diffusion's decoder; 6 of those 36 once shrunk and saved as "
-        "JPEG. It caught 1 of 102 pictures from Gemini and GPT Image as posted on the web. The same files guided its "
-        "thresholds, so others may fare worse."
-    )
+    error_rates = accuracy.error_rates(name)
     limits = (
         "It misses many small or carefully blended edits, and more once a picture was shrunk or saved at low quality. "
-        "It misses nearly all pictures from the newest generators, and a generated region in a JPEG. It cannot see a "
-        "staged scene, or an edit in a picture that was photographed again. Collages, logos and stickers are edits to "
-        "it, however innocent."
+        "It misses many pictures from the newest generators, and a generated region in a JPEG. It cannot see a staged "
+        "scene, or an edit in a picture that was photographed again. Collages, logos and stickers are edits to it, "
+        "however innocent."
     )
 
     @cached_property

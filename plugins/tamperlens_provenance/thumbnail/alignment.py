@@ -13,7 +13,7 @@ from tamperlens.toolkit.vision.alignment import carried, consensus, corners, ref
 from tamperlens.toolkit.vision.keypoints import pairs, sift
 from tamperlens_provenance.thumbnail.miniatures import MIN_SIDE, SIDE, edge_likeness, gray_of, reduced, resized
 
-# Set on camera originals and honestly handled copies of them; docs/provenance.md has the figures.
+# Set on camera originals and honestly handled copies of them.
 SAME_VIEW = 0.97  # correlation from which no other alignment is tried
 SAME_SCENE = 0.9  # correlation from which it is the same scene, however coarse the thumbnail
 SAME_DETAIL = 0.45  # correlation of edges below which the thumbnail is of something else

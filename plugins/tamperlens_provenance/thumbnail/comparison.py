@@ -7,7 +7,7 @@ import numpy as np
 
 from tamperlens_provenance.thumbnail.miniatures import BLUR, MIN_SIDE, PLAIN_RANGE, edge_likeness, gray_of
 
-# Set on camera originals and honestly handled copies of them; docs/provenance.md has the figures.
+# Set on camera originals and honestly handled copies of them.
 MIN_DIFFERENCE = 16  # levels
 NOISE_MULTIPLE = 4  # and this many times the difference that nine pixels in ten stay under
 SAME_EDGES = 0.5  # their correlation in a region whose tones alone have changed

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 VERSION = "2"
 HEAD = Path(__file__).with_name("head.npz")
-# In log odds, chosen on the sets in docs/formats.md. The middle is above 0 because real photographs stray further
+# In log odds, chosen on the files in docs/formats.md. The middle is above 0 because real photographs stray further
 # from the training pictures than real documents do.
 UNSURE_FROM, DOCUMENT_FROM, SURE_FROM = -1.0, 1.0, 2.0
 

@@ -29,7 +29,7 @@ MAX_BLOCK_NATS, BLOCK_COST = 3.0, 0.08
 SMOOTHING_BLOCKS = 1.2
 # Outside the patches, the picture must show at least this share of the support that the combs predict.
 MIN_FIT = 0.65
-# The patch weight that scores 0.5; see "Thresholds" in docs/photos.md.
+# The patch weight that scores 0.5.
 SUSPICIOUS_NATS = 8.5
 # A poor model of the picture's history throws up many patches, and the strongest must stand out from those.
 CLUTTER_WEIGHT = 2.8

@@ -19,7 +19,7 @@ CUE = "localiser"
 CELL = 4
 # Shrinking sharpens every outline: with a floor of 100, 3 of 371 unedited thumbnails passed the threshold.
 FEWEST_SEAM_CELLS = 150
-# The mean logit along the strongest seams that scores 0.5; see "Thresholds" in docs/photos.md.
+# The mean logit along the strongest seams that scores 0.5.
 SUSPICIOUS_LOGIT = 2.35
 # The network is shy of a region's interior, so marks reach below even odds.
 MARKED_LOGIT = -0.5

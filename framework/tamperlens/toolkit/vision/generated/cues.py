@@ -20,14 +20,12 @@ PICTURE_CUE, MARK_CUE = "generated-picture", "generator-mark"
 # From the network's logit to the log odds of the score. It rises early, so that weak signs rank a picture, and reaches
 # 0 where hardly any honest picture does.
 TEXTURE_CURVE = ((-5, -6.5), (-1, -4.3), (0.5, -2.7), (1.5, -1.3), (2.2, 0), (5, 5))
-# No generator draws a smaller picture, and honest thumbnails are crisp, so each e-fold below this costs a logit.
-SMALL_PIXELS = 512 * 512
 MARK_SCORE = 0.98
 
 
 def generated_picture(page: Page) -> Evidence:
     """How much of a generator's fine texture the whole picture has."""
-    logit = texture_logit(page.cached(at_working_size)) - max(0, math.log(SMALL_PIXELS / (page.width * page.height)))
+    logit = texture_logit(page.cached(at_working_size))
     log_odds = np.interp(logit, *np.transpose(TEXTURE_CURVE))
     summary = (
         "The whole picture has the fine texture that image generators leave. It seems to have been generated, or "

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import cv2
 import numpy as np
 
@@ -15,16 +17,19 @@ PIXELS_PER_TILE, FEWEST_TILES, MOST_TILES = 48_000, 8, 24
 BUSY_SHARE = 0.6
 # A first look at some of the tiles settles a picture whose mean logit is far below the alarm.
 FIRST_LOOK_EVERY, SETTLED_BELOW = 3, -1.0
+# No generator draws a smaller picture, and honest thumbnails are crisp, so each e-fold below this costs a logit.
+SMALL_PIXELS = 512 * 512
 
 
 def texture_logit(rgb: np.ndarray) -> float:
-    """The mean logit, over a sample of tiles, that a generator drew them. Both sides must be at least `TILE`."""
+    """The logit that a generator drew the picture, from a sample of its tiles. Both sides must be at least `TILE`."""
+    prior = min(0.0, math.log(rgb.shape[0] * rgb.shape[1] / SMALL_PIXELS))
     tiles = tiles_of(rgb)
     first = np.arange(len(tiles)) % FIRST_LOOK_EVERY == 0
     logits = _logits(tiles[first])
-    if logits.mean() > SETTLED_BELOW and not first.all():
+    if prior + logits.mean() > SETTLED_BELOW and not first.all():
         logits = np.append(logits, _logits(tiles[~first]))
-    return float(logits.mean())
+    return prior + float(logits.mean())
 
 
 def _logits(tiles: np.ndarray) -> np.ndarray:
