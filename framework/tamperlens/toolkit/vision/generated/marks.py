@@ -60,7 +60,8 @@ def _directions(gray: np.ndarray) -> np.ndarray:
 def _outline() -> np.ndarray:
     """The sparkle's slopes, scaled so that their lengths add up to 1."""
     reach = np.abs(np.linspace(-1, 1, 8 * _SPARKLE_PIXELS) / 1.2) ** 0.6
-    shape = cv2.resize(np.float32(reach + reach[:, None] < 1), (_SPARKLE_PIXELS,) * 2, interpolation=cv2.INTER_AREA)
+    inside = (reach + reach[:, None] < 1).astype(np.float32)
+    shape = cv2.resize(inside, (_SPARKLE_PIXELS,) * 2, interpolation=cv2.INTER_AREA)
     slopes = np.dstack([cv2.Sobel(shape, cv2.CV_32F, *order) for order in ((1, 0), (0, 1))])
     return slopes / np.linalg.norm(slopes, axis=2).sum()
 
