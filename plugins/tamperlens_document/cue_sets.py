@@ -10,14 +10,12 @@ import numpy as np
 from tamperlens import Box, Page
 from tamperlens.toolkit.boxes import around, grown, slices
 from tamperlens.toolkit.evidence import Evidence, not_checked
-from tamperlens_document.cues.clean_patches import too_clean
 from tamperlens_document.cues.compression import ENOUGH_ON_A_SCREEN, missing_jpeg_traces
 from tamperlens_document.cues.cut_outs import cut_out
 from tamperlens_document.cues.duplicates import copied_on_the_page, repeats_itself
 from tamperlens_document.cues.identical_digits import identical_digits
 from tamperlens_document.cues.network import learned_edits
 from tamperlens_document.cues.odd_numbers import odd_numbers
-from tamperlens_document.cues.paper_tints import other_paper
 from tamperlens_document.cues.portraits import pasted_portraits
 from tamperlens_document.cues.strength import box_of, strength_of, unsure
 from tamperlens_document.cues.wrong_shades import wrong_shades
@@ -65,7 +63,7 @@ def _on_paper(page: Page) -> list[Evidence]:
     if page.cached(is_black_and_white):
         return found if unique else found + odd_numbers(page)
     found += missing_jpeg_traces(page, ignored=page.cached(regions_of).cells_on_rings(_BLOCK))
-    return found + too_clean(page) + other_paper(page) + cut_out(page) + pasted_portraits(page)
+    return found + cut_out(page) + pasted_portraits(page)
 
 
 def _on_layers(page: Page) -> list[Evidence]:

@@ -9,17 +9,14 @@ from hypothesis import strategies as st
 from tamperlens import Page
 from tamperlens.toolkit.boxes import overlap, slices
 from tamperlens.toolkit.vision.jpeg_history.lattice import EarlierSave, earlier_save, misfit
-from tamperlens_document.cues.clean_patches import too_clean
 from tamperlens_document.cues.compression import missing_jpeg_traces
 from tamperlens_document.cues.cut_outs import cut_out
 from tamperlens_document.cues.duplicates import copied_on_the_page
 from tamperlens_document.cues.lifted_marks import lifted_marks, marks_of
 from tamperlens_document.cues.network import learned_edits
 from tamperlens_document.cues.odd_words import odd_words
-from tamperlens_document.cues.paper_tints import other_paper
 from tamperlens_document.cues.portraits import pasted_portraits
 from tamperlens_document.cues.strength import strength_of
-from training.document.synthetic import Family
 from training.document.synthetic.edits import Forger
 from training.document.synthetic.scanning import scanned
 
@@ -51,13 +48,9 @@ def copied(rgb, box, dx, dy):
     return edited
 
 
-@pytest.mark.parametrize("cue", [too_clean, other_paper, missing_jpeg_traces, copied_on_the_page, learned_edits])
+@pytest.mark.parametrize("cue", [missing_jpeg_traces, copied_on_the_page, learned_edits])
 def test_no_cue_objects_to_an_honest_scan_saved_twice(receipt, cue):
     assert alarms(cue(Page(receipt.rgb).resaved(70).resaved(92))) == []
-
-
-def test_a_barcode_s_colour_fringes_are_no_other_paper():
-    assert alarms(other_paper(Page(Family("receipt").page(20)))) == []
 
 
 @settings(max_examples=8)
@@ -106,19 +99,10 @@ def test_one_copied_character_is_found(receipt, word):
     assert points_at(copied_on_the_page(Page(copied(receipt.rgb, character, 61, 0))), character)
 
 
-def test_a_word_filled_with_the_colour_of_the_paper_is_too_clean(receipt, word):
+def test_a_word_filled_with_the_colour_of_the_paper_is_found(receipt, word):
     erased = receipt.rgb.copy()
     erased[slices(word)] = np.median(receipt.rgb, axis=(0, 1))
-    assert points_at(too_clean(Page(erased)), word)
-
-
-@pytest.mark.parametrize(
-    ("shift", "doubted"), [((2, 0, -3), True), ((0, 0, -60), False)], ids=["spliced", "highlighted"]
-)
-def test_a_word_on_paper_of_a_slightly_other_tint_is_found(receipt, word, shift, doubted):
-    tinted = receipt.rgb.copy()
-    tinted[slices(word)] = (tinted[slices(word)] + np.array(shift)).clip(0, 255)
-    assert points_at(other_paper(Page(tinted).resaved(95)), word) == doubted
+    assert points_at(learned_edits(Page(erased)), word)
 
 
 def test_a_piece_lit_differently_is_described_so(receipt, word):
