@@ -14,7 +14,7 @@ from tamperlens.screening.judging.verdicts import Outcome, judge
 
 # Among honest files, `even` is spread evenly from 0 to 1, and one in five shows `common` at 0.6.
 EVEN = [(log_odds(1 - 1 / rarity), math.log(rarity)) for rarity in np.geomspace(1.001, 1e6, 80)]
-CUES = {"one": {"even": EVEN, "common": [(log_odds(0.6), math.log(5))]}, "two": {"even": EVEN}}
+CUES = {"one": {"even": EVEN, "common": [(log_odds(0.6), math.log(5))]}, "two": {"even": EVEN, "odd": EVEN}}
 POLICY = Policy(scale=Scale({"photo": CUES}, {}))
 HERE, THERE = [10, 10, 40, 20], [200, 10, 40, 20]
 
@@ -47,10 +47,20 @@ def test_the_score_of_an_analyzer_that_was_not_measured_is_taken_as_it_is(score)
 
 def test_cues_add_up_only_where_they_doubt_the_same_place():
     together, apart = (
-        judged(step("one", "even", [0.98], HERE), step("two", "even", [0.98], box)) for box in (HERE, THERE)
+        judged(step("one", "even", [0.98], HERE), step("two", "odd", [0.98], box)) for box in (HERE, THERE)
     )
     assert (together.verdict, apart.verdict) == ("suspicious", "no_traces")
     assert together.rarity > ALARM_RARITY > apart.rarity
+
+
+def test_one_cue_counts_once_though_two_analyzers_have_it():
+    assert judged(step("one", "even", [0.98], HERE), step("two", "even", [0.98], HERE)).verdict == "no_traces"
+
+
+def test_a_sign_of_unknown_place_adds_only_to_a_finding_about_the_whole_picture():
+    weak, other = step("one", "even", [0.98]), step("two", "odd", [0.98])
+    whole = other._replace(findings=[{"page": 1, "cue": "odd", "box": None, "note": True}])
+    assert [judged(weak, each).verdict for each in (other, whole)] == ["no_traces", "suspicious"]
 
 
 def test_a_proof_outweighs_the_length_of_its_file_and_any_calibration():

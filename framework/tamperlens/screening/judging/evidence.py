@@ -38,6 +38,7 @@ class Signal(NamedTuple):
         strength: From 0 to 1, where the analyzer's own threshold is 0.5.
         medium: "pdf" for a born-digital page, or else the page's kind. None if the analyzer gave only a score.
         whole_file: The analyzer judged the file at once, so a longer one gave it no more chances to err.
+        everywhere: Its finding is about the whole picture. Without this or boxes, its place is unknown.
     """
 
     analyzer: str
@@ -48,6 +49,7 @@ class Signal(NamedTuple):
     boxes: Sequence[Sequence[int]] = ()
     proof: bool = False
     whole_file: bool = False
+    everywhere: bool = False
 
 
 def medium_of(route: Stored) -> str:
@@ -76,7 +78,8 @@ def signals(screening: Screening) -> Iterator[Signal]:
             top = max(strengths, key=strengths.__getitem__)
             for cue, own in strengths.items():
                 strength = score if cue == top else min(own, score)
-                boxes = [finding["box"] for finding in found.get((page, cue), ()) if finding["box"]]
+                stated = found.get((page, cue), ())
+                boxes = [finding["box"] for finding in stated if finding["box"]]
                 proof = cue in picture.get("proofs", ()) and strength >= SUSPICIOUS_FROM
                 placed = media.get((page, picture["part"])), boxes, proof, picture.get("whole_file", False)
-                yield Signal(step.name, cue, page, strength, *placed)
+                yield Signal(step.name, cue, page, strength, *placed, everywhere=bool(stated) and not boxes)

@@ -136,8 +136,12 @@ def _joint(log_rarities: Sequence[float]) -> float:
 
 
 def _meet(one: Signal, other: Signal) -> bool:
-    """A signal that names no place doubts the picture as a whole."""
-    return not (one.boxes or other.boxes) or any(_same_place(a, b) for a in one.boxes for b in other.boxes)
+    """Two analyzers that share a cue saw one thing, and two weak signs of unknown place may lie far apart."""
+    if one.cue == other.cue:
+        return False
+    if one.boxes or other.boxes:
+        return any(_same_place(a, b) for a in one.boxes for b in other.boxes)
+    return one.everywhere or other.everywhere
 
 
 def _same_place(a: Sequence[int], b: Sequence[int]) -> bool:
