@@ -160,8 +160,8 @@ def test_a_forgery_gets_the_same_verdict_and_boxes_in_all_eight_orientations(tmp
     files = {str(turn): oriented(forged(), turn, format, quality=92) for turn in range(1, 9)}
     records = screened(tmp_path_factory, files).values()
     assert [record.verdict for record in records] == ["suspicious"] * 8
-    boxes = [[finding.box for finding in record.evidence if finding.box] for record in records]
-    assert all(max(overlap(box, COPIED) for box in found) > 0.5 for found in boxes)
+    boxes = [[box for each in record.evidence for box in (each.box, each.other_box) if box] for record in records]
+    assert all(max(overlap(box, COPIED) for box in found) > 0.8 for found in boxes)
     assert format == "jpeg" or boxes == [boxes[0]] * 8
 
 

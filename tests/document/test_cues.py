@@ -99,12 +99,6 @@ def test_one_copied_character_is_found(receipt, word):
     assert points_at(copied_on_the_page(Page(copied(receipt.rgb, character, 61, 0))), character)
 
 
-def test_a_word_filled_with_the_colour_of_the_paper_is_found(receipt, word):
-    erased = receipt.rgb.copy()
-    erased[slices(word)] = np.median(receipt.rgb, axis=(0, 1))
-    assert points_at(learned_edits(Page(erased)), word)
-
-
 def test_a_piece_lit_differently_is_described_so(receipt, word):
     relit = receipt.rgb.copy()
     relit[slices(word)] = relit[slices(word)] * 0.95

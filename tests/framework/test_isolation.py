@@ -110,6 +110,10 @@ def test_no_command_attempts_a_look_up_or_a_connection(tracer, tmp_path):
         ("report", "claim", "--output", "report.pdf"),
         *([name] for name in ("results", "cases", "status", "models", "families", "verify", "doctor")),
         *([name, "list"] for name in ("plugins", "token", "user", "webhook")),
+        ("facts", "--case", "claim"),
+        ("insights",),
+        ("rules", "show"),
+        ("storage", "take-over"),
         ("backup", "backup"),
         ("erase", "--case", "night", "--yes"),
     ):

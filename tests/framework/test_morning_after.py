@@ -61,7 +61,8 @@ def test_the_spreadsheet_has_notes_times_decisions_and_what_was_not_checked(batc
     assert "2000" < red["received"] <= red["screened"] <= red["decided"]
     assert icon["unchecked"].startswith("The picture is too small. Ask the sender for the original")
     assert icon["notes"] == "Page 1: The picture is too small."
-    assert batch["icon.png"]["unchecked"] == ["The picture is too small."]
+    [reason] = batch["icon.png"]["unchecked"]
+    assert reason.startswith("The picture is too small. Ask the sender for the original file")
     assert "Not checked: The picture is too small." in run("results").stdout
 
 
