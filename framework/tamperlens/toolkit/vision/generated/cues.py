@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 PICTURE_CUE, MARK_CUE = "generated-picture", "generator-mark"
 # From the network's logit to the log odds of the score. It rises early, so that weak signs rank a picture, and reaches
 # 0 where hardly any honest picture does.
-TEXTURE_CURVE = ((-5, -6.5), (-1, -4.3), (0.5, -2.7), (1.5, -1.3), (2.2, 0), (5, 5))
+TEXTURE_CURVE = ((-12, -7.5), (-1, -4.3), (1, -2.7), (2.2, -1.2), (3.2, 0), (9, 5))
 MARK_SCORE = 0.98
 
 

@@ -16,14 +16,14 @@ PIXELS_PER_TILE, FEWEST_TILES, MOST_TILES = 48_000, 8, 24
 # Plain parts show no texture, so the sample is drawn from this share of the tiles that have most.
 BUSY_SHARE = 0.6
 # A first look at some of the tiles settles a picture whose mean logit is far below the alarm.
-FIRST_LOOK_EVERY, SETTLED_BELOW = 3, -1.0
-# No generator draws a smaller picture, and honest thumbnails are crisp, so each e-fold below this costs a logit.
-SMALL_PIXELS = 512 * 512
+FIRST_LOOK_EVERY, SETTLED_BELOW = 3, 0.0
+# Today's generators draw larger pictures, and honest ones get crisp as they shrink, so each e-fold below costs logits.
+SMALL_PIXELS, SMALL_PENALTY = 800 * 800, 2.5
 
 
 def texture_logit(rgb: np.ndarray) -> float:
     """The logit that a generator drew the picture, from a sample of its tiles. Both sides must be at least `TILE`."""
-    prior = min(0.0, math.log(rgb.shape[0] * rgb.shape[1] / SMALL_PIXELS))
+    prior = SMALL_PENALTY * min(0.0, math.log(rgb.shape[0] * rgb.shape[1] / SMALL_PIXELS))
     tiles = tiles_of(rgb)
     first = np.arange(len(tiles)) % FIRST_LOOK_EVERY == 0
     logits = _logits(tiles[first])
