@@ -34,7 +34,8 @@ REGION_CURVE = ((-8, -11), (-2, -4), (0, -1.2), (1.9, 0.55), (8, 8))
 # The grain is judged by this quantile of the cells, since blank and burnt-out parts show nothing.
 PICTURE_QUANTILE = 0.75
 # A decoder's traces outlast a JPEG save up to this mean step (quality 90), at the sizes that Stable Diffusion draws.
-COARSEST_STEP, REDRAWN_PIXELS, REDRAWN_TILES = 12, 1_100_000, 10
+COARSEST_STEP, REDRAWN_PIXELS = 12, 1_100_000
+REDRAWN_TILES, REDRAWN_SHARE = 10, 0.6
 # A region is judged by its mean over a square of this many cells.
 WINDOW_CELLS = 5
 # A larger picture has more chances of a false peak: logits asked for each e-fold beyond this many cells.
@@ -60,7 +61,7 @@ def _redrawn_odds(page: Page) -> float:
         return _odds(float(np.quantile(page.cached(_logits)[0], PICTURE_QUANTILE)), GRAIN_CURVE)
     if page.jpeg.tables[0].mean() > COARSEST_STEP or page.width * page.height > REDRAWN_PIXELS:
         return 0.0
-    tiles = tiles_of(page.rgb, REDRAWN_TILES)
+    tiles = tiles_of(page.rgb, REDRAWN_TILES, REDRAWN_SHARE)
     return _odds(float(session(weights.REDRAWN).run(None, {"rgb": tiles})[0].mean()), REDRAWN_CURVE)
 
 

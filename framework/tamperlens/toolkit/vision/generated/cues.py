@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tamperlens.toolkit.evidence import Evidence
-from tamperlens.toolkit.networks import at_working_size
 from tamperlens.toolkit.vision.generated import marks
 from tamperlens.toolkit.vision.generated.texture import texture_logit
 from tamperlens.toolkit.wording import quoted
@@ -19,13 +18,13 @@ if TYPE_CHECKING:
 PICTURE_CUE, MARK_CUE = "generated-picture", "generator-mark"
 # From the network's logit to the log odds of the score. It rises early, so that weak signs rank a picture, and reaches
 # 0 where hardly any honest picture does.
-TEXTURE_CURVE = ((-12, -7.5), (-1, -4.3), (1, -2.7), (2.2, -1.2), (3.2, 0), (9, 5))
+TEXTURE_CURVE = ((-12, -7.5), (-1, -4.3), (1, -2.4), (2.4, 0), (9, 5.5))
 MARK_SCORE = 0.98
 
 
 def generated_picture(page: Page) -> Evidence:
     """How much of a generator's fine texture the whole picture has."""
-    logit = texture_logit(page.cached(at_working_size))
+    logit = texture_logit(page.rgb)
     log_odds = np.interp(logit, *np.transpose(TEXTURE_CURVE))
     summary = (
         "The whole picture has the fine texture that image generators leave. It seems to have been generated, or "

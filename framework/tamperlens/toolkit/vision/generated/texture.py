@@ -12,19 +12,20 @@ from tamperlens.toolkit.vision.generated import TEXTURE
 
 TILE = 64
 # The network is slow, so it sees only a sample of the picture: a tile for each so many pixels, within these bounds.
-PIXELS_PER_TILE, FEWEST_TILES, MOST_TILES = 48_000, 8, 24
-# Plain parts show no texture, so the sample is drawn from this share of the tiles that have most.
-BUSY_SHARE = 0.6
+PIXELS_PER_TILE, FEWEST_TILES, MOST_TILES = 24_000, 16, 48
+# The plainest parts show no texture, and in the busiest alone, crisp cloth or grass looks drawn.
+BUSY_SHARE = 0.8
 # A first look at some of the tiles settles a picture whose mean logit is far below the alarm.
-FIRST_LOOK_EVERY, SETTLED_BELOW = 3, 0.0
+FIRST_LOOK_EVERY, SETTLED_BELOW = 6, 0.0
 # Today's generators draw larger pictures, and honest ones get crisp as they shrink, so each e-fold below costs logits.
 SMALL_PIXELS, SMALL_PENALTY = 800 * 800, 2.5
 
 
 def texture_logit(rgb: np.ndarray) -> float:
     """The logit that a generator drew the picture, from a sample of its tiles. Both sides must be at least `TILE`."""
-    prior = SMALL_PENALTY * min(0.0, math.log(rgb.shape[0] * rgb.shape[1] / SMALL_PIXELS))
-    tiles = tiles_of(rgb)
+    pixels = rgb.shape[0] * rgb.shape[1]
+    prior = SMALL_PENALTY * min(0.0, math.log(pixels / SMALL_PIXELS))
+    tiles = tiles_of(rgb, int(np.clip(pixels // PIXELS_PER_TILE, FEWEST_TILES, MOST_TILES)), BUSY_SHARE)
     first = np.arange(len(tiles)) % FIRST_LOOK_EVERY == 0
     logits = _logits(tiles[first])
     if prior + logits.mean() > SETTLED_BELOW and not first.all():
@@ -36,13 +37,12 @@ def _logits(tiles: np.ndarray) -> np.ndarray:
     return session(TEXTURE).run(None, {"rgb": tiles})[0]
 
 
-def tiles_of(rgb: np.ndarray, most: int = MOST_TILES) -> np.ndarray:
-    """N×TILE×TILE×3 tiles that are spread over the picture's busier parts, on its JPEG grid."""
+def tiles_of(rgb: np.ndarray, count: int, busy_share: float) -> np.ndarray:
+    """N×TILE×TILE×3 tiles that are spread over this share of the picture with most detail, on its JPEG grid."""
     rows, columns = rgb.shape[0] // TILE, rgb.shape[1] // TILE
     coarse = np.ascontiguousarray(rgb[: rows * TILE : 4, : columns * TILE : 4, 1])
     steps = np.abs(cv2.Laplacian(coarse, cv2.CV_32F))
     detail = cv2.resize(steps, (columns, rows), interpolation=cv2.INTER_AREA).ravel()
-    count = int(np.clip(rgb.shape[0] * rgb.shape[1] // PIXELS_PER_TILE, FEWEST_TILES, most))
-    busy = np.sort(np.argsort(-detail, kind="stable")[: max(count, int(BUSY_SHARE * detail.size))])
+    busy = np.sort(np.argsort(-detail, kind="stable")[: max(count, int(busy_share * detail.size))])
     chosen = busy[np.unique(((np.arange(count) + 0.5) * len(busy) / count).astype(int))]
     return np.stack([rgb[y : y + TILE, x : x + TILE] for y, x in TILE * np.column_stack(np.divmod(chosen, columns))])
