@@ -1,6 +1,6 @@
 """Says a rarity in words."""
 
-# The reference files number about this many of each medium, so anything rarer is an estimate.
+# No medium has more reference files than this, so no figure is given for anything rarer.
 MEASURED_TO = 1000
 
 
