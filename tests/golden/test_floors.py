@@ -18,7 +18,7 @@ from training.pdf import forgeries, invoices
 from training.photo.copy_move import forge
 
 # The fewest that must be caught, and the most honest ones that may be flagged.
-FLOORS = {"photos": (0, 0), "scans": (0, 0), "pdfs": (0, 0), "applications": (0, 0)}
+FLOORS = {"photos": (10, 0), "scans": (7, 0), "pdfs": (23, 0), "applications": (14, 0)}
 CHANGELOG = Path(__file__).parents[2] / "CHANGELOG.md"
 
 
@@ -71,7 +71,6 @@ def test_enough_forgeries_are_caught_and_few_honest_files_flagged(kind, tmp_path
     flagged = defaultdict(list)
     for name in flagged_files(writers[kind], tmp_path) if kind in writers else flagged_cases(tmp_path):
         flagged[name.partition("-")[0]].append(name)
-    print(kind, {label: len(names) for label, names in flagged.items()})
     assert len(flagged["forged"]) >= FLOORS[kind][0] and len(flagged["honest"]) <= FLOORS[kind][1], flagged
 
 
