@@ -63,6 +63,12 @@ def test_a_sign_of_unknown_place_adds_only_to_a_finding_about_the_whole_picture(
     assert [judged(weak, each).verdict for each in (other, whole)] == ["no_traces", "suspicious"]
 
 
+def test_a_remark_on_how_a_check_went_adds_nothing():
+    policy = Policy(scale=Scale({"photo": {**CUES, "three": {"sums": [(log_odds(0.1), math.log(50))]}}}, {}))
+    remark = step("three", "sums", [0.1])._replace(findings=[{"page": 1, "cue": "sums", "box": None, "note": True}])
+    assert judged(step("one", "even", [0.98]), remark, policy=policy).rarity == pytest.approx(50, abs=1)
+
+
 def test_a_proof_outweighs_the_length_of_its_file_and_any_calibration():
     strict = Policy(calibration=Calibration(1e-6, {"photo": 1 - 1e-9}, {}), scale=POLICY.scale)
     proven = judged(step("one", "common", [0.6] + [0.0] * 999, proofs=["common"]), policy=strict)

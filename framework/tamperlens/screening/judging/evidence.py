@@ -11,6 +11,9 @@ from tamperlens.api.result import SUSPICIOUS_FROM
 
 Stored = Mapping[str, Any]
 
+# So far below its alarm, a cue's note without a box only tells how the check went, such as that the sums add up.
+_REMARK_BELOW = 1 / 3
+
 
 class StepOutcome(NamedTuple):
     """A deciding analyzer's step. `pages` holds each picture's score, and is None if the step failed."""
@@ -81,5 +84,6 @@ def signals(screening: Screening) -> Iterator[Signal]:
                 stated = found.get((page, cue), ())
                 boxes = [finding["box"] for finding in stated if finding["box"]]
                 proof = cue in picture.get("proofs", ()) and strength >= SUSPICIOUS_FROM
-                placed = media.get((page, picture["part"])), boxes, proof, picture.get("whole_file", False)
-                yield Signal(step.name, cue, page, strength, *placed, everywhere=bool(stated) and not boxes)
+                medium, whole_file = media.get((page, picture["part"])), picture.get("whole_file", False)
+                everywhere = bool(stated) and not boxes and strength >= _REMARK_BELOW
+                yield Signal(step.name, cue, page, strength, medium, boxes, proof, whole_file, everywhere)
