@@ -20,11 +20,14 @@ PICTURE_CUE, MARK_CUE = "generated-picture", "generator-mark"
 # 0 where hardly any honest picture does.
 TEXTURE_CURVE = ((-12, -7.5), (-1, -4.3), (1, -2.4), (2.4, 0), (9, 5.5))
 MARK_SCORE = 0.98
+# The share of a picture, by detail, that is judged: nearly all of it, and a document's print. Crisp cloth, a desk or
+# rendered type can each look drawn, but a generator draws all of a picture.
+WHOLE, PRINT = 0.8, 0.25
 
 
-def generated_picture(page: Page) -> Evidence:
+def generated_picture(page: Page, busy_share: float = WHOLE) -> Evidence:
     """How much of a generator's fine texture the whole picture has."""
-    logit = texture_logit(page.rgb)
+    logit = texture_logit(page.rgb, busy_share)
     log_odds = np.interp(logit, *np.transpose(TEXTURE_CURVE))
     summary = (
         "The whole picture has the fine texture that image generators leave. It seems to have been generated, or "

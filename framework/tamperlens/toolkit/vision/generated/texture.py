@@ -13,19 +13,17 @@ from tamperlens.toolkit.vision.generated import TEXTURE
 TILE = 64
 # The network is slow, so it sees only a sample of the picture: a tile for each so many pixels, within these bounds.
 PIXELS_PER_TILE, FEWEST_TILES, MOST_TILES = 24_000, 16, 48
-# The plainest parts show no texture, and in the busiest alone, crisp cloth or grass looks drawn.
-BUSY_SHARE = 0.8
 # A first look at some of the tiles settles a picture whose mean logit is far below the alarm.
 FIRST_LOOK_EVERY, SETTLED_BELOW = 6, 0.0
 # Today's generators draw larger pictures, and honest ones get crisp as they shrink, so each e-fold below costs logits.
 SMALL_PIXELS, SMALL_PENALTY = 800 * 800, 2.5
 
 
-def texture_logit(rgb: np.ndarray) -> float:
+def texture_logit(rgb: np.ndarray, busy_share: float) -> float:
     """The logit that a generator drew the picture, from a sample of its tiles. Both sides must be at least `TILE`."""
     pixels = rgb.shape[0] * rgb.shape[1]
     prior = SMALL_PENALTY * min(0.0, math.log(pixels / SMALL_PIXELS))
-    tiles = tiles_of(rgb, int(np.clip(pixels // PIXELS_PER_TILE, FEWEST_TILES, MOST_TILES)), BUSY_SHARE)
+    tiles = tiles_of(rgb, int(np.clip(pixels // PIXELS_PER_TILE, FEWEST_TILES, MOST_TILES)), busy_share)
     first = np.arange(len(tiles)) % FIRST_LOOK_EVERY == 0
     logits = _logits(tiles[first])
     if prior + logits.mean() > SETTLED_BELOW and not first.all():
