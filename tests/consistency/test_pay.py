@@ -45,6 +45,11 @@ def test_split_pay_passes_if_the_payslip_or_a_second_statement_shows_it():
     assert not alarms(judge(payslip(9, account=["****8827", "****1234"]), bank))
 
 
+def test_credits_that_come_close_to_the_pay_by_chance_do_not_explain_it():
+    assert alarms(judge(payslip(9), statement(9, (13, SALARY, "1200.11"), (20, SALARY, "1229.37")))) == ["pay"]
+    assert not judge(payslip(9), statement(9, (13, SALARY, "1200.00"), (20, SALARY, "1229.00"))).findings
+
+
 def test_one_statement_sent_twice_does_not_credit_the_pay_twice():
     copies = [statement(9, (20, SALARY, "1214.42")) for _ in range(2)]
     assert alarms(judge(payslip(9), *copies)) == ["pay"]

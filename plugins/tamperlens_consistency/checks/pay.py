@@ -146,14 +146,19 @@ def _match(slips: Sequence[Payslip], ledger: Ledger) -> dict[Payslip, list[Credi
     for count in (1, 2, 3):
         for slip in (slip for slip in slips if slip not in paid):
             groups = combinations(ledger.from_employer(slip), count)
-            net = slip.net or Decimal(0)
-            settle(slip, next((it for it in groups if abs(sum(c.entry.amount for c in it) - net) < ROUNDING), ()))
+            settle(slip, next((it for it in groups if _make_up(it, slip.net or Decimal(0))), ()))
     # The payslip itself shows a split or an advance, or a line of it that is not the net pay was taken for that.
     for slip in (slip for slip in slips if slip not in paid):
         net, credits = slip.net or Decimal(0), ledger.from_employer(slip)
         large = [it for it in credits if it.entry.amount >= MIN_SHARE * net and abs(_delay(it, slip)) <= 2 * LATE]
         settle(slip, [it for it in large if {it.entry.amount, abs(net - it.entry.amount)} & slip.printed][:1])
     return paid
+
+
+def _make_up(credits: Sequence[Credit], net: Decimal) -> bool:
+    """Several credits must add up exactly or in whole units, since those of other weeks often come close by chance."""
+    total = sum(credit.entry.amount for credit in credits)
+    return total == net or (abs(total - net) < ROUNDING and (len(credits) == 1 or total % 1 == 0))
 
 
 def _differs(slip: Payslip, ledger: Ledger, usual_delay: int | None, report: Report) -> bool:
