@@ -3,7 +3,7 @@
 from pathlib import Path
 
 PAGE = Path(__file__).with_suffix(".md")
-_CAUTION = "Many of these files guided the thresholds, so others may fare worse."
+_CAUTION = "Most of these count the whole verdict. Many of the files guided the thresholds, so others may fare worse."
 
 
 def error_rates(analyzer: str) -> str:
