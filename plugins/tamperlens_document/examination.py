@@ -9,7 +9,7 @@ from tamperlens import Box, CannotCheck, Finding, Page, Result
 from tamperlens.toolkit import maps
 from tamperlens.toolkit.boxes import grown
 from tamperlens.toolkit.evidence import Evidence, strengths, unchecked
-from tamperlens.toolkit.vision.generated.cues import PRINT, generated_picture, generator_mark
+from tamperlens.toolkit.vision.generated.cues import generated_document, generator_mark
 from tamperlens_document.annotations import apart_from_annotations
 from tamperlens_document.cue_sets import against_itself, has_unique_print
 from tamperlens_document.cues.odd_words import odd_words
@@ -23,7 +23,6 @@ from tamperlens_document.screens.turning import upright
 
 MOST_PLACES = 10
 WHOLE_PAGE_SCORE = 0.9
-_WORTH_A_SECOND_LOOK = 0.05  # a score for a generator's texture that few honest pages reach
 WELL_MATCHED = (
     1.5  # times the landmarks that make a page belong; with fewer, its placing is too unsure to call it cropped
 )
@@ -67,11 +66,9 @@ def with_signs_of_a_generator(page: Page, result: Result) -> Result:
     """The result, raised by what shows that a generator drew the whole picture."""
     if page.rendered or page.layers or page.cached(is_black_and_white):
         return result  # none of these keeps the texture of a picture
-    evidence = [generated_picture(page)]
-    if evidence[0].score > _WORTH_A_SECOND_LOOK:
-        evidence = [min(evidence[0], generated_picture(page, PRINT), key=lambda each: each.score)]
-    # An app may show a sparkle or a word about AI in its own corner.
-    evidence += [] if page.cached(is_screen) else generator_mark(page)
+    if page.cached(is_screen):
+        return result  # an app's graphics look drawn, and its corner may show a sparkle or a word about AI
+    evidence = [generated_document(page), *generator_mark(page)]
     alarms = [finding for each in evidence if not (finding := each.finding()).note]
     if result.score is None and not alarms:
         return result

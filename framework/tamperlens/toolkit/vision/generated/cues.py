@@ -19,16 +19,30 @@ PICTURE_CUE, MARK_CUE = "generated-picture", "generator-mark"
 # From the network's logit to the log odds of the score. It rises early, so that weak signs rank a picture, and reaches
 # 0 where hardly any honest picture does.
 TEXTURE_CURVE = ((-12, -7.5), (-1, -4.3), (1, -2.4), (2.4, 0), (9, 5.5))
+# The network saw few documents, and takes a printed pattern, such as an identity card's, for drawn.
+DOCUMENT_CURVE = (*TEXTURE_CURVE[:3], (4, 0), (9, 4))
 MARK_SCORE = 0.98
 # The share of a picture, by detail, that is judged: nearly all of it, and a document's print. Crisp cloth, a desk or
 # rendered type can each look drawn, but a generator draws all of a picture.
 WHOLE, PRINT = 0.8, 0.25
+_WORTH_A_SECOND_LOOK = 0.4  # a logit that few honest documents reach
 
 
-def generated_picture(page: Page, busy_share: float = WHOLE) -> Evidence:
+def generated_picture(page: Page) -> Evidence:
     """How much of a generator's fine texture the whole picture has."""
-    logit = texture_logit(page.rgb, busy_share)
-    log_odds = np.interp(logit, *np.transpose(TEXTURE_CURVE))
+    return _texture_evidence(texture_logit(page.rgb, WHOLE), TEXTURE_CURVE)
+
+
+def generated_document(page: Page) -> Evidence:
+    """The same for a picture of a document, whose print must have that texture too."""
+    logit = texture_logit(page.rgb, WHOLE)
+    if logit > _WORTH_A_SECOND_LOOK:
+        logit = min(logit, texture_logit(page.rgb, PRINT))
+    return _texture_evidence(logit, DOCUMENT_CURVE)
+
+
+def _texture_evidence(logit: float, curve: tuple[tuple[float, float], ...]) -> Evidence:
+    log_odds = np.interp(logit, *np.transpose(curve))
     summary = (
         "The whole picture has the fine texture that image generators leave. It seems to have been generated, or "
         "redrawn by an AI editor."
