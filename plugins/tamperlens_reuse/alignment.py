@@ -150,7 +150,8 @@ def _frame(
     depths = np.pad(corners(other_size), ((0, 0), (0, 1)), constant_values=1) @ inverse[2]
     if depths.min() * depths.max() <= 0:  # The other picture would pass through the horizon.
         return None
-    outline = carried(corners(other_size), inverse).astype(np.float32)
+    # OpenCV loses most of the overlap where two edges differ by a mere rounding error, as those of exact copies do.
+    outline = (np.round(8 * carried(corners(other_size), inverse)) / 8).astype(np.float32)
     area, overlap = cv2.intersectConvexConvex(corners(size).astype(np.float32), outline)
     if area < MIN_FRAME_SIDE**2:
         return None

@@ -207,3 +207,10 @@ def test_a_copy_is_found_behind_any_number_of_look_alikes():
     candidates = [Candidate(reuse.fingerprint(later), False, False, False, lambda it=it: it) for it in earlier]
     [finding] = reuse.compare(later.summary(), reuse.fingerprint(later), candidates).findings
     assert finding.link.candidate is candidates[-1]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_an_exact_copy_overlaps_in_full_whatever_the_rounding_errors(seed):
+    rgb, errors = first_scan().rgb, np.random.default_rng(seed).normal(size=(3, 3))
+    matrix = np.eye(3) + errors * [[1e-16, 1e-16, 1e-13], [1e-16, 1e-16, 1e-13], [1e-19, 1e-19, 0]]
+    assert alignment.overlay(rgb, rgb, matrix, 300_000).shared.mean() > 0.9
