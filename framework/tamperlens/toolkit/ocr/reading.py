@@ -91,7 +91,10 @@ def _in_reading_order(lines: list[Strip]) -> list[Strip]:
 
 
 def _digit_confidence(characters: list[Character]) -> float:
-    return min((it.confidence for it in characters if it.text.isdigit()), default=1.0)
+    """That of the least certain digit, or point or comma between two digits."""
+    neighbours = zip(characters, characters[1:], characters[2:], strict=False)
+    marks = [it for before, it, after in neighbours if it.text in ".," and (before.text + after.text).isdigit()]
+    return min((it.confidence for it in characters if it.text.isdigit() or it in marks), default=1.0)
 
 
 def _right_way_up(rgb: np.ndarray, lines: list[Strip]) -> list[Strip]:
