@@ -30,15 +30,20 @@ _WORTH_A_SECOND_LOOK = 0.4  # a logit that few honest documents reach
 
 def generated_picture(page: Page) -> Evidence:
     """How much of a generator's fine texture the whole picture has."""
-    return _texture_evidence(texture_logit(page.rgb, WHOLE), TEXTURE_CURVE)
+    return _texture_evidence(page.cached(_whole_logit), TEXTURE_CURVE)
 
 
 def generated_document(page: Page) -> Evidence:
     """The same for a picture of a document, whose print must have that texture too."""
-    logit = texture_logit(page.rgb, WHOLE)
+    logit = page.cached(_whole_logit)
     if logit > _WORTH_A_SECOND_LOOK:
         logit = min(logit, texture_logit(page.rgb, PRINT))
     return _texture_evidence(logit, DOCUMENT_CURVE)
+
+
+def _whole_logit(page: Page) -> float:
+    """Both cues ask for it where a page may be a photo or a document. Call it through `page.cached`."""
+    return texture_logit(page.rgb, WHOLE)
 
 
 def _texture_evidence(logit: float, curve: tuple[tuple[float, float], ...]) -> Evidence:
